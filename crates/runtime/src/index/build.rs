@@ -1,0 +1,98 @@
+//! Reads skills and builds a segment from them.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use savoir_skill::openai::OpenAiYaml;
+use savoir_skill::text::one_line;
+use savoir_skill::{Document, Fault, SKILL_FILE};
+use unicode_normalization::UnicodeNormalization;
+
+use super::segment::{Contents, Posting, Record, Segment};
+use crate::discover::{self, Candidate};
+use crate::language::Term;
+use crate::language::profile::{Lexicon, Strength, profile};
+
+/// Skills analysed between two merges, which bounds the memory held outside the index.
+const BATCH: usize = 4096;
+/// Below this, starting threads costs more than it saves.
+const PARALLEL_FROM: usize = 32;
+
+type Analysed = (Record, Vec<(Term, Strength)>);
+
+pub(super) fn build(root: &Path, candidates: &[&Candidate]) -> Segment {
+    let mut contents = Contents::default();
+    let mut holders: FxHashMap<Term, Vec<u32>> = FxHashMap::default();
+    for batch in candidates.chunks(BATCH) {
+        let analyse_all = |part: &[&Candidate]| {
+            let mut lexicon = Lexicon::default();
+            part.iter().map(|candidate| analyse(root, candidate, &mut lexicon)).collect::<Vec<_>>()
+        };
+        let parts: Vec<Vec<Analysed>> = if batch.len() < PARALLEL_FROM {
+            vec![analyse_all(batch)]
+        } else {
+            batch.par_chunks(batch.len().div_ceil(rayon::current_num_threads())).map(analyse_all).collect()
+        };
+        for (record, terms) in parts.into_iter().flatten() {
+            for (term, strength) in terms {
+                holders.entry(term).or_default().push(Posting::new(contents.records.len(), strength).0);
+            }
+            contents.records.push(record);
+        }
+    }
+    let mut holders: Vec<_> = holders.into_iter().collect();
+    holders.sort_unstable_by_key(|(term, _)| *term);
+    contents.postings.reserve_exact(holders.iter().map(|(_, postings)| postings.len()).sum());
+    for (term, postings) in holders {
+        contents.postings.extend(postings);
+        contents.terms.push(term.0);
+        contents.ends.push(contents.postings.len() as u32);
+    }
+    Segment::new(&contents)
+}
+
+fn analyse(root: &Path, candidate: &Candidate, lexicon: &mut Lexicon) -> Analysed {
+    let mut record =
+        Record { folder: candidate.folder.clone(), fingerprint: candidate.fingerprint, ..Record::default() };
+    let terms = fill(&mut record, &discover::join(root, &candidate.folder), candidate, lexicon);
+    let terms = terms.unwrap_or_else(|fault| {
+        record.fault = Some(note(&mut record, &fault));
+        Vec::new()
+    });
+    (record, terms)
+}
+
+fn fill(
+    record: &mut Record,
+    folder: &Path,
+    candidate: &Candidate,
+    lexicon: &mut Lexicon,
+) -> Result<Vec<(Term, Strength)>, Fault> {
+    let (document, policy) = match candidate.embedded {
+        Some(text) => (Document::parse(text.as_bytes())?, Ok(None)),
+        None => (Document::read(&folder.join(SKILL_FILE))?, OpenAiYaml::read(folder)),
+    };
+    let description = document.description()?;
+    let folder_name = || folder.file_name().unwrap_or_default().to_string_lossy();
+    record.name = one_line(&document.field("name").unwrap_or_else(folder_name)).nfc().collect();
+    record.description = one_line(&description);
+    record.body_bytes = document.body().len() as u32;
+    record.implicit = !document.is_manual();
+    match policy {
+        Ok(policy) => record.implicit &= !policy.is_some_and(|policy| policy.is_manual()),
+        Err(fault) => record.policy_fault = Some(note(record, &fault)),
+    }
+    // Claude Code shows `when_to_use` as part of the description.
+    let summary = format!("{description}.\n{}", document.field("when_to_use").unwrap_or_default());
+    let profile = profile(&record.name, &summary, document.body(), lexicon);
+    record.name_words = profile.name_words;
+    Ok(profile.terms)
+}
+
+fn note(record: &mut Record, fault: &Fault) -> String {
+    if fault.transient {
+        record.fingerprint = None;
+    }
+    one_line(&fault.to_string())
+}

@@ -1,0 +1,189 @@
+//! The weighted terms of one skill: BM25F over its name, its description and parts of its body.
+//!
+//! Lengths are compared with fixed averages and not with the other skills, so that a skill's terms
+//! depend on its own text alone. That is what lets the index change one skill at a time.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use savoir_skill::Document;
+use savoir_skill::text::lines;
+
+pub(crate) use super::words::Lexicon;
+use super::words::{self, Language, Word};
+use super::{PHRASE_WORDS, Term, description};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Field {
+    Name,
+    Description,
+    Heading,
+    /// A "When to use" section.
+    Usage,
+    /// The first words of the body.
+    Lead,
+    Prose,
+    Code,
+}
+
+const FIELDS: usize = 7;
+const LEAD_WORDS: usize = 60;
+const USAGE_WORDS: usize = 250;
+const SATURATION: f32 = 1.2;
+const PAIR_IN_BODY: f32 = 0.4;
+const TRANSLATION: f32 = 0.7;
+
+/// How strongly a skill holds a term.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Strength {
+    /// In hundredths; about 100 for one mention in the description.
+    pub(crate) impact: u8,
+    /// The term is in the name or the description, which the model reads.
+    pub(crate) in_summary: bool,
+}
+
+pub(crate) struct Profile {
+    pub(crate) terms: Vec<(Term, Strength)>,
+    pub(crate) name_words: u8,
+}
+
+#[derive(Default)]
+struct Counts {
+    words: FxHashMap<Term, [f32; FIELDS]>,
+    lengths: [usize; FIELDS],
+    /// Pairs, prefixes and phrases.
+    others: FxHashMap<Term, f32>,
+    previous: Option<Term>,
+}
+
+pub(crate) fn profile(name: &str, summary: &str, body: &str, lexicon: &mut Lexicon) -> Profile {
+    let language = Language::of(summary);
+    let clauses = description::clauses(summary);
+    let mut counts = Counts::default();
+    counts.words.reserve((body.len() / 16).min(4096));
+
+    lexicon.for_each(name, language, |word| counts.add(word, Field::Name));
+    counts.previous = None;
+    lexicon.for_each(&clauses.claimed, language, |word| counts.add(word, Field::Description));
+    for phrase in description::quoted(&clauses.claimed) {
+        let mut stems = Vec::new();
+        lexicon.for_each(phrase, language, |word| stems.push(word.stem));
+        if PHRASE_WORDS.contains(&stems.len()) {
+            counts.others.extend(stems.into_iter().reduce(Term::followed_by).map(|term| (term, 1.0)));
+        }
+    }
+    let body_language = Language::of(&body[..body.floor_char_boundary(1000)]);
+    for (field, line) in fields(body) {
+        counts.previous = None;
+        lexicon.for_each(line, body_language, |word| counts.add(word, field));
+    }
+    lexicon.for_each(&clauses.excluded, language, |word| counts.exclude(word));
+    counts.finish()
+}
+
+/// The stems in a skill, for counting how common each one is among skills.
+pub fn vocabulary(document: &Document) -> BTreeSet<String> {
+    let text = format!("{} {}", document.field("description").unwrap_or_default(), document.body());
+    let folded = words::fold(&text);
+    let distinct: BTreeSet<&str> = words::split(&folded).into_iter().collect();
+    distinct.into_iter().map(words::english_stem).collect()
+}
+
+/// Each line of a body with its field. "When not to use" sections are left out.
+fn fields(body: &str) -> impl Iterator<Item = (Field, &str)> {
+    let mut section = Some(Field::Prose);
+    let mut in_code = false;
+    lines(body).filter_map(move |(_, line)| {
+        let line = line.trim();
+        if line.starts_with("```") || line.starts_with("~~~") {
+            in_code = !in_code;
+            None
+        } else if in_code {
+            Some((Field::Code, line))
+        } else if line.starts_with('#') {
+            section = section_under(&words::fold(line));
+            Some((Field::Heading, line))
+        } else {
+            Some((section?, line))
+        }
+    })
+}
+
+fn section_under(heading: &str) -> Option<Field> {
+    let has = |markers: &[&str]| markers.iter().any(|marker| heading.contains(marker));
+    if has(&["when not", "not to use", "not use", "don't use", "out of scope", "ne pas utiliser"]) {
+        None
+    } else if has(&["when to", "use when", "trigger", "use case", "quand ", "cas d'u", "declench"]) {
+        Some(Field::Usage)
+    } else {
+        Some(Field::Prose)
+    }
+}
+
+impl Counts {
+    fn add(&mut self, word: &Word, field: Field) {
+        if word.is_stop {
+            return;
+        }
+        let field = match field {
+            Field::Prose if self.lengths[Field::Lead as usize] < LEAD_WORDS => Field::Lead,
+            Field::Usage if self.lengths[Field::Usage as usize] >= USAGE_WORDS => Field::Prose,
+            other => other,
+        };
+        self.lengths[field as usize] += 1;
+        for form in word.forms() {
+            let share = if word.translations.contains(&form) { TRANSLATION } else { 1.0 };
+            self.words.entry(form).or_default()[field as usize] += share;
+        }
+        let mut count = |term, amount| *self.others.entry(term).or_default() += amount;
+        let in_summary = matches!(field, Field::Name | Field::Description);
+        if let Some(prefix) = word.prefix.filter(|_| in_summary) {
+            count(prefix, 1.0);
+        }
+        if field == Field::Name {
+            count(word.stem.in_name(), 1.0);
+        }
+        if let Some(previous) = self.previous.replace(word.native)
+            && !matches!(field, Field::Prose | Field::Code)
+        {
+            count(previous.pair(word.native), if in_summary { 1.0 } else { PAIR_IN_BODY });
+        }
+    }
+
+    /// A word that the description also claims is not ruled out: "Git" in "Git branches, not Git
+    /// setup". Any other stops counting for the skill, even where the body has it.
+    fn exclude(&mut self, word: &Word) {
+        let is_claimed = |form| self.words.get(&form).is_some_and(in_summary);
+        if !word.is_stop && !word.forms().any(is_claimed) {
+            for form in word.forms() {
+                self.words.remove(&form);
+                self.others.insert(form.excluded(), 1.0);
+            }
+        }
+    }
+
+    fn finish(self) -> Profile {
+        let norm = |length: usize, average: f32, b: f32| 1.0 / (1.0 - b + b * length as f32 / average);
+        let name = norm(self.lengths[Field::Name as usize], 3.0, 0.3);
+        let description = norm(self.lengths[Field::Description as usize], 35.0, 0.5);
+        let body = norm(self.lengths[Field::Heading as usize..].iter().sum(), 950.0, 0.75);
+        // In the order of `Field`.
+        let weights = [name, description, 0.2 * body, 0.6, 0.25, 0.14 * body, 0.05 * body];
+        let impact = |frequency: f32| {
+            (100.0 * frequency * (SATURATION + 1.0) / (frequency + SATURATION)).round().max(1.0) as u8
+        };
+        let words = self.words.iter().map(|(term, counts)| {
+            let frequency = counts.iter().zip(weights).map(|(count, weight)| count * weight).sum();
+            (*term, Strength { impact: impact(frequency), in_summary: in_summary(counts) })
+        });
+        let others = self.others.iter().map(|(term, frequency)| {
+            (*term, Strength { impact: impact(*frequency), in_summary: false })
+        });
+        let name_words = self.lengths[Field::Name as usize].min(255) as u8;
+        Profile { terms: words.chain(others).collect(), name_words }
+    }
+}
+
+fn in_summary(counts: &[f32; FIELDS]) -> bool {
+    counts[Field::Name as usize] + counts[Field::Description as usize] > 0.0
+}

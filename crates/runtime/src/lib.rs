@@ -1,0 +1,58 @@
+//! Finds Agent Skills, ranks them against a request, and discloses them within a budget.
+//!
+//! ```no_run
+//! use savoir_runtime::{Budget, Options, Runtime, Scope};
+//!
+//! let runtime = Runtime::load(&Options::new().root("skills", Scope::Project));
+//! let context = runtime.context("Je veux créer une branche GitFlow", Budget::default());
+//! // Put these in the model's prompt.
+//! println!("{}", context.catalog.text);
+//! for activation in &context.activated {
+//!     println!("{}", activation.text);
+//! }
+//! ```
+//!
+//! The crate never prints, exits or reads the environment, and it uses no network.
+//! [`Options::standard`] searches the same folders as the `savoir` command.
+
+#![warn(missing_docs)]
+
+mod activate;
+mod budget;
+mod builtin;
+mod catalog;
+mod context;
+mod discover;
+mod index;
+mod language;
+mod locations;
+mod lookup;
+mod mention;
+mod options;
+mod rank;
+mod runtime;
+mod script;
+mod settings;
+mod skill;
+
+pub use budget::Budget;
+pub use catalog::Catalog;
+pub use context::{Activation, Context, Trigger};
+pub use locations::Locations;
+pub use options::{Options, Scope};
+pub use rank::{Evidence, EvidenceKind, Match, Ranking};
+pub use runtime::{Problem, Runtime};
+pub use savoir_system::process::{Ending, Output};
+pub use savoir_system::{Error, ErrorKind, Result};
+pub use script::ScriptOptions;
+pub use skill::{Cost, Skill};
+
+/// For savoir's other crates. Not part of the API: it changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::language::profile::vocabulary;
+    pub use crate::lookup::find_to_switch;
+    pub use crate::rank::confidence::{SIGNALS, signals};
+    pub use crate::runtime::route_only;
+    pub use crate::settings::switch::{Edit, plan_switch};
+}

@@ -1,0 +1,71 @@
+//! The folders that the standard search starts from.
+
+use std::path::{Path, PathBuf};
+
+use savoir_system::platform;
+
+/// Where a user works and keeps settings. Change a field to honour an environment variable.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Locations {
+    /// The working folder.
+    pub cwd: PathBuf,
+    /// The user's home folder.
+    pub home: PathBuf,
+    /// savoir's settings folder: `~/.config/savoir`.
+    pub config: PathBuf,
+    /// savoir's cache folder: `~/.cache/savoir`.
+    pub cache: PathBuf,
+    /// Codex's folder: `~/.codex`.
+    pub codex: PathBuf,
+    /// Claude Code's folder: `~/.claude`.
+    pub claude: PathBuf,
+    /// The skills installed for every user: `/etc/codex/skills`.
+    pub admin: Option<PathBuf>,
+}
+
+impl Locations {
+    /// The default locations for these two absolute paths.
+    pub fn new(cwd: impl Into<PathBuf>, home: impl Into<PathBuf>) -> Self {
+        let home = home.into();
+        Self {
+            cwd: cwd.into(),
+            config: home.join(".config").join("savoir"),
+            cache: home.join(".cache").join("savoir"),
+            codex: home.join(".codex"),
+            claude: home.join(".claude"),
+            admin: platform::admin_skills(),
+            home,
+        }
+    }
+
+    /// The top of the git repository or worktree that holds the working folder.
+    pub fn git_root(&self) -> Option<&Path> {
+        // In a worktree or a submodule, `.git` is a file.
+        self.cwd.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
+    /// The working folder, then each parent up to the git root if there is one.
+    pub fn project_folders(&self) -> impl Iterator<Item = &Path> {
+        let top = self.git_root().unwrap_or(&self.cwd);
+        self.cwd.ancestors().take_while(move |folder| folder.starts_with(top))
+    }
+
+    /// savoir's settings file.
+    pub fn settings_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub(crate) fn codex_settings_file(&self) -> PathBuf {
+        self.codex.join("config.toml")
+    }
+
+    /// A path as written in a settings file: `~` is the home folder, and the rest is relative to
+    /// that file.
+    pub(crate) fn resolve(&self, written: &Path, file: &Path) -> PathBuf {
+        match written.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => file.with_file_name("").join(written),
+        }
+    }
+}

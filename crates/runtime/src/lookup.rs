@@ -1,0 +1,94 @@
+//! Finds the skill that a name, a `scope:name` or a path stands for.
+
+use std::path::Path;
+
+use savoir_skill::SKILL_FILE;
+use savoir_system::{Error, ErrorKind, Result, fs};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{Runtime, Skill};
+
+/// Candidates named in one message.
+const SHOWN: usize = 8;
+
+impl Runtime {
+    /// The enabled skill that a name, a `scope:name` or a path stands for.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotFound`] with a near spelling, [`ErrorKind::Disabled`] with the file that
+    /// disables it, or [`ErrorKind::Ambiguous`] with the candidates.
+    pub fn find(&self, reference: &str) -> Result<Skill<'_>> {
+        let skill = find_to_switch(self, reference, false)?;
+        let Some(file) = skill.disabled_by() else { return Ok(skill) };
+        let message = format!("`{reference}` is disabled in `{}`", file.display());
+        let id = skill.id();
+        let hint = format!("run `savoir enable {}`", shlex::try_quote(&id).unwrap_or_default());
+        Err(Error::new(ErrorKind::Disabled, message).with_hint(hint))
+    }
+
+    /// Every skill that `reference` could stand for.
+    pub(crate) fn candidates(&self, reference: &str) -> Vec<Skill<'_>> {
+        let composed: String = reference.nfc().collect();
+        let mut found: Vec<_> = self.named(&composed).collect();
+        if let Some((scope, name)) = composed.split_once(':').filter(|_| found.is_empty()) {
+            found.extend(self.named(name).filter(|skill| skill.scope().as_str() == scope));
+        }
+        if found.is_empty() && (reference.contains(std::path::is_separator) || reference == ".") {
+            let path = Path::new(reference);
+            let folder = if path.ends_with(SKILL_FILE) { path.parent().unwrap_or(path) } else { path };
+            let real = fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
+            found.extend(self.skills().filter(|skill| skill.real_folder() == real));
+        }
+        found
+    }
+
+    /// The skill whose name is nearest to a name that none has, if any is near.
+    pub(crate) fn nearest(&self, reference: &str) -> Option<Skill<'_>> {
+        let wanted = reference.rsplit(':').next().unwrap_or(reference).to_lowercase();
+        let allowed = (wanted.chars().count() / 3).clamp(1, 3);
+        let distance = |skill: Skill<'_>| {
+            let name = skill.name();
+            if skill.candidate().folder.rsplit('/').next() == Some(reference) {
+                return Some(0);
+            }
+            let comparable = name.len().abs_diff(wanted.len()) <= allowed + 2 && name.len() < 256;
+            let edits = comparable.then(|| strsim::osa_distance(&name.to_lowercase(), &wanted));
+            let is_start = wanted.len() >= 4 && name.starts_with(&wanted);
+            edits.filter(|edits| *edits <= allowed).or(is_start.then_some(allowed + 1))
+        };
+        let near = self.skills().filter_map(|skill| Some((distance(skill)?, skill)));
+        near.min_by_key(|(distance, _)| *distance).map(|(_, skill)| skill)
+    }
+
+    fn not_found(&self, reference: &str) -> Error {
+        let broken = self.problems().iter().find(|problem| {
+            problem.path.ends_with(reference) || problem.path.parent().is_some_and(|at| at.ends_with(reference))
+        });
+        if let Some(problem) = broken.filter(|_| !reference.is_empty()) {
+            let message = format!("`{reference}` did not load: `{}`", problem.path.display());
+            return Error::new(ErrorKind::NotFound, message).with_hint(&problem.message);
+        }
+        let hint = match self.nearest(reference) {
+            Some(skill) => format!("did you mean `{}`?", skill.id()),
+            None => "run `savoir list` to see the skills".into(),
+        };
+        Error::new(ErrorKind::NotFound, format!("no skill is named `{reference}`")).with_hint(hint)
+    }
+}
+
+/// The skill that `reference` stands for. Of several, those not yet `enabled` that way count first.
+pub fn find_to_switch<'a>(runtime: &'a Runtime, reference: &str, enabled: bool) -> Result<Skill<'a>> {
+    let all = runtime.candidates(reference);
+    let changing: Vec<_> = all.iter().copied().filter(|it| it.is_enabled() != enabled).collect();
+    match (&changing[..], all.first()) {
+        (_, None) => Err(runtime.not_found(reference)),
+        ([], Some(&skill)) | (&[skill], _) => Ok(skill),
+        (several, _) => {
+            let mut ids: Vec<_> = several.iter().take(SHOWN).map(|it| format!("`{}`", it.id())).collect();
+            ids.extend((several.len() > SHOWN).then(|| "…".into()));
+            let message = format!("{} skills are named `{reference}`", several.len());
+            Err(Error::new(ErrorKind::Ambiguous, message).with_hint(format!("pick one: {}", ids.join(", "))))
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Which folders to search, and how.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use savoir_system::{Result, fs};
+
+use crate::settings::Settings;
+use crate::settings::rules::{self, Rule};
+use crate::{Locations, Problem};
+
+/// Where a skill comes from. Nearer scopes sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Scope {
+    /// The project being worked on, which the user may not trust.
+    Project,
+    /// The user's home folder.
+    User,
+    /// The machine's administrator.
+    Admin,
+    /// A folder that only savoir reads.
+    Library,
+    /// Shipped inside savoir.
+    Builtin,
+}
+
+impl Scope {
+    /// The lower-case name used in `scope:name` and in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Project => "project",
+            Self::User => "user",
+            Self::Admin => "admin",
+            Self::Library => "library",
+            Self::Builtin => "builtin",
+        }
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Root {
+    pub(crate) path: PathBuf,
+    pub(crate) scope: Scope,
+    /// Somebody named this folder, so its absence is a problem.
+    pub(crate) required: bool,
+}
+
+/// What [`Runtime::load`](crate::Runtime::load) searches.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) roots: Vec<Root>,
+    pub(crate) cache: Option<PathBuf>,
+    /// Where the built-in skills are written, when they are wanted.
+    pub(crate) builtins: Option<PathBuf>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) short_lived: bool,
+}
+
+impl Options {
+    /// No folder, no cache and no settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The folders, cache and settings that the `savoir` command uses.
+    ///
+    /// # Errors
+    ///
+    /// Fails when savoir's own settings cannot be read. Codex's are only reported, in
+    /// [`Runtime::problems`](crate::Runtime::problems).
+    pub fn standard(locations: &Locations) -> Result<Self> {
+        let settings = Settings::read(locations)?;
+        let mut options = Self::new().cache(&locations.cache);
+        options.builtins = Some(locations.cache.join("builtin"));
+        options.rules = rules::read_codex(locations, &mut options.problems);
+        options.rules.extend(settings.rules);
+        options.problems.extend(settings.problems);
+
+        let mut add = |path, scope| options.roots.push(Root { path, scope, required: false });
+        let home = fs::canonicalize(&locations.home).unwrap_or_else(|_| locations.home.clone());
+        for folder in locations.project_folders().filter(|at| *at != home && *at != locations.home) {
+            add(folder.join(".agents").join("skills"), Scope::Project);
+            add(folder.join(".claude").join("skills"), Scope::Project);
+        }
+        add(locations.home.join(".agents").join("skills"), Scope::User);
+        add(locations.claude.join("skills"), Scope::User);
+        locations.admin.iter().for_each(|admin| add(admin.clone(), Scope::Admin));
+        Ok(settings.libraries.into_iter().fold(options, |all, path| all.root(path, Scope::Library)))
+    }
+
+    /// Searches this folder too.
+    pub fn root(mut self, path: impl Into<PathBuf>, scope: Scope) -> Self {
+        let path = path.into();
+        let path = std::path::absolute(&path).unwrap_or(path);
+        self.roots.push(Root { path, scope, required: true });
+        self.roots.sort_by_key(|root| root.scope);
+        self
+    }
+
+    /// Forgets every folder so far, and the built-in skills. The cache and the settings stay.
+    pub fn without_roots(self) -> Self {
+        Self { roots: Vec::new(), builtins: None, ..self }
+    }
+
+    /// Keeps the index in this folder. It changes the speed of loading and never the result.
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// Maps the index instead of copying it. That loads faster, but another program that
+    /// overwrote the cache in place would crash the process, so it suits a one-shot command.
+    pub fn short_lived(self) -> Self {
+        Self { short_lived: true, ..self }
+    }
+}

@@ -1,0 +1,112 @@
+//! Ranks the skills against a request. `docs/ranking.md` gives the method.
+
+pub(crate) mod confidence;
+mod query;
+mod rarity;
+
+use self::query::Query;
+use crate::{Runtime, Skill};
+
+/// A skill that shares something with a request.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Match<'a> {
+    /// The skill.
+    pub skill: Skill<'a>,
+    /// Higher is better. Scores compare within one request only.
+    pub score: f32,
+}
+
+/// The skills for a request.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Ranking<'a> {
+    /// Best first.
+    pub matches: Vec<Match<'a>>,
+    /// The best match, when it is certain enough to load unasked.
+    pub fired: Option<Skill<'a>>,
+    /// The estimated chance, from 0 to 1, that the best match is the skill needed.
+    pub confidence: f32,
+}
+
+/// How some words of a request bear on a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EvidenceKind {
+    /// The word is in the skill's name or description.
+    Summary,
+    /// The word is only in its instructions.
+    Body,
+    /// Its name or description has a word that starts the same way.
+    Prefix,
+    /// The two words are neighbours in the skill too.
+    Pair,
+    /// Its description quotes these words.
+    Phrase,
+    /// Its description rules the word out.
+    Excluded,
+}
+
+impl EvidenceKind {
+    /// The lower-case name of the variant.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Summary => "summary",
+            Self::Body => "body",
+            Self::Prefix => "prefix",
+            Self::Pair => "pair",
+            Self::Phrase => "phrase",
+            Self::Excluded => "excluded",
+        }
+    }
+}
+
+/// One part of a skill's score.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The words of the request, in lower case and without accents.
+    pub words: String,
+    /// How they bear on the skill.
+    pub kind: EvidenceKind,
+    /// What they add to the score; negative for [`EvidenceKind::Excluded`].
+    pub score: f32,
+}
+
+impl Runtime {
+    /// The best `limit` skills for a request. Disabled and manual-only skills are left out.
+    pub fn rank(&self, request: &str, limit: usize) -> Ranking<'_> {
+        let query = Query::new(self, request);
+        let mut matches = self.best(&query.scores(), limit.max(confidence::RIVALS));
+        let confidence = confidence::of_best(&query, &matches);
+        let fired = matches.first().filter(|_| confidence >= confidence::FIRE_FROM).map(|it| it.skill);
+        matches.truncate(limit);
+        Ranking { matches, fired, confidence }
+    }
+
+    /// Which words of a request count for or against a skill, weightiest first.
+    pub fn explain(&self, request: &str, skill: Skill<'_>) -> Vec<Evidence> {
+        let mut evidence = Query::new(self, request).evidence(skill);
+        evidence.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
+        evidence
+    }
+
+    /// `scores` follow the pool's order, which also breaks ties.
+    fn best(&self, scores: &[f32], limit: usize) -> Vec<Match<'_>> {
+        let order = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        let mut best = Vec::new();
+        let mut to_beat = 0.0;
+        for (&score, &index) in scores.iter().zip(&self.pool.members) {
+            if score > to_beat {
+                best.push((score, index));
+                if best.len() / 4 > limit {
+                    to_beat = best.select_nth_unstable_by(limit, order).1.0;
+                    best.truncate(limit);
+                }
+            }
+        }
+        best.sort_unstable_by(order);
+        let to_match = |(score, index)| Match { skill: Skill::new(self, index as usize), score };
+        best.into_iter().take(limit).map(to_match).collect()
+    }
+}

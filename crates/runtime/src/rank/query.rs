@@ -1,0 +1,111 @@
+//! A request as clues to look up, and the score that they give each skill.
+
+use super::{Evidence, EvidenceKind, rarity};
+use crate::index::segment::Posting;
+use crate::language::Term;
+use crate::language::profile::Strength;
+use crate::language::request::{Passage, Request};
+use crate::{Runtime, Skill};
+
+const PAIR: f32 = 0.35;
+const PHRASE: f32 = 0.4;
+const EXCLUDED: f32 = -0.2;
+const PREFIX: f32 = 0.2;
+/// French and English share the start of many words, and little else.
+const FRENCH_PREFIX: f32 = 0.4;
+
+/// Some words of the request. A skill scores the best of the terms that they stand for.
+pub(super) struct Clue {
+    pub(super) words: String,
+    /// [`EvidenceKind::Summary`] stands for any single word.
+    pub(super) kind: EvidenceKind,
+    pub(super) terms: Vec<(Term, f32)>,
+}
+
+pub(super) struct Query<'a> {
+    pub(super) runtime: &'a Runtime,
+    pub(super) clues: Vec<Clue>,
+    pub(super) is_french: bool,
+}
+
+impl<'a> Query<'a> {
+    pub(super) fn new(runtime: &'a Runtime, text: &str) -> Self {
+        let is_indexed = |term| runtime.segments.iter().any(|it| !it.postings(term).is_empty());
+        let request = Request::parse(text, is_indexed);
+        let prefix_weight = if request.is_french() { FRENCH_PREFIX } else { PREFIX };
+        let mut clues = Vec::new();
+        for word in &request.words {
+            let mut add = |kind, terms| clues.push(Clue { words: word.text.clone(), kind, terms });
+            let forms: Vec<_> = word.word.forms().map(|it| (it, word.weight * rarity::of(runtime, it))).collect();
+            add(EvidenceKind::Excluded, forms.iter().map(|(it, weight)| (it.excluded(), EXCLUDED * weight)).collect());
+            if let Some(prefix) = word.word.prefix {
+                // The background knows words and not prefixes, so the word sets the ceiling.
+                let weight = (word.weight * rarity::of(runtime, prefix)).min(forms[0].1 + 1.0);
+                add(EvidenceKind::Prefix, vec![(prefix, prefix_weight * weight)]);
+            }
+            add(EvidenceKind::Summary, forms);
+        }
+        let clue = |passage: &Passage, kind, weight: f32| {
+            let terms = passage.terms.iter().filter(|term| is_indexed(**term));
+            let terms = terms.map(|it| (*it, weight * passage.weight * rarity::of(runtime, *it)));
+            Clue { words: passage.text.clone(), kind, terms: terms.collect() }
+        };
+        clues.extend(request.pairs.iter().map(|it| clue(it, EvidenceKind::Pair, PAIR)));
+        clues.extend(request.phrases.iter().map(|it| clue(it, EvidenceKind::Phrase, PHRASE)));
+        Self { runtime, clues, is_french: request.is_french() }
+    }
+
+    /// The score of each skill in the pool.
+    pub(super) fn scores(&self) -> Vec<f32> {
+        let mut scores = vec![0.0; self.runtime.pool.members.len()];
+        let mut best = scores.clone();
+        for clue in &self.clues {
+            if let [(term, weight)] = clue.terms[..] {
+                self.for_each_holder(term, weight, &mut scores, |score, value| *score += value);
+            } else if clue.terms.iter().any(|(term, _)| self.is_held(*term)) {
+                for &(term, weight) in &clue.terms {
+                    self.for_each_holder(term, weight, &mut best, |best, value| {
+                        *best = if value.abs() > best.abs() { value } else { *best };
+                    });
+                }
+                scores.iter_mut().zip(&mut best).for_each(|(score, best)| *score += std::mem::take(best));
+            }
+        }
+        scores
+    }
+
+    fn is_held(&self, term: Term) -> bool {
+        self.runtime.segments.iter().any(|segment| !segment.postings(term).is_empty())
+    }
+
+    fn for_each_holder(&self, term: Term, weight: f32, cells: &mut [f32], update: impl Fn(&mut f32, f32)) {
+        for (segment, slots) in self.runtime.segments.iter().zip(&self.runtime.pool.slots) {
+            for posting in segment.postings(term).iter().map(|it| Posting(it.to_native())) {
+                if let Some(cell) = slots.get(posting.record()).and_then(|at| cells.get_mut(*at as usize)) {
+                    update(cell, value(weight, posting.strength()));
+                }
+            }
+        }
+    }
+
+    /// What each clue adds to one skill's score.
+    pub(super) fn evidence(&self, skill: Skill<'_>) -> Vec<Evidence> {
+        let weigh = |clue: &Clue| {
+            let held = clue.terms.iter().filter_map(|(term, weight)| Some((strength(skill, *term)?, *weight)));
+            let score = held.clone().map(|(it, weight)| value(weight, it)).max_by(|a, b| a.abs().total_cmp(&b.abs()))?;
+            let in_body = clue.kind == EvidenceKind::Summary && !held.clone().any(|(it, _)| it.in_summary);
+            let kind = if in_body { EvidenceKind::Body } else { clue.kind };
+            Some(Evidence { words: clue.words.clone(), kind, score })
+        };
+        self.clues.iter().filter_map(weigh).collect()
+    }
+}
+
+pub(super) fn strength(skill: Skill<'_>, term: Term) -> Option<Strength> {
+    let place = skill.entry().place;
+    skill.runtime.segments[place.segment].strength(term, place.record)
+}
+
+fn value(weight: f32, strength: Strength) -> f32 {
+    weight * 0.01 * f32::from(strength.impact)
+}

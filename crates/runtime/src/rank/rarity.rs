@@ -1,0 +1,39 @@
+//! How much a term tells skills apart.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::Runtime;
+use crate::index::segment::Posting;
+use crate::language::Term;
+
+/// Each line is a share of public skills in thousandths, then the stems that so many hold.
+static BACKGROUND: LazyLock<FxHashMap<Term, f32>> = LazyLock::new(|| {
+    let mut shares = FxHashMap::with_capacity_and_hasher(4096, Default::default());
+    for line in include_str!("../../data/background.txt").lines() {
+        let mut words = line.split_ascii_whitespace();
+        let share = words.next().and_then(|it| it.parse::<f32>().ok()).unwrap_or(0.0) / 1000.0;
+        shares.extend(words.map(|stem| (Term::stem(stem), share)));
+    }
+    shares
+});
+
+/// The installed skills are counted along with this many typical ones. Among ten skills alone,
+/// "file" could look as rare as "kubernetes".
+const BACKGROUND_SKILLS: f32 = 400.0;
+/// The share assumed for a term that the background does not list.
+const UNLISTED_SHARE: f32 = 0.002;
+
+/// A softened inverse document frequency: near 0 for a term in every skill, about 5.5 at most.
+pub(super) fn of(runtime: &Runtime, term: Term) -> f32 {
+    let mut holders = 0;
+    for (segment, slots) in runtime.segments.iter().zip(&runtime.pool.slots) {
+        let slot = |it: &&rkyv::rend::u32_le| slots.get(Posting(it.to_native()).record()).copied();
+        holders += segment.postings(term).iter().filter(|it| slot(it).is_some_and(|at| at != u32::MAX)).count();
+    }
+    let background = BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE);
+    let share = (holders as f32 + background * BACKGROUND_SKILLS)
+        / (runtime.pool.members.len() as f32 + BACKGROUND_SKILLS + 1.0);
+    3.0 * (-share.max(UNLISTED_SHARE / 2.0).ln() / 3.0).powf(0.8)
+}

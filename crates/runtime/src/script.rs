@@ -1,0 +1,122 @@
+//! Runs one of a skill's scripts.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use savoir_system::process::{self, Output};
+use savoir_system::{Error, ErrorKind, Result, fs, platform};
+
+use crate::Skill;
+
+/// How a script runs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ScriptOptions {
+    /// Its working folder: the caller's, not the skill's.
+    pub cwd: PathBuf,
+    /// When it is stopped, with the processes that it started. One minute by default.
+    pub timeout: Duration,
+    /// The bytes kept of each of its two outputs. 256 KiB by default.
+    pub output_cap: usize,
+    /// Whether it reads this process's standard input. By default it reads nothing.
+    pub inherit_stdin: bool,
+    /// Set this from another thread to stop it.
+    pub cancel: Arc<AtomicBool>,
+}
+
+impl ScriptOptions {
+    /// The default limits, for a script that runs in `cwd`.
+    pub fn new(cwd: impl Into<PathBuf>) -> Self {
+        Self {
+            cwd: cwd.into(),
+            timeout: Duration::from_secs(60),
+            output_cap: 256 << 10,
+            inherit_stdin: false,
+            cancel: Arc::default(),
+        }
+    }
+}
+
+impl Skill<'_> {
+    /// Runs one of its files by its shebang or else its extension, with `SKILL_DIR` set to the
+    /// skill's folder. There is no sandbox: the script has the user's rights.
+    ///
+    /// # Errors
+    ///
+    /// Fails when the path leads outside the skill or the script cannot start. A script that
+    /// starts and fails is an [`Output`].
+    pub fn run(
+        self,
+        script: impl AsRef<Path>,
+        arguments: &[impl AsRef<OsStr>],
+        options: &ScriptOptions,
+    ) -> Result<Output> {
+        let path = self.resolve(script.as_ref())?;
+        let mut command = command_for(&path)?;
+        command.args(arguments).current_dir(&options.cwd).env("SKILL_DIR", self.folder());
+        command.stdin(if options.inherit_stdin { Stdio::inherit() } else { Stdio::null() });
+        let program = PathBuf::from(command.get_program());
+        process::run(command, options.timeout, options.output_cap, &options.cancel).map_err(|error| {
+            let message = format!("cannot start `{}`: {error}", program.display());
+            Error::new(ErrorKind::Io, message).with_hint("install it, or correct the script's `#!` line")
+        })
+    }
+}
+
+/// The shebang is read here and not by the system, because downloads often lose the executable
+/// bit and Windows editors end the line with a carriage return.
+fn command_for(path: &Path) -> Result<Command> {
+    let inspect = || -> io::Result<_> {
+        let (file, mut head) = (fs::open_regular(path)?.0, Vec::new());
+        let executable = platform::is_executable(&file.metadata()?);
+        file.take(512).read_to_end(&mut head)?;
+        Ok((fs::decode(&head).text, executable))
+    };
+    let (head, executable) = inspect().map_err(|error| Error::io("run", path, error))?;
+    let shebang = head.lines().next().and_then(|line| line.strip_prefix("#!"));
+    let words = shebang.and_then(shlex::split).map(portable).filter(|words| !words.is_empty());
+    let by_extension = || Some(interpreter(path)?.split(' ').map(String::from).collect());
+    match words.or_else(by_extension) {
+        Some(words) => {
+            let mut command = Command::new(&words[0]);
+            command.args(&words[1..]).arg(path);
+            Ok(command)
+        }
+        None if executable => Ok(Command::new(path)),
+        None => Err(Error::refused(format!("`{}` is not a script", path.display()))
+            .with_hint("give it a `#!` line or an extension such as `.py`, `.sh` or `.js`")),
+    }
+}
+
+/// A shebang's command, looked up in `PATH` where its own path does not exist.
+fn portable(mut words: Vec<String>) -> Vec<String> {
+    if words.first().is_some_and(|first| first.ends_with("/env")) {
+        let own = 1 + usize::from(words.get(1).is_some_and(|flag| flag == "-S"));
+        // Anything else, such as `NAME=value`, is for `env` itself to read.
+        let is_program = words.get(own).is_some_and(|it| !it.contains('=') && !it.starts_with('-'));
+        words.drain(usize::from(!is_program)..own);
+    }
+    if let Some(program) = words.first_mut().filter(|program| !Path::new(program).exists()) {
+        *program = program.rsplit('/').next().unwrap_or_default().into();
+    }
+    words
+}
+
+fn interpreter(path: &Path) -> Option<&'static str> {
+    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "py" => platform::PYTHON,
+        "sh" | "bash" => "bash",
+        "js" | "mjs" | "cjs" | "ts" | "mts" => "node",
+        "rb" => "ruby",
+        "pl" => "perl",
+        "php" => "php",
+        "r" => "Rscript",
+        "ps1" => "pwsh -NoProfile -File",
+        _ => return None,
+    })
+}

@@ -1,0 +1,121 @@
+//! `[[skills.config]]`: rules that switch a skill on or off by name or by path.
+
+use std::path::{Path, PathBuf};
+
+use savoir_skill::SKILL_FILE;
+use savoir_system::fs::{self, TextFile};
+use serde::Deserialize;
+
+use crate::{Locations, Problem, Skill};
+
+/// Whose file a rule is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Savoir,
+    Codex,
+}
+
+impl Owner {
+    pub(crate) fn file(self, locations: &Locations) -> PathBuf {
+        match self {
+            Self::Savoir => locations.settings_file(),
+            Self::Codex => locations.codex_settings_file(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Name(String),
+    /// The real path of the skill's folder.
+    Folder(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub(crate) target: Target,
+    pub(crate) enabled: bool,
+    pub(crate) file: PathBuf,
+    /// Its place among the file's rules, from 0.
+    pub(crate) position: usize,
+}
+
+impl Rule {
+    pub(crate) fn covers(&self, skill: Skill<'_>) -> bool {
+        match &self.target {
+            Target::Name(name) => name == skill.name(),
+            Target::Folder(folder) => *folder == skill.real_folder(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct RulesFile {
+    #[serde(default)]
+    pub(crate) skills: SkillsTable,
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct SkillsTable {
+    #[serde(default)]
+    config: Vec<Written>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    name: Option<String>,
+    path: Option<PathBuf>,
+    enabled: Option<bool>,
+}
+
+impl SkillsTable {
+    pub(crate) fn into_rules(
+        self,
+        owner: Owner,
+        locations: &Locations,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Rule> {
+        let file = owner.file(locations);
+        let mut rules = Vec::new();
+        for (position, written) in self.config.into_iter().enumerate() {
+            let target = match (written.name, written.path) {
+                (Some(name), None) => Ok(Target::Name(name.trim().into())),
+                (None, Some(path)) => folder_target(&locations.resolve(&path, &file), owner),
+                _ => Err("give it either `name` or `path`"),
+            };
+            let enabled = written.enabled.ok_or("add `enabled = false` or `enabled = true`");
+            match target.and_then(|target| Ok((target, enabled?))) {
+                Ok((target, enabled)) => {
+                    rules.push(Rule { target, enabled, file: file.clone(), position });
+                }
+                Err(fix) => {
+                    let rule = format!("[[skills.config]] number {}", position + 1);
+                    problems.push(Problem::new(&file, format!("{rule} has no effect; {fix}")));
+                }
+            }
+        }
+        rules
+    }
+}
+
+fn folder_target(path: &Path, owner: Owner) -> Result<Target, &'static str> {
+    let folder = match (path.ends_with(SKILL_FILE), owner) {
+        (true, _) => path.parent().unwrap_or(path),
+        (false, Owner::Savoir) => path,
+        (false, Owner::Codex) => return Err("Codex needs a path that ends in SKILL.md"),
+    };
+    Ok(Target::Folder(fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned())))
+}
+
+/// The rules in Codex's settings. That file is not savoir's, so a fault in it stops nothing.
+pub(crate) fn read_codex(locations: &Locations, problems: &mut Vec<Problem>) -> Vec<Rule> {
+    let file = locations.codex_settings_file();
+    match TextFile::read(&file).and_then(|read| super::parse::<RulesFile>(&read.text, &file)) {
+        Ok(written) => written.skills.into_rules(Owner::Codex, locations, problems),
+        Err(error) => {
+            let message = format!("its skill rules are not applied: {}", error.one_line());
+            problems.push(Problem::new(file, message));
+            Vec::new()
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! One loaded skill.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, ptr};
+
+use savoir_skill::text::tokens;
+use savoir_skill::{Document, SKILL_FILE, files};
+use savoir_system::{Error, Result};
+
+use crate::discover::{self, Candidate, Found};
+use crate::index::segment::ArchivedRecord;
+use crate::runtime::Entry;
+use crate::{Runtime, Scope, catalog};
+
+/// A skill of a [`Runtime`]. Its body and resources are read only when asked for.
+#[derive(Clone, Copy)]
+pub struct Skill<'a> {
+    pub(crate) runtime: &'a Runtime,
+    pub(crate) index: usize,
+}
+
+/// What a skill costs at each level of disclosure, in tokens estimated at four bytes each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// Its whole line in a catalog.
+    pub catalog: usize,
+    /// Its instructions.
+    pub body: usize,
+    /// Its other files, if all of them were read.
+    pub resources: usize,
+}
+
+impl<'a> Skill<'a> {
+    pub(crate) fn new(runtime: &'a Runtime, index: usize) -> Self {
+        Self { runtime, index }
+    }
+
+    /// The name in its frontmatter, or else its folder's.
+    pub fn name(self) -> &'a str {
+        &self.record().name
+    }
+
+    /// The shortest text that picks this skill in [`Runtime::find`]: its name, `scope:name` when
+    /// that is shared, or else its path.
+    pub fn id(self) -> String {
+        let rivals = self.namesakes().filter(|it| *it != self && (it.is_enabled() || !self.is_enabled()));
+        match (rivals.clone().next(), rivals.clone().any(|rival| rival.scope() == self.scope())) {
+            (None, _) => self.name().into(),
+            (Some(_), false) => format!("{}:{}", self.scope(), self.name()),
+            (Some(_), true) => self.path().to_string_lossy().into(),
+        }
+    }
+
+    /// Its description, on one line and without control characters.
+    pub fn description(self) -> &'a str {
+        &self.record().description
+    }
+
+    /// Where it comes from.
+    pub fn scope(self) -> Scope {
+        self.found().root.scope
+    }
+
+    /// Its folder, by the path that it was found at.
+    pub fn folder(self) -> PathBuf {
+        discover::join(&self.found().root.path, &self.candidate().folder)
+    }
+
+    /// Its `SKILL.md`.
+    pub fn path(self) -> PathBuf {
+        self.folder().join(SKILL_FILE)
+    }
+
+    /// False when a `[[skills.config]]` rule switches it off.
+    pub fn is_enabled(self) -> bool {
+        self.disabled_by().is_none()
+    }
+
+    /// False when its author allows it to load only by `$name`.
+    pub fn is_implicit(self) -> bool {
+        self.record().implicit
+    }
+
+    /// What it costs. This lists its folder.
+    pub fn cost(self) -> Cost {
+        let resources = self.listing().files.into_iter().map(|file| tokens(file.size as usize));
+        Cost {
+            catalog: tokens(catalog::whole_line(self).len()),
+            body: tokens(self.record().body_bytes.to_native() as usize),
+            resources: resources.sum(),
+        }
+    }
+
+    /// Its files other than `SKILL.md`.
+    pub(crate) fn listing(self) -> files::Listing {
+        let mut listing = match self.candidate().embedded {
+            Some(_) => files::Listing::default(),
+            None => files::list(&self.folder())
+                .unwrap_or_else(|error| files::Listing { problems: vec![error], ..Default::default() }),
+        };
+        listing.files.retain(|file| file.path != SKILL_FILE);
+        listing
+    }
+
+    /// Its `SKILL.md` as it is now.
+    pub(crate) fn document(self) -> Result<Document> {
+        let document = match self.candidate().embedded {
+            Some(text) => Document::parse(text.as_bytes()),
+            None => Document::read(&self.path()),
+        };
+        document.map_err(|fault| Error::invalid(format!("`{}`: {fault}", self.path().display())))
+    }
+
+    /// The settings file whose rule switches it off.
+    pub(crate) fn disabled_by(self) -> Option<&'a Path> {
+        let rule = &self.runtime.rules[self.entry().rule?];
+        (!rule.enabled).then_some(&rule.file)
+    }
+
+    /// Every skill with its name, itself included.
+    pub(crate) fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
+        self.runtime.named(self.name())
+    }
+
+    pub(crate) fn real_folder(self) -> PathBuf {
+        self.candidate().real_folder(&self.found().real_root)
+    }
+
+    pub(crate) fn entry(self) -> &'a Entry {
+        &self.runtime.entries[self.index]
+    }
+
+    pub(crate) fn record(self) -> &'a ArchivedRecord {
+        let place = self.entry().place;
+        &self.runtime.segments[place.segment].records()[place.record]
+    }
+
+    pub(crate) fn candidate(self) -> &'a Candidate {
+        &self.found().candidates[self.entry().candidate]
+    }
+
+    fn found(self) -> &'a Found {
+        &self.runtime.found[self.entry().found]
+    }
+}
+
+impl PartialEq for Skill<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.runtime, other.runtime) && self.index == other.index
+    }
+}
+
+impl Eq for Skill<'_> {}
+
+impl fmt::Debug for Skill<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Skill").field("name", &self.name()).field("path", &self.path()).finish()
+    }
+}

@@ -1,0 +1,135 @@
+//! The files of a skill, and the rule that no path leads outside it.
+
+use std::path::{Component, Path, PathBuf};
+
+use savoir_system::{Error, ErrorKind, Result, fs, platform};
+use walkdir::WalkDir;
+
+use crate::limits;
+
+/// One file of a skill.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SkillFile {
+    /// Relative to the skill's folder, with `/` between parts.
+    pub path: String,
+    pub size: u64,
+    pub executable: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Sorted by path, `SKILL.md` included. A link within the skill counts as what it points to.
+    pub files: Vec<SkillFile>,
+    /// Links that lead outside the skill, by path.
+    pub escaping: Vec<String>,
+    /// What could not be listed, and why.
+    pub problems: Vec<Error>,
+}
+
+/// Folders and files that tools leave behind. They hold no skill and are no part of one.
+pub fn is_litter(name: &str) -> bool {
+    matches!(
+        name,
+        ".git"
+            | ".hg"
+            | ".jj"
+            | ".svn"
+            | "node_modules"
+            | ".venv"
+            | "__pycache__"
+            | ".mypy_cache"
+            | ".pytest_cache"
+            | ".ruff_cache"
+            | "__MACOSX"
+            | ".DS_Store"
+            | "Thumbs.db"
+    ) || name.ends_with(".pyc")
+}
+
+/// `path` with `/` between its parts.
+pub fn slashed(path: &Path) -> String {
+    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// Lists the files in `folder` without reading them.
+pub fn list(folder: &Path) -> Result<Listing> {
+    let root = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
+    let mut listing = Listing::default();
+    let mut walk = WalkDir::new(&root).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
+    let mut folders = 0;
+    while let Some(entry) = walk.next() {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                let path = error.path().unwrap_or(&root).to_owned();
+                listing.problems.push(Error::io("list", &path, error.into()));
+                continue;
+            }
+        };
+        let path = slashed(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
+        let is_folder = entry.file_type().is_dir();
+        let litter = entry.file_name().to_str().is_some_and(is_litter);
+        let escapes = entry.path_is_symlink()
+            && !fs::canonicalize(entry.path()).is_ok_and(|target| target.starts_with(&root));
+        let too_deep = is_folder && entry.depth() > limits::FOLDER_DEPTH;
+        if is_folder && (litter || escapes || too_deep) {
+            walk.skip_current_dir();
+        }
+        if litter {
+            continue;
+        } else if escapes {
+            listing.escaping.push(path);
+        } else if too_deep {
+            listing.problems.push(past_limit(folder, limits::FOLDER_DEPTH, "levels of folders"));
+        } else if listing.files.len().max(folders) >= limits::FILES {
+            listing.problems.push(past_limit(folder, limits::FILES, "files"));
+            break;
+        } else if is_folder {
+            folders += 1;
+        } else if let Some(metadata) = entry.metadata().ok().filter(std::fs::Metadata::is_file) {
+            let executable = platform::is_executable(&metadata);
+            listing.files.push(SkillFile { path, size: metadata.len(), executable });
+        }
+    }
+    listing.files.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(listing)
+}
+
+fn past_limit(folder: &Path, limit: usize, what: &str) -> Error {
+    Error::refused(format!("`{}` holds more than {limit} {what}", folder.display()))
+        .with_hint("move what the skill does not need out of its folder")
+}
+
+/// The real path of `file`, which must exist inside `folder` once every link is followed.
+pub fn resolve(folder: &Path, file: &Path) -> Result<PathBuf> {
+    let outside = || {
+        Error::refused(format!("`{}` leads outside the skill", file.display()))
+            .with_hint("name a file inside the skill's folder, relative to that folder")
+    };
+    let root = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
+    let relative = file.strip_prefix(folder).or(file.strip_prefix(&root)).unwrap_or(file);
+    // Checked before the disk is asked, so that the answer says nothing of files outside.
+    if !stays_below(relative) {
+        return Err(outside());
+    }
+    match fs::canonicalize(root.join(relative)) {
+        Ok(real) if real.starts_with(&root) => Ok(real),
+        Ok(_) => Err(outside()),
+        Err(error) if fs::is_absent(&error) => {
+            let message = format!("`{}` has no file `{}`", folder.display(), file.display());
+            Err(Error::new(ErrorKind::NotFound, message))
+        }
+        Err(error) => Err(Error::io("open", &root.join(relative), error)),
+    }
+}
+
+/// Whether a path is relative and never climbs above its start, links aside.
+pub fn stays_below(path: &Path) -> bool {
+    let step = |depth: usize, part| match part {
+        Component::Normal(_) => Some(depth + 1),
+        Component::CurDir => Some(depth),
+        Component::ParentDir => depth.checked_sub(1),
+        Component::RootDir | Component::Prefix(_) => None,
+    };
+    path.components().try_fold(0, step).is_some()
+}

@@ -1,0 +1,20 @@
+//! What a skill is: `SKILL.md`, `agents/openai.yaml`, and its other files.
+//!
+//! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
+
+mod document;
+mod fault;
+pub mod files;
+mod frontmatter;
+pub mod limits;
+pub mod openai;
+pub mod properties;
+mod repair;
+pub mod text;
+pub mod yaml;
+
+pub use document::{Document, STANDARD_KEYS};
+pub use fault::{Fault, Quirk, QuirkKind};
+
+/// The file that makes a folder a skill.
+pub const SKILL_FILE: &str = "SKILL.md";

@@ -1,0 +1,99 @@
+//! The one error type: what went wrong, and what to do next.
+
+use std::path::Path;
+use std::{fmt, io};
+
+/// The result of a savoir operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No skill or file has that name.
+    NotFound,
+    /// Several skills have that name.
+    Ambiguous,
+    /// The skill is switched off.
+    Disabled,
+    /// The request is understood, but carrying it out would be unsafe or pass a limit.
+    Refused,
+    /// A file or an argument is malformed.
+    Invalid,
+    /// The operating system or the network failed.
+    Io,
+}
+
+/// An error that names the thing and the cause and, where there is one, the next step.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Error {
+    /// An error with no hint.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    /// Adds the next step for the user.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The next step for the user.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    #[doc(hidden)]
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, message)
+    }
+
+    #[doc(hidden)]
+    pub fn io(action: &str, path: &Path, cause: io::Error) -> Self {
+        let kind = match cause.kind() {
+            io::ErrorKind::NotFound => ErrorKind::NotFound,
+            _ => ErrorKind::Io,
+        };
+        let error = Self::new(kind, format!("cannot {action} `{}`: {cause}", path.display()));
+        match cause.kind() {
+            io::ErrorKind::NotFound => error.with_hint("check the path"),
+            io::ErrorKind::PermissionDenied => error.with_hint("check its permissions"),
+            io::ErrorKind::StorageFull => error.with_hint("free some disk space and try again"),
+            _ => error,
+        }
+    }
+
+    /// The message and the hint on one line.
+    #[doc(hidden)]
+    pub fn one_line(&self) -> String {
+        match &self.hint {
+            Some(hint) => format!("{}; {hint}", self.message),
+            None => self.message.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

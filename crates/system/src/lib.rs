@@ -1,0 +1,10 @@
+//! Files, locks and processes. All of savoir's platform-specific code is in [`platform`].
+//!
+//! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
+
+mod error;
+pub mod fs;
+pub mod platform;
+pub mod process;
+
+pub use error::{Error, ErrorKind, Result};

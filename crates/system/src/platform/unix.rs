@@ -1,0 +1,63 @@
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use process_wrap::std::{CommandWrap, ProcessGroup};
+use rustix::fs::{AtFlags, Mode, OFlags};
+
+use super::Stamp;
+
+/// The command that starts Python 3.
+pub const PYTHON: &str = "python3";
+
+/// The folder of skills that an administrator installs for every user.
+pub fn admin_skills() -> Option<PathBuf> {
+    Some("/etc/codex/skills".into())
+}
+
+/// An open folder. Paths below it resolve faster than paths from the root.
+#[derive(Debug)]
+pub struct Folder(OwnedFd);
+
+impl Folder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        Ok(Self(rustix::fs::open(path, flags, Mode::empty())?))
+    }
+
+    /// Follows links.
+    #[allow(clippy::unnecessary_cast, reason = "the field types vary between systems")]
+    pub fn stamp(&self, relative: &str) -> io::Result<Stamp> {
+        let stat = rustix::fs::statat(&self.0, relative, AtFlags::empty())?;
+        Ok(Stamp {
+            identity: stat.st_ino as u64 ^ (stat.st_dev as u64).rotate_left(40),
+            size: stat.st_size as u64,
+            modified: stat.st_mtime as i128 * 1_000_000_000 + stat.st_mtime_nsec as i128,
+            changed: stat.st_ctime as i128 * 1_000_000_000 + stat.st_ctime_nsec as i128,
+        })
+    }
+}
+
+/// Opening a FIFO the usual way waits for a writer.
+pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+pub fn is_executable(metadata: &Metadata) -> bool {
+    metadata.permissions().mode() & 0o100 != 0
+}
+
+/// Makes killing the command kill its descendants too.
+pub(crate) fn group(command: &mut CommandWrap) {
+    command.wrap(ProcessGroup::leader());
+}
+
+/// The exit code as a shell reports it.
+pub(crate) fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
+}

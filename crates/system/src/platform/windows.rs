@@ -1,0 +1,51 @@
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use process_wrap::std::{CommandWrap, JobObject};
+
+use super::{Stamp, nanoseconds};
+
+/// The command that starts Python 3.
+pub const PYTHON: &str = "python";
+
+/// The folder of skills that an administrator installs for every user.
+pub fn admin_skills() -> Option<PathBuf> {
+    None
+}
+
+/// A folder whose files are looked up by relative path.
+#[derive(Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        fs::metadata(path).map(|_| Self(path.to_owned()))
+    }
+
+    /// Follows links.
+    pub fn stamp(&self, relative: &str) -> io::Result<Stamp> {
+        let metadata = fs::metadata(self.0.join(relative))?;
+        let modified = nanoseconds(metadata.modified()?);
+        let identity = metadata.created().map_or(modified, nanoseconds) as u64;
+        Ok(Stamp { identity, size: metadata.len(), modified, changed: modified })
+    }
+}
+
+pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+pub fn is_executable(_: &Metadata) -> bool {
+    false
+}
+
+/// Makes killing the command kill its descendants too.
+pub(crate) fn group(command: &mut CommandWrap) {
+    command.wrap(JobObject);
+}
+
+pub(crate) fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or(1)
+}

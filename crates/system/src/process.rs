@@ -1,0 +1,119 @@
+//! Runs a command under a time limit and an output cap.
+
+use std::io::{self, Read};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use process_wrap::std::CommandWrap;
+
+use crate::platform;
+
+/// A command that prints this much past its cap is in a loop, and is stopped.
+const RUNAWAY_BYTES: usize = 64 << 20;
+/// How long a background process that inherited the pipes may delay the answer.
+const PIPE_GRACE: Duration = Duration::from_millis(500);
+
+/// How a script ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// It exited with this code; 128 plus the signal's number if a signal ended it.
+    Exited(i32),
+    /// It was stopped at the time limit.
+    TimedOut,
+    /// It was stopped because it kept printing long past the output cap.
+    Flooded,
+    /// The caller stopped it.
+    Cancelled,
+}
+
+/// What a script printed, and how it ended.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// Standard output, up to the cap.
+    pub stdout: Vec<u8>,
+    /// Standard error, up to the cap.
+    pub stderr: Vec<u8>,
+    /// The number of bytes printed past the cap.
+    pub dropped: usize,
+    /// How it ended.
+    pub ending: Ending,
+}
+
+/// Runs `command` to its end. When it has to be stopped, so are the processes that it started.
+pub fn run(
+    mut command: Command,
+    timeout: Duration,
+    cap: usize,
+    cancel: &AtomicBool,
+) -> io::Result<Output> {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut command = CommandWrap::from(command);
+    platform::group(&mut command);
+    let mut child = command.spawn()?;
+    let stdout = Capture::start(child.stdout().take(), cap);
+    let stderr = Capture::start(child.stderr().take(), cap);
+
+    let started = Instant::now();
+    let pause = || thread::sleep((started.elapsed() / 20).min(Duration::from_millis(20)));
+    let ending = loop {
+        if let Some(status) = child.try_wait()? {
+            break Ending::Exited(platform::exit_code(status));
+        } else if cancel.load(Ordering::Relaxed) {
+            break Ending::Cancelled;
+        } else if started.elapsed() >= timeout {
+            break Ending::TimedOut;
+        } else if stdout.dropped() + stderr.dropped() > RUNAWAY_BYTES {
+            break Ending::Flooded;
+        }
+        pause();
+    };
+    if !matches!(ending, Ending::Exited(_)) {
+        // It may have exited since the last look, which is as good.
+        let _ = child.kill();
+    }
+    let ended = Instant::now();
+    while !(stdout.reader.is_finished() && stderr.reader.is_finished())
+        && ended.elapsed() < PIPE_GRACE
+    {
+        pause();
+    }
+    let dropped = stdout.dropped() + stderr.dropped();
+    Ok(Output { stdout: stdout.take(), stderr: stderr.take(), dropped, ending })
+}
+
+/// A pipe drained on a thread, so that the command never blocks on it.
+struct Capture {
+    kept_and_dropped: Arc<Mutex<(Vec<u8>, usize)>>,
+    reader: JoinHandle<()>,
+}
+
+impl Capture {
+    fn start(pipe: Option<impl Read + Send + 'static>, cap: usize) -> Self {
+        let kept_and_dropped = Arc::new(Mutex::new((Vec::new(), 0)));
+        let shared = Arc::clone(&kept_and_dropped);
+        let reader = thread::spawn(move || {
+            let Some(mut pipe) = pipe else { return };
+            let mut buffer = vec![0; 1 << 16];
+            while let Ok(count @ 1..) = pipe.read(&mut buffer) {
+                let (kept, dropped) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let room = count.min(cap.saturating_sub(kept.len()));
+                kept.extend_from_slice(&buffer[..room]);
+                *dropped += count - room;
+            }
+        });
+        Self { kept_and_dropped, reader }
+    }
+
+    fn dropped(&self) -> usize {
+        self.kept_and_dropped.lock().unwrap_or_else(PoisonError::into_inner).1
+    }
+
+    fn take(self) -> Vec<u8> {
+        std::mem::take(&mut self.kept_and_dropped.lock().unwrap_or_else(PoisonError::into_inner).0)
+    }
+}
