@@ -66,14 +66,16 @@ impl Skill<'_> {
         }
         // `SKILL.md` may be a link, as dotfile managers make it; it is the skill all the same.
         let path = if is_instructions { self.path() } else { self.resolve(file.as_ref())? };
-        fs::read_limited(&path, limits::RESOURCE_BYTES).map_err(|error| Error::io("read", &path, error))
+        fs::read_limited(&path, limits::RESOURCE_BYTES)
+            .map_err(|error| Error::io("read", &path, error))
     }
 
     pub(crate) fn resolve(self, file: &Path) -> Result<std::path::PathBuf> {
         files::resolve(&self.folder(), file).map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
                 let resources = self.resources();
-                let same_name = resources.iter().find(|it| Path::new(it).file_name() == file.file_name());
+                let same_name =
+                    resources.iter().find(|it| Path::new(it).file_name() == file.file_name());
                 error.with_hint(match same_name {
                     Some(path) => format!("did you mean `{path}`?"),
                     None => format!("`savoir show {}` lists its files", self.id()),
@@ -90,7 +92,8 @@ fn defuse(body: &str) -> String {
     let mut defused = String::from(parts.next().unwrap_or_default());
     for part in parts {
         let tag = part.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
-        let is_frame = |name: &&str| tag.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
+        let is_frame =
+            |name: &&str| tag.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
         defused.extend([if FRAME_TAGS.iter().any(is_frame) { "&lt;" } else { "<" }, part]);
     }
     defused

@@ -69,7 +69,10 @@ impl<'a> Line<'a> {
 
     fn size(&self, cap: usize, budget: Budget) -> usize {
         let description = self.description(cap);
-        [&self.head, &*between_tags(&description), &self.tail].map(|it| budget.measure(it)).iter().sum()
+        [&self.head, &*between_tags(&description), &self.tail]
+            .map(|it| budget.measure(it))
+            .iter()
+            .sum()
     }
 
     fn render(&self, cap: usize) -> String {
@@ -94,7 +97,9 @@ pub(crate) fn fit<'a>(
     // When even the guidance leaves no room for a skill, the skill is worth more.
     let mut catalog = [(PREAMBLE, SEARCH), ("", "")]
         .into_iter()
-        .find_map(|(preamble, search)| attempt(skills.clone(), total, shares, budget, preamble, search))
+        .find_map(|(preamble, search)| {
+            attempt(skills.clone(), total, shares, budget, preamble, search)
+        })
         .unwrap_or(Catalog { omitted: total, ..Catalog::default() });
     catalog.notice = losses(catalog.shortened, catalog.omitted)
         .map(|losses| format!("to fit the catalog in {budget}: {losses}"));
@@ -111,9 +116,11 @@ fn attempt<'a>(
 ) -> Option<Catalog<'a>> {
     let note = |shortened, omitted| {
         let search = if omitted > 0 { search } else { "" };
-        losses(shortened, omitted).map_or(String::new(), |losses| format!("To fit: {losses}.{search}\n"))
+        losses(shortened, omitted)
+            .map_or(String::new(), |losses| format!("To fit: {losses}.{search}\n"))
     };
-    let room = budget.limit().checked_sub(budget.measure(&[OPENING, preamble, CLOSING].concat()))?;
+    let room =
+        budget.limit().checked_sub(budget.measure(&[OPENING, preamble, CLOSING].concat()))?;
     let (lines, cap) = match all_whole(skills.clone(), room, budget) {
         Some(lines) => (lines, usize::MAX),
         None => {
@@ -123,7 +130,8 @@ fn attempt<'a>(
             (lines, cap)
         }
     };
-    let shortened = lines.iter().filter(|line| line.description(cap) != line.skill.description()).count();
+    let shortened =
+        lines.iter().filter(|line| line.description(cap) != line.skill.description()).count();
     let omitted = total - lines.len();
     let entries: String = lines.iter().map(|line| line.render(cap)).collect();
     (!lines.is_empty()).then(|| Catalog {
@@ -135,7 +143,11 @@ fn attempt<'a>(
     })
 }
 
-fn all_whole<'a>(skills: impl Iterator<Item = Skill<'a>>, mut room: usize, budget: Budget) -> Option<Vec<Line<'a>>> {
+fn all_whole<'a>(
+    skills: impl Iterator<Item = Skill<'a>>,
+    mut room: usize,
+    budget: Budget,
+) -> Option<Vec<Line<'a>>> {
     let take = |line: Line<'a>| {
         room = room.checked_sub(line.size(usize::MAX, budget))?;
         Some(line)
@@ -144,7 +156,12 @@ fn all_whole<'a>(skills: impl Iterator<Item = Skill<'a>>, mut room: usize, budge
 }
 
 /// The lines that fit with the shortest descriptions allowed.
-fn admit<'a>(skills: impl Iterator<Item = Skill<'a>>, shares: Shares, mut room: usize, budget: Budget) -> Vec<Line<'a>> {
+fn admit<'a>(
+    skills: impl Iterator<Item = Skill<'a>>,
+    shares: Shares,
+    mut room: usize,
+    budget: Budget,
+) -> Vec<Line<'a>> {
     let mut lines = Vec::new();
     for (position, mut line) in skills.map(Line::new).enumerate() {
         line.whole = position < shares.whole && line.size(usize::MAX, budget) <= room;

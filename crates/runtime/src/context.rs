@@ -81,7 +81,10 @@ impl Runtime {
         let ranking = self.rank(request, WHOLE + budget.limit() / SHORTEST_LINE);
 
         let explicit = skills.into_iter().map(|skill| (skill, Trigger::Explicit, ""));
-        let fired = ranking.fired.filter(|_| !deliberate).map(|it| (it, Trigger::Implicit, IMPLICIT_FOREWORD));
+        let fired = ranking
+            .fired
+            .filter(|_| !deliberate)
+            .map(|it| (it, Trigger::Implicit, IMPLICIT_FOREWORD));
         let mut activated = Vec::new();
         for (skill, trigger, foreword) in explicit.chain(fired) {
             match skill.wrap(foreword) {

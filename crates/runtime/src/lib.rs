@@ -52,7 +52,7 @@ pub use skill::{Cost, Skill};
 pub mod internal {
     pub use crate::language::profile::vocabulary;
     pub use crate::lookup::find_to_switch;
-    pub use crate::rank::confidence::{SIGNALS, signals};
+    pub use crate::rank::confidence::signals;
     pub use crate::runtime::route_only;
-    pub use crate::settings::switch::{Edit, plan_switch};
+    pub use crate::settings::switch::plan_switch;
 }

@@ -36,7 +36,8 @@ impl Runtime {
         }
         if found.is_empty() && (reference.contains(std::path::is_separator) || reference == ".") {
             let path = Path::new(reference);
-            let folder = if path.ends_with(SKILL_FILE) { path.parent().unwrap_or(path) } else { path };
+            let folder =
+                if path.ends_with(SKILL_FILE) { path.parent().unwrap_or(path) } else { path };
             let real = fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
             found.extend(self.skills().filter(|skill| skill.real_folder() == real));
         }
@@ -63,7 +64,8 @@ impl Runtime {
 
     fn not_found(&self, reference: &str) -> Error {
         let broken = self.problems().iter().find(|problem| {
-            problem.path.ends_with(reference) || problem.path.parent().is_some_and(|at| at.ends_with(reference))
+            problem.path.ends_with(reference)
+                || problem.path.parent().is_some_and(|at| at.ends_with(reference))
         });
         if let Some(problem) = broken.filter(|_| !reference.is_empty()) {
             let message = format!("`{reference}` did not load: `{}`", problem.path.display());
@@ -78,17 +80,23 @@ impl Runtime {
 }
 
 /// The skill that `reference` stands for. Of several, those not yet `enabled` that way count first.
-pub fn find_to_switch<'a>(runtime: &'a Runtime, reference: &str, enabled: bool) -> Result<Skill<'a>> {
+pub fn find_to_switch<'a>(
+    runtime: &'a Runtime,
+    reference: &str,
+    enabled: bool,
+) -> Result<Skill<'a>> {
     let all = runtime.candidates(reference);
     let changing: Vec<_> = all.iter().copied().filter(|it| it.is_enabled() != enabled).collect();
     match (&changing[..], all.first()) {
         (_, None) => Err(runtime.not_found(reference)),
         ([], Some(&skill)) | (&[skill], _) => Ok(skill),
         (several, _) => {
-            let mut ids: Vec<_> = several.iter().take(SHOWN).map(|it| format!("`{}`", it.id())).collect();
+            let mut ids: Vec<_> =
+                several.iter().take(SHOWN).map(|it| format!("`{}`", it.id())).collect();
             ids.extend((several.len() > SHOWN).then(|| "…".into()));
             let message = format!("{} skills are named `{reference}`", several.len());
-            Err(Error::new(ErrorKind::Ambiguous, message).with_hint(format!("pick one: {}", ids.join(", "))))
+            Err(Error::new(ErrorKind::Ambiguous, message)
+                .with_hint(format!("pick one: {}", ids.join(", "))))
         }
     }
 }

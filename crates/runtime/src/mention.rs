@@ -27,8 +27,10 @@ pub(crate) fn references<'a>(runtime: &Runtime, request: &'a str) -> Vec<&'a str
     let mut seen = FxHashSet::default();
     for (at, _) in request.match_indices('$') {
         let (before, after) = (&request[..at], &request[at + 1..]);
-        let glued = |c: char| (c.is_alphanumeric() && !is_ideographic(c)) || matches!(c, '\\' | '$');
-        let in_code = code.get(code.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at));
+        let glued =
+            |c: char| (c.is_alphanumeric() && !is_ideographic(c)) || matches!(c, '\\' | '$');
+        let in_code =
+            code.get(code.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at));
         if before.ends_with(glued) || in_code || !after.starts_with(char::is_alphanumeric) {
             continue;
         }
@@ -65,7 +67,8 @@ fn resolve<'a>(runtime: &Runtime, word: &'a str) -> Option<&'a str> {
     let mut starts = [trimmed].into_iter().chain(breaks.map(|(end, _)| &trimmed[..end]));
     starts.find(is_known).or_else(|| {
         let is_amount = trimmed.starts_with(|c: char| c.is_ascii_digit());
-        let is_variable = trimmed.contains(char::is_uppercase) && !trimmed.contains(char::is_lowercase);
+        let is_variable =
+            trimmed.contains(char::is_uppercase) && !trimmed.contains(char::is_lowercase);
         let is_shouted_name = is_variable && is_known(&trimmed.to_lowercase().as_str());
         (!is_amount && (!is_variable || is_shouted_name)).then_some(trimmed)
     })

@@ -87,7 +87,8 @@ impl Options {
 
         let mut add = |path, scope| options.roots.push(Root { path, scope, required: false });
         let home = fs::canonicalize(&locations.home).unwrap_or_else(|_| locations.home.clone());
-        for folder in locations.project_folders().filter(|at| *at != home && *at != locations.home) {
+        for folder in locations.project_folders().filter(|at| *at != home && *at != locations.home)
+        {
             add(folder.join(".agents").join("skills"), Scope::Project);
             add(folder.join(".claude").join("skills"), Scope::Project);
         }

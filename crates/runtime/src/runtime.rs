@@ -71,16 +71,22 @@ impl Runtime {
         let mut next = 0;
         while let Some(found) = discovery.found.get(next) {
             let mut broken = Vec::new();
-            for (candidate, place) in index::load(found, options, &mut segments).into_iter().enumerate() {
+            for (candidate, place) in
+                index::load(found, options, &mut segments).into_iter().enumerate()
+            {
                 let record = &segments[place.segment].records()[place.record];
                 let folder = || discover::join(&found.root.path, &record.folder);
                 if let Some(fault) = record.policy_fault.as_ref() {
-                    discovery.problems.push(Problem::new(folder().join(openai::FILE), fault.as_str()));
+                    discovery
+                        .problems
+                        .push(Problem::new(folder().join(openai::FILE), fault.as_str()));
                 }
                 match record.fault.as_ref() {
                     None => entries.push(Entry { found: next, candidate, place, rule: None }),
                     Some(fault) => {
-                        discovery.problems.push(Problem::new(folder().join(SKILL_FILE), fault.as_str()));
+                        discovery
+                            .problems
+                            .push(Problem::new(folder().join(SKILL_FILE), fault.as_str()));
                         broken.push(Root { path: folder(), ..found.root.clone() });
                     }
                 }
@@ -120,7 +126,10 @@ impl Runtime {
     }
 
     /// The skills with this name, nearest scope first.
-    pub(crate) fn named<'a>(&'a self, name: &str) -> impl Iterator<Item = Skill<'a>> + Clone + use<'a> {
+    pub(crate) fn named<'a>(
+        &'a self,
+        name: &str,
+    ) -> impl Iterator<Item = Skill<'a>> + Clone + use<'a> {
         let skill = |index: &u32| Skill::new(self, *index as usize);
         let sorted = self.by_name.get_or_init(|| {
             let mut names: Vec<_> = self.skills().map(Skill::name).zip(0..).collect();

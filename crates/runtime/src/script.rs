@@ -61,10 +61,13 @@ impl Skill<'_> {
         command.args(arguments).current_dir(&options.cwd).env("SKILL_DIR", self.folder());
         command.stdin(if options.inherit_stdin { Stdio::inherit() } else { Stdio::null() });
         let program = PathBuf::from(command.get_program());
-        process::run(command, options.timeout, options.output_cap, &options.cancel).map_err(|error| {
-            let message = format!("cannot start `{}`: {error}", program.display());
-            Error::new(ErrorKind::Io, message).with_hint("install it, or correct the script's `#!` line")
-        })
+        process::run(command, options.timeout, options.output_cap, &options.cancel).map_err(
+            |error| {
+                let message = format!("cannot start `{}`: {error}", program.display());
+                Error::new(ErrorKind::Io, message)
+                    .with_hint("install it, or correct the script's `#!` line")
+            },
+        )
     }
 }
 

@@ -44,7 +44,8 @@ impl<'a> Skill<'a> {
     /// The shortest text that picks this skill in [`Runtime::find`]: its name, `scope:name` when
     /// that is shared, or else its path.
     pub fn id(self) -> String {
-        let rivals = self.namesakes().filter(|it| *it != self && (it.is_enabled() || !self.is_enabled()));
+        let rivals =
+            self.namesakes().filter(|it| *it != self && (it.is_enabled() || !self.is_enabled()));
         match (rivals.clone().next(), rivals.clone().any(|rival| rival.scope() == self.scope())) {
             (None, _) => self.name().into(),
             (Some(_), false) => format!("{}:{}", self.scope(), self.name()),
@@ -96,8 +97,10 @@ impl<'a> Skill<'a> {
     pub(crate) fn listing(self) -> files::Listing {
         let mut listing = match self.candidate().embedded {
             Some(_) => files::Listing::default(),
-            None => files::list(&self.folder())
-                .unwrap_or_else(|error| files::Listing { problems: vec![error], ..Default::default() }),
+            None => files::list(&self.folder()).unwrap_or_else(|error| files::Listing {
+                problems: vec![error],
+                ..Default::default()
+            }),
         };
         listing.files.retain(|file| file.path != SKILL_FILE);
         listing

@@ -123,7 +123,8 @@ fn find_repeated_keys(node: &Node, quirks: &mut Vec<Quirk>) {
     let mut seen = HashSet::new();
     for (key, value) in node.entries() {
         if let Some(name) = key.text().filter(|name| !seen.insert(*name)) {
-            quirks.push(Quirk { kind: QuirkKind::RepeatedKey(name.into()), span: key.span.clone() });
+            quirks
+                .push(Quirk { kind: QuirkKind::RepeatedKey(name.into()), span: key.span.clone() });
         }
         find_repeated_keys(value, quirks);
     }

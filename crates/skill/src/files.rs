@@ -55,7 +55,8 @@ pub fn slashed(path: &Path) -> String {
 pub fn list(folder: &Path) -> Result<Listing> {
     let root = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
     let mut listing = Listing::default();
-    let mut walk = WalkDir::new(&root).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
+    let mut walk =
+        WalkDir::new(&root).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
     let mut folders = 0;
     while let Some(entry) = walk.next() {
         let entry = match entry {

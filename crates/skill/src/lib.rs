@@ -7,6 +7,7 @@ mod fault;
 pub mod files;
 mod frontmatter;
 pub mod limits;
+pub mod name;
 pub mod openai;
 pub mod properties;
 mod repair;

@@ -15,7 +15,10 @@ pub fn locate(path: &Path) -> Option<PathBuf> {
     if is_named && !path.is_dir() {
         return Some(path.to_owned());
     }
-    [SKILL_FILE, "skill.md"].iter().map(|name| path.join(name)).find(|at| at.symlink_metadata().is_ok())
+    [SKILL_FILE, "skill.md"]
+        .iter()
+        .map(|name| path.join(name))
+        .find(|at| at.symlink_metadata().is_ok())
 }
 
 /// The standard keys of one skill.
@@ -79,7 +82,8 @@ fn python_literal(node: &Node) -> String {
             format!("[{}]", items.iter().map(python_literal).collect::<Vec<_>>().join(", "))
         }
         Value::Map(entries) => {
-            let pair = |(key, value): &_| format!("{}: {}", python_literal(key), python_literal(value));
+            let pair =
+                |(key, value): &_| format!("{}: {}", python_literal(key), python_literal(value));
             format!("{{{}}}", entries.iter().map(pair).collect::<Vec<_>>().join(", "))
         }
     }

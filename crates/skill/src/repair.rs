@@ -20,7 +20,8 @@ pub(crate) fn parse(
         Err(error @ YamlError::Syntax { .. }) => error,
         parsed => return parsed,
     };
-    let mut repair = Repair { text, draft: text[..range.end].into(), values: HashMap::new(), quirks };
+    let mut repair =
+        Repair { text, draft: text[..range.end].into(), values: HashMap::new(), quirks };
     repair.replace_tabs(range.clone());
     repair.entries(range.clone(), 0);
     match yaml::parse(&repair.draft[range.clone()], range.start) {
@@ -93,7 +94,8 @@ impl Repair<'_> {
         }
         self.blank(value.clone());
         self.values.insert(key_start, value.clone());
-        self.quirks.push(Quirk { kind: QuirkKind::Unquoted { key: key.into(), cause }, span: value });
+        self.quirks
+            .push(Quirk { kind: QuirkKind::Unquoted { key: key.into(), cause }, span: value });
     }
 
     fn failure(&self, range: Range<usize>) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use dunce::canonicalize;
 pub use memmap2::Mmap;
@@ -94,6 +94,25 @@ impl TextFile {
         let bom = if self.bom { "\u{feff}" } else { "" };
         let text = if self.crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
         write_atomic(path, format!("{bom}{text}").as_bytes())
+    }
+}
+
+/// A planned change to a text file.
+#[derive(Debug)]
+pub struct Edit {
+    pub path: PathBuf,
+    pub before: TextFile,
+    pub after: String,
+}
+
+impl Edit {
+    /// A file left with nothing in it is removed, unless it is a link to a file kept elsewhere.
+    pub fn apply(&self) -> Result<()> {
+        if self.after.is_empty() && !self.path.is_symlink() {
+            return fs::remove_file(&self.path)
+                .map_err(|error| Error::io("remove", &self.path, error));
+        }
+        self.before.write(&self.path, &self.after)
     }
 }
 

@@ -79,7 +79,11 @@ impl Discovery {
     fn add(&mut self, root: Root, real_root: PathBuf, candidates: Vec<Candidate>) {
         let index = self.found.len();
         self.first.reserve(candidates.len());
-        self.found.push(Found { root, real_root, candidates: Vec::with_capacity(candidates.len()) });
+        self.found.push(Found {
+            root,
+            real_root,
+            candidates: Vec::with_capacity(candidates.len()),
+        });
         for candidate in candidates {
             match self.first.entry(candidate.identity) {
                 Entry::Vacant(slot) => {

@@ -65,11 +65,17 @@ pub(super) fn scan(
     while let Some(category) = scan.waiting.pop_front() {
         if visited.len() >= limits::PLAIN_FOLDERS {
             let limit = limits::PLAIN_FOLDERS;
-            scan.report("", format!("stopped after {limit} folders without a skill; name a narrower folder"));
+            scan.report(
+                "",
+                format!("stopped after {limit} folders without a skill; name a narrower folder"),
+            );
             break;
         } else if category.depth >= limits::FOLDER_DEPTH {
             let limit = limits::FOLDER_DEPTH;
-            scan.report(&category.folder, format!("not searched: {limit} levels deep; move its skills up"));
+            scan.report(
+                &category.folder,
+                format!("not searched: {limit} levels deep; move its skills up"),
+            );
         } else if visited.insert(category.real.clone())
             && let Err(error) = scan.list(&category)
         {
@@ -106,7 +112,8 @@ impl Scan<'_> {
                 Ok(name) => name,
                 Err(_) if kind.is_file() => continue,
                 Err(_) => {
-                    self.problems.push(Problem::new(entry.path(), "the name is not UTF-8; rename it"));
+                    self.problems
+                        .push(Problem::new(entry.path(), "the name is not UTF-8; rename it"));
                     continue;
                 }
             };
@@ -129,12 +136,14 @@ impl Scan<'_> {
             match self.probe(&folder, linked.as_deref()) {
                 Ok(()) => {}
                 Err(error) if error.kind() == io::ErrorKind::NotADirectory => {}
-                Err(error) if error.kind() == io::ErrorKind::NotFound => categories.push(Category {
-                    folder,
-                    linked: linked.is_some(),
-                    real: linked.unwrap_or_else(|| parent.real.join(entry.file_name())),
-                    depth: parent.depth + 1,
-                }),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    categories.push(Category {
+                        folder,
+                        linked: linked.is_some(),
+                        real: linked.unwrap_or_else(|| parent.real.join(entry.file_name())),
+                        depth: parent.depth + 1,
+                    })
+                }
                 Err(error) => self.problems.push(unreadable(&entry.path(), &error)),
             }
         }

@@ -32,11 +32,17 @@ pub(super) fn build(root: &Path, candidates: &[&Candidate]) -> Segment {
         let parts: Vec<Vec<Analysed>> = if batch.len() < PARALLEL_FROM {
             vec![analyse_all(batch)]
         } else {
-            batch.par_chunks(batch.len().div_ceil(rayon::current_num_threads())).map(analyse_all).collect()
+            batch
+                .par_chunks(batch.len().div_ceil(rayon::current_num_threads()))
+                .map(analyse_all)
+                .collect()
         };
         for (record, terms) in parts.into_iter().flatten() {
             for (term, strength) in terms {
-                holders.entry(term).or_default().push(Posting::new(contents.records.len(), strength).0);
+                holders
+                    .entry(term)
+                    .or_default()
+                    .push(Posting::new(contents.records.len(), strength).0);
             }
             contents.records.push(record);
         }
@@ -53,8 +59,11 @@ pub(super) fn build(root: &Path, candidates: &[&Candidate]) -> Segment {
 }
 
 fn analyse(root: &Path, candidate: &Candidate, lexicon: &mut Lexicon) -> Analysed {
-    let mut record =
-        Record { folder: candidate.folder.clone(), fingerprint: candidate.fingerprint, ..Record::default() };
+    let mut record = Record {
+        folder: candidate.folder.clone(),
+        fingerprint: candidate.fingerprint,
+        ..Record::default()
+    };
     let terms = fill(&mut record, &discover::join(root, &candidate.folder), candidate, lexicon);
     let terms = terms.unwrap_or_else(|fault| {
         record.fault = Some(note(&mut record, &fault));

@@ -95,7 +95,10 @@ fn locate(candidates: &[Candidate], segment: &Segment, tier: usize, places: &mut
         while records.next_if(|(_, it)| it.folder.as_str() < candidate.folder.as_str()).is_some() {}
         let Some(&(record, stored)) = records.peek() else { return };
         let fingerprint = stored.fingerprint.as_ref().map(|it| it.to_native());
-        if fingerprint.is_some() && fingerprint == candidate.fingerprint && stored.folder == candidate.folder {
+        if fingerprint.is_some()
+            && fingerprint == candidate.fingerprint
+            && stored.folder == candidate.folder
+        {
             place.get_or_insert(Place { segment: tier, record });
         }
     }

@@ -52,7 +52,9 @@ pub(crate) struct Posting(pub(crate) u32);
 
 impl Posting {
     pub(crate) fn new(record: usize, strength: Strength) -> Self {
-        Self((record as u32) << 9 | u32::from(strength.in_summary) << 8 | u32::from(strength.impact))
+        Self(
+            (record as u32) << 9 | u32::from(strength.in_summary) << 8 | u32::from(strength.impact),
+        )
     }
 
     pub(crate) fn record(self) -> usize {
@@ -74,7 +76,8 @@ pub(crate) struct Segment(Bytes);
 
 impl Segment {
     pub(crate) fn new(contents: &Contents) -> Self {
-        let mut bytes = rkyv::to_bytes::<rancor::Panic>(contents).unwrap_or_else(|never| match never {});
+        let mut bytes =
+            rkyv::to_bytes::<rancor::Panic>(contents).unwrap_or_else(|never| match never {});
         let checksum = xxh3_64_with_seed(&bytes, SEED);
         bytes.extend_from_slice(&checksum.to_le_bytes());
         Self(Bytes::Owned(bytes))
@@ -119,14 +122,17 @@ impl Segment {
     pub(crate) fn postings(&self, term: Term) -> &[u32_le] {
         let ArchivedContents { terms, ends, postings, .. } = self.contents();
         let end = |index: usize| ends.get(index).map_or(0, |end| end.to_native() as usize);
-        let Ok(index) = terms.binary_search_by_key(&term.0, |term| term.to_native()) else { return &[] };
+        let Ok(index) = terms.binary_search_by_key(&term.0, |term| term.to_native()) else {
+            return &[];
+        };
         postings.get(index.checked_sub(1).map_or(0, end)..end(index)).unwrap_or_default()
     }
 
     /// How strongly one record holds a term.
     pub(crate) fn strength(&self, term: Term, record: usize) -> Option<Strength> {
         let postings = self.postings(term);
-        let index = postings.binary_search_by_key(&record, |it| Posting(it.to_native()).record()).ok()?;
+        let index =
+            postings.binary_search_by_key(&record, |it| Posting(it.to_native()).record()).ok()?;
         Some(Posting(postings[index].to_native()).strength())
     }
 }

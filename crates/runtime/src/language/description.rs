@@ -99,8 +99,11 @@ fn exclusion(sentence: &str) -> Option<(usize, usize)> {
 fn redirects(sentence: &str) -> bool {
     let points_away = [" see ", ", use ", "→", " voir ", ", utiliser ", ", utilisez "];
     let opens = sentence.starts_with("for ") || sentence.starts_with("pour ");
-    (opens && points_away.iter().any(|it| sentence.contains(it)) && !sentence.contains("this skill"))
-        || (sentence.contains("use ") && sentence.trim_end_matches(['.', ')']).ends_with(" instead"))
+    (opens
+        && points_away.iter().any(|it| sentence.contains(it))
+        && !sentence.contains("this skill"))
+        || (sentence.contains("use ")
+            && sentence.trim_end_matches(['.', ')']).ends_with(" instead"))
 }
 
 /// The passages between quotation marks.
@@ -143,12 +146,18 @@ mod tests {
         ] {
             let clauses = clauses(description);
             let tidy = savoir_skill::text::one_line;
-            assert_eq!((tidy(&clauses.claimed), tidy(&clauses.excluded)), (claimed.into(), excluded.into()));
+            assert_eq!(
+                (tidy(&clauses.claimed), tidy(&clauses.excluded)),
+                (claimed.into(), excluded.into())
+            );
         }
     }
 
     #[test]
     fn apostrophes_are_not_quotation_marks() {
-        assert_eq!(quoted("l'ami dit « c'est ça », 'it's on' or \"go\""), [" c'est ça ", "it's on", "go"]);
+        assert_eq!(
+            quoted("l'ami dit « c'est ça », 'it's on' or \"go\""),
+            [" c'est ça ", "it's on", "go"]
+        );
     }
 }

@@ -69,7 +69,9 @@ pub(crate) fn profile(name: &str, summary: &str, body: &str, lexicon: &mut Lexic
         let mut stems = Vec::new();
         lexicon.for_each(phrase, language, |word| stems.push(word.stem));
         if PHRASE_WORDS.contains(&stems.len()) {
-            counts.others.extend(stems.into_iter().reduce(Term::followed_by).map(|term| (term, 1.0)));
+            counts
+                .others
+                .extend(stems.into_iter().reduce(Term::followed_by).map(|term| (term, 1.0)));
         }
     }
     let body_language = Language::of(&body[..body.floor_char_boundary(1000)]);
@@ -113,7 +115,8 @@ fn section_under(heading: &str) -> Option<Field> {
     let has = |markers: &[&str]| markers.iter().any(|marker| heading.contains(marker));
     if has(&["when not", "not to use", "not use", "don't use", "out of scope", "ne pas utiliser"]) {
         None
-    } else if has(&["when to", "use when", "trigger", "use case", "quand ", "cas d'u", "declench"]) {
+    } else if has(&["when to", "use when", "trigger", "use case", "quand ", "cas d'u", "declench"])
+    {
         Some(Field::Usage)
     } else {
         Some(Field::Prose)
@@ -163,14 +166,16 @@ impl Counts {
     }
 
     fn finish(self) -> Profile {
-        let norm = |length: usize, average: f32, b: f32| 1.0 / (1.0 - b + b * length as f32 / average);
+        let norm =
+            |length: usize, average: f32, b: f32| 1.0 / (1.0 - b + b * length as f32 / average);
         let name = norm(self.lengths[Field::Name as usize], 3.0, 0.3);
         let description = norm(self.lengths[Field::Description as usize], 35.0, 0.5);
         let body = norm(self.lengths[Field::Heading as usize..].iter().sum(), 950.0, 0.75);
         // In the order of `Field`.
         let weights = [name, description, 0.2 * body, 0.6, 0.25, 0.14 * body, 0.05 * body];
         let impact = |frequency: f32| {
-            (100.0 * frequency * (SATURATION + 1.0) / (frequency + SATURATION)).round().max(1.0) as u8
+            (100.0 * frequency * (SATURATION + 1.0) / (frequency + SATURATION)).round().max(1.0)
+                as u8
         };
         let words = self.words.iter().map(|(term, counts)| {
             let frequency = counts.iter().zip(weights).map(|(count, weight)| count * weight).sum();

@@ -44,8 +44,12 @@ impl Request {
         let (written, pasted) = (words::fold(&written), words::fold(&pasted));
         let analyse = |text| (text, Word::new(text, language));
         let written: Vec<_> = ends(words::split(&written), WRITTEN_WORDS).map(analyse).collect();
-        let mut request =
-            Self { language, words: Vec::new(), pairs: Vec::new(), phrases: phrases(&written, is_quoted) };
+        let mut request = Self {
+            language,
+            words: Vec::new(),
+            pairs: Vec::new(),
+            phrases: phrases(&written, is_quoted),
+        };
 
         let mut positions = FxHashMap::default();
         let content: Vec<_> = written.iter().filter(|(_, word)| !word.is_stop).collect();
@@ -55,14 +59,23 @@ impl Request {
             let position = *positions.entry(word.stem).or_insert(request.words.len());
             match request.words.get_mut(position) {
                 Some(earlier) => earlier.weight = (earlier.weight * 1.15).min(1.4),
-                None => request.words.push(RequestWord { text: (*text).into(), word: word.clone(), weight }),
+                None => request.words.push(RequestWord {
+                    text: (*text).into(),
+                    word: word.clone(),
+                    weight,
+                }),
             }
         }
         for [(first_text, first), (second_text, second)] in content.array_windows() {
-            let terms: Vec<_> = first.forms().flat_map(|a| second.forms().map(move |b| a.pair(b))).collect();
+            let terms: Vec<_> =
+                first.forms().flat_map(|a| second.forms().map(move |b| a.pair(b))).collect();
             if request.pairs.iter().all(|pair| pair.terms[0] != terms[0]) {
                 let weight = request.words[positions[&second.stem]].weight.min(1.0);
-                request.pairs.push(Passage { text: format!("{first_text} {second_text}"), terms, weight });
+                request.pairs.push(Passage {
+                    text: format!("{first_text} {second_text}"),
+                    terms,
+                    weight,
+                });
             }
         }
 
@@ -70,9 +83,11 @@ impl Request {
         pasted.retain(|text| text.len() > 1 && !text.starts_with(|c: char| c.is_ascii_digit()));
         let mut extra: Vec<_> = ends(pasted, PASTED_WORDS).map(analyse).collect();
         extra.retain(|(_, word)| !word.is_stop && positions.insert(word.stem, 0).is_none());
-        let allowance = PASTED_SHARE * request.words.iter().map(|it| it.weight).sum::<f32>().max(3.0);
+        let allowance =
+            PASTED_SHARE * request.words.iter().map(|it| it.weight).sum::<f32>().max(3.0);
         let weight = PASTED_WEIGHT.min(allowance / extra.len() as f32);
-        let extra = extra.into_iter().map(|(text, word)| RequestWord { text: text.into(), word, weight });
+        let extra =
+            extra.into_iter().map(|(text, word)| RequestWord { text: text.into(), word, weight });
         request.words.extend(extra);
         request
     }
@@ -98,7 +113,11 @@ fn phrases(written: &[(&str, Word)], is_quoted: impl Fn(Term) -> bool) -> Vec<Pa
             term = term.followed_by(run[length - 1].1.stem);
             if is_quoted(term) && phrases.iter().all(|phrase| phrase.terms[0] != term) {
                 let text = run.iter().map(|(text, _)| *text).collect::<Vec<_>>().join(" ");
-                phrases.push(Passage { text, terms: vec![term], weight: (length - 1).min(4) as f32 });
+                phrases.push(Passage {
+                    text,
+                    terms: vec![term],
+                    weight: (length - 1).min(4) as f32,
+                });
             }
         }
     }
@@ -121,7 +140,8 @@ fn separate(text: &str) -> (String, String) {
                 pasted.extend([line, " "]);
             } else {
                 for chunk in line.split_whitespace() {
-                    if looks_like_code(chunk) { &mut pasted } else { &mut written }.extend([chunk, " "]);
+                    if looks_like_code(chunk) { &mut pasted } else { &mut written }
+                        .extend([chunk, " "]);
                 }
             }
         }
@@ -131,12 +151,25 @@ fn separate(text: &str) -> (String, String) {
 
 fn looks_pasted(line: &str) -> bool {
     const LEVELS: [&str; 14] = [
-        "TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "error:", "warning:", "note:",
-        "npm", "at", "File", "Traceback",
+        "TRACE",
+        "DEBUG",
+        "INFO",
+        "WARN",
+        "WARNING",
+        "ERROR",
+        "FATAL",
+        "error:",
+        "warning:",
+        "note:",
+        "npm",
+        "at",
+        "File",
+        "Traceback",
     ];
     let chunks: Vec<&str> = line.split_whitespace().collect();
     let Some(first) = chunks.first() else { return false };
-    let is_list_item = matches!(*first, "-" | "*") || (first.len() <= 3 && first.ends_with(['.', ')']));
+    let is_list_item =
+        matches!(*first, "-" | "*") || (first.len() <= 3 && first.ends_with(['.', ')']));
     let is_time = |chunk: &&str| {
         chunk.contains(':') && chunk.chars().filter(char::is_ascii_digit).count() >= 4
     };
@@ -147,13 +180,16 @@ fn looks_pasted(line: &str) -> bool {
     !is_list_item
         && (line.starts_with("  ")
             || line.starts_with(['\t', '[', '{', '<'])
-            || LEVELS.iter().any(|level| *first == *level || first.strip_suffix(':') == Some(level))
+            || LEVELS
+                .iter()
+                .any(|level| *first == *level || first.strip_suffix(':') == Some(level))
             || chunks.iter().take(3).any(is_time)
             || chunks.iter().filter(is_plain).count() * 5 < chunks.len() * 3)
 }
 
 fn looks_like_code(chunk: &str) -> bool {
-    let inner = chunk.trim_start_matches(['(', '[']).trim_end_matches([')', ']', ',', '.', ';', ':', '?']);
+    let inner =
+        chunk.trim_start_matches(['(', '[']).trim_end_matches([')', ']', ',', '.', ';', ':', '?']);
     !inner.contains(savoir_skill::text::is_ideographic)
         && (inner.contains(['(', '[', '{', '}', '=']) || inner.contains("://"))
 }
@@ -164,7 +200,8 @@ mod tests {
 
     #[test]
     fn a_long_log_weighs_less_than_the_question_after_it() {
-        let log: String = (0..5000).map(|n| format!("12:00:01 INFO worker{n} opened the queue\n")).collect();
+        let log: String =
+            (0..5000).map(|n| format!("12:00:01 INFO worker{n} opened the queue\n")).collect();
         let request = Request::parse(&format!("{log}Why is this invoice wrong?"), |_| false);
         let (asked, pasted) = request.words.split_at(2);
         assert_eq!([&asked[0].text, &asked[1].text], ["invoice", "wrong"]);

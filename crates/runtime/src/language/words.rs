@@ -73,10 +73,12 @@ pub(crate) enum Language {
 impl Language {
     pub(crate) fn of(text: &str) -> Self {
         let (mut english, mut french) = (0, usize::from(text.contains(['é', 'è', 'ê', 'à', 'ç'])));
-        for_each(&fold(text), |word| match (ENGLISH_STOP.contains(word), FRENCH_STOP.contains(word)) {
-            (true, false) => english += 1,
-            (false, true) => french += 1,
-            _ => {}
+        for_each(&fold(text), |word| {
+            match (ENGLISH_STOP.contains(word), FRENCH_STOP.contains(word)) {
+                (true, false) => english += 1,
+                (false, true) => french += 1,
+                _ => {}
+            }
         });
         if french > english { Self::French } else { Self::English }
     }
@@ -126,7 +128,12 @@ pub(crate) struct Lexicon {
 }
 
 impl Lexicon {
-    pub(crate) fn for_each(&mut self, text: &str, language: Language, mut visit: impl FnMut(&Word)) {
+    pub(crate) fn for_each(
+        &mut self,
+        text: &str,
+        language: Language,
+        mut visit: impl FnMut(&Word),
+    ) {
         let known = &mut self.known[language as usize];
         for_each(&fold(text), |word| match known.get(word) {
             Some(analysed) => visit(analysed),

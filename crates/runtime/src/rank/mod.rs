@@ -27,6 +27,9 @@ pub struct Ranking<'a> {
     pub fired: Option<Skill<'a>>,
     /// The estimated chance, from 0 to 1, that the best match is the skill needed.
     pub confidence: f32,
+    /// Whether the request seems to need one of the first few matches. Small talk shares words
+    /// with some skill too.
+    pub relevant: bool,
 }
 
 /// How some words of a request bear on a skill.
@@ -78,10 +81,17 @@ impl Runtime {
     pub fn rank(&self, request: &str, limit: usize) -> Ranking<'_> {
         let query = Query::new(self, request);
         let mut matches = self.best(&query.scores(), limit.max(confidence::RIVALS));
-        let confidence = confidence::of_best(&query, &matches);
-        let fired = matches.first().filter(|_| confidence >= confidence::FIRE_FROM).map(|it| it.skill);
+        let confidence::Confidence { best: confidence, any } =
+            confidence::estimate(&query, &matches);
+        let fired =
+            matches.first().filter(|_| confidence >= confidence::FIRE_FROM).map(|it| it.skill);
         matches.truncate(limit);
-        Ranking { matches, fired, confidence }
+        Ranking {
+            matches,
+            fired,
+            confidence,
+            relevant: fired.is_some() || any >= confidence::RELEVANT_FROM,
+        }
     }
 
     /// Which words of a request count for or against a skill, weightiest first.

@@ -13,6 +13,8 @@ const EXCLUDED: f32 = -0.2;
 const PREFIX: f32 = 0.2;
 /// French and English share the start of many words, and little else.
 const FRENCH_PREFIX: f32 = 0.4;
+/// What the very word is worth above its translation.
+const FRENCH_BONUS: f32 = 0.5;
 
 /// Some words of the request. A skill scores the best of the terms that they stand for.
 pub(super) struct Clue {
@@ -36,8 +38,20 @@ impl<'a> Query<'a> {
         let mut clues = Vec::new();
         for word in &request.words {
             let mut add = |kind, terms| clues.push(Clue { words: word.text.clone(), kind, terms });
-            let forms: Vec<_> = word.word.forms().map(|it| (it, word.weight * rarity::of(runtime, it))).collect();
-            add(EvidenceKind::Excluded, forms.iter().map(|(it, weight)| (it.excluded(), EXCLUDED * weight)).collect());
+            // Among English skills every French word is rare, so its translation says how rare it is.
+            let translated = word.word.translations.iter().map(|it| rarity::of(runtime, *it));
+            let as_english = rarity::of(runtime, word.word.stem);
+            let ceiling =
+                translated.reduce(f32::max).unwrap_or(as_english).min(as_english) + FRENCH_BONUS;
+            let forms: Vec<_> = word
+                .word
+                .forms()
+                .map(|it| (it, word.weight * rarity::of(runtime, it).min(ceiling)))
+                .collect();
+            add(
+                EvidenceKind::Excluded,
+                forms.iter().map(|(it, weight)| (it.excluded(), EXCLUDED * weight)).collect(),
+            );
             if let Some(prefix) = word.word.prefix {
                 // The background knows words and not prefixes, so the word sets the ceiling.
                 let weight = (word.weight * rarity::of(runtime, prefix)).min(forms[0].1 + 1.0);
@@ -68,7 +82,10 @@ impl<'a> Query<'a> {
                         *best = if value.abs() > best.abs() { value } else { *best };
                     });
                 }
-                scores.iter_mut().zip(&mut best).for_each(|(score, best)| *score += std::mem::take(best));
+                scores
+                    .iter_mut()
+                    .zip(&mut best)
+                    .for_each(|(score, best)| *score += std::mem::take(best));
             }
         }
         scores
@@ -78,10 +95,18 @@ impl<'a> Query<'a> {
         self.runtime.segments.iter().any(|segment| !segment.postings(term).is_empty())
     }
 
-    fn for_each_holder(&self, term: Term, weight: f32, cells: &mut [f32], update: impl Fn(&mut f32, f32)) {
+    fn for_each_holder(
+        &self,
+        term: Term,
+        weight: f32,
+        cells: &mut [f32],
+        update: impl Fn(&mut f32, f32),
+    ) {
         for (segment, slots) in self.runtime.segments.iter().zip(&self.runtime.pool.slots) {
             for posting in segment.postings(term).iter().map(|it| Posting(it.to_native())) {
-                if let Some(cell) = slots.get(posting.record()).and_then(|at| cells.get_mut(*at as usize)) {
+                if let Some(cell) =
+                    slots.get(posting.record()).and_then(|at| cells.get_mut(*at as usize))
+                {
                     update(cell, value(weight, posting.strength()));
                 }
             }
@@ -91,9 +116,16 @@ impl<'a> Query<'a> {
     /// What each clue adds to one skill's score.
     pub(super) fn evidence(&self, skill: Skill<'_>) -> Vec<Evidence> {
         let weigh = |clue: &Clue| {
-            let held = clue.terms.iter().filter_map(|(term, weight)| Some((strength(skill, *term)?, *weight)));
-            let score = held.clone().map(|(it, weight)| value(weight, it)).max_by(|a, b| a.abs().total_cmp(&b.abs()))?;
-            let in_body = clue.kind == EvidenceKind::Summary && !held.clone().any(|(it, _)| it.in_summary);
+            let held = clue
+                .terms
+                .iter()
+                .filter_map(|(term, weight)| Some((strength(skill, *term)?, *weight)));
+            let score = held
+                .clone()
+                .map(|(it, weight)| value(weight, it))
+                .max_by(|a, b| a.abs().total_cmp(&b.abs()))?;
+            let in_body =
+                clue.kind == EvidenceKind::Summary && !held.clone().any(|(it, _)| it.in_summary);
             let kind = if in_body { EvidenceKind::Body } else { clue.kind };
             Some(Evidence { words: clue.words.clone(), kind, score })
         };

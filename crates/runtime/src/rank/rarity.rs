@@ -30,7 +30,11 @@ pub(super) fn of(runtime: &Runtime, term: Term) -> f32 {
     let mut holders = 0;
     for (segment, slots) in runtime.segments.iter().zip(&runtime.pool.slots) {
         let slot = |it: &&rkyv::rend::u32_le| slots.get(Posting(it.to_native()).record()).copied();
-        holders += segment.postings(term).iter().filter(|it| slot(it).is_some_and(|at| at != u32::MAX)).count();
+        holders += segment
+            .postings(term)
+            .iter()
+            .filter(|it| slot(it).is_some_and(|at| at != u32::MAX))
+            .count();
     }
     let background = BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE);
     let share = (holders as f32 + background * BACKGROUND_SKILLS)

@@ -65,7 +65,8 @@ impl Settings {
 
 /// Parses the TOML `text` of `file`.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
-    toml_edit::de::from_str(text).map_err(|error| invalid(text, file, error.message(), error.span()))
+    toml_edit::de::from_str(text)
+        .map_err(|error| invalid(text, file, error.message(), error.span()))
 }
 
 fn invalid(text: &str, file: &Path, cause: &str, span: Option<std::ops::Range<usize>>) -> Error {

@@ -1,28 +1,12 @@
 //! Edits the rules that switch a skill on or off, and nothing else in their files.
 
-use std::path::PathBuf;
-
 use savoir_skill::SKILL_FILE;
-use savoir_system::fs::TextFile;
+use savoir_system::fs::{Edit, TextFile};
 use savoir_system::{Error, Result};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, Value, value};
 
 use super::rules::{Owner, Rule, RulesFile, Target};
 use crate::{Locations, Scope, Skill};
-
-/// A settings file's new content.
-#[derive(Debug)]
-pub struct Edit {
-    pub path: PathBuf,
-    pub before: TextFile,
-    pub after: String,
-}
-
-impl Edit {
-    pub fn apply(&self) -> Result<()> {
-        self.before.write(&self.path, &self.after)
-    }
-}
 
 /// The edits to savoir's settings, and to Codex's if they exist, that switch `skill`.
 pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Result<Vec<Edit>> {
@@ -41,7 +25,8 @@ pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Re
         let mut rules = written.skills.into_rules(owner, locations, &mut Vec::new());
         rules.retain(|rule| rule.covers(skill));
         // Codex never sees these, and its own built-in skills go by the same names.
-        let unseen = owner == Owner::Codex && matches!(skill.scope(), Scope::Builtin | Scope::Library);
+        let unseen =
+            owner == Owner::Codex && matches!(skill.scope(), Scope::Builtin | Scope::Library);
         if rules.last().is_none_or(|rule| rule.enabled) == enabled || (unseen && !enabled) {
             continue;
         }
@@ -58,7 +43,12 @@ pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Re
 }
 
 /// `rules` are those of the document that cover `skill`. The last one decides.
-fn switch(document: &mut DocumentMut, rules: &[Rule], skill: Skill<'_>, enabled: bool) -> Option<()> {
+fn switch(
+    document: &mut DocumentMut,
+    rules: &[Rule],
+    skill: Skill<'_>,
+    enabled: bool,
+) -> Option<()> {
     let mut parent = Table::new();
     parent.set_implicit(true);
     let skills = document.entry("skills").or_insert(Item::Table(parent));

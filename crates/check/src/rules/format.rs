@@ -1,0 +1,114 @@
+//! The file itself: its name, its encoding and its YAML.
+
+use savoir_skill::text::yaml_quoted;
+use savoir_skill::{Quirk, QuirkKind, SKILL_FILE};
+
+use super::Example::{File, Header};
+use super::Rule;
+use crate::Severity;
+use crate::finding::{Finding, Fix};
+use crate::subject::Subject;
+
+const CLEAN: &str = "---\nname: invoices\ndescription: Drafts invoices.\n---\n";
+
+pub(super) const FILE_NAME: Rule = Rule {
+    name: "file-name",
+    severity: Severity::Warning,
+    about: "The file is not named `SKILL.md` in capitals. No agent reads any other spelling.",
+    bad: &[File("skill.md", CLEAN)],
+    good: &[File("SKILL.md", CLEAN)],
+    check: |skill| {
+        let finding = Finding::about(SKILL_FILE, "agents read only a file named `SKILL.md`")
+            .hint("rename it");
+        Vec::from_iter((!skill.file.ends_with(SKILL_FILE)).then_some(finding))
+    },
+};
+
+pub(super) const ENCODING: Rule = Rule {
+    name: "encoding",
+    severity: Severity::Error,
+    about: "The file is not plain UTF-8. A UTF-8 byte order mark, which some Windows editors add \
+            unseen, is only a warning, but Codex drops a skill that has one.",
+    bad: &[File("SKILL.md", "\u{feff}---\nname: invoices\ndescription: Drafts invoices.\n---\n")],
+    good: &[File("SKILL.md", CLEAN)],
+    check: |skill| {
+        let find = |quirk: &Quirk| match quirk.kind {
+            QuirkKind::Bom("UTF-8") => Some(
+                Finding::at(
+                    0..0,
+                    "the file starts with a byte order mark, so Codex drops the skill",
+                )
+                .severity(Severity::Warning),
+            ),
+            QuirkKind::Bom(encoding) => {
+                Some(Finding::at(0..0, format!("the file is in {encoding}")))
+            }
+            _ => None,
+        };
+        let findings = skill.document.quirks.iter().filter_map(find);
+        findings
+            .map(|it| it.hint("save it as UTF-8 without BOM").fix(Fix::SaveAsPlainUtf8))
+            .collect()
+    },
+};
+
+pub(super) const FRONTMATTER: Rule = Rule {
+    name: "frontmatter",
+    severity: Severity::Error,
+    about: "The file does not start with keys between two `---` lines. With even a blank line or a \
+            comment before them, Codex, Gemini CLI and OpenCode drop the skill.",
+    bad: &[File("SKILL.md", "\n---\nname: invoices\ndescription: Drafts invoices.\n---\n")],
+    good: &[File("SKILL.md", CLEAN)],
+    check: |skill| {
+        let preambles =
+            skill.document.quirks.iter().filter(|quirk| quirk.kind == QuirkKind::Preamble);
+        let find = |quirk: &Quirk| {
+            let finding = Finding::at(quirk.span.clone(), "the file must start with `---`");
+            match skill.document.text[quirk.span.clone()].contains("<!--") {
+                true => finding.hint("move the comment below the frontmatter"),
+                false => finding.hint("remove the blank space before it").replace_with(""),
+            }
+        };
+        preambles.map(find).collect()
+    },
+};
+
+pub(super) const YAML: Rule = Rule {
+    name: "yaml",
+    severity: Severity::Error,
+    about: "The frontmatter is not valid YAML. savoir reads what was meant, but each agent forgives \
+            different faults, and drops the skill for the others.",
+    bad: &[Header("description: Drafts invoices. Use when: a client is billed.")],
+    good: &[Header("description: \"Drafts invoices. Use when: a client is billed.\"")],
+    check: |skill| {
+        skill.document.quirks.iter().filter_map(|quirk| invalid_yaml(skill, quirk)).collect()
+    },
+};
+
+fn invalid_yaml(skill: &Subject, quirk: &Quirk) -> Option<Finding> {
+    let (text, span) = (&skill.document.text, quirk.span.clone());
+    Some(match &quirk.kind {
+        QuirkKind::TabIndent => Finding::at(span.clone(), "YAML cannot be indented with tabs")
+            .hint("indent with spaces")
+            .replace_with(text[span].replace('\t', "  ")),
+        QuirkKind::Unquoted { key, cause } => {
+            let finding = Finding::at(
+                span.clone(),
+                format!("the value of `{key}` is not valid YAML: {cause}"),
+            )
+            .hint("put the value in double quotes, after a space");
+            let words: Vec<&str> =
+                text[span.clone()].lines().map(str::trim).filter(|it| !it.is_empty()).collect();
+            let space = if text[..span.start].ends_with(':') { " " } else { "" };
+            // A broken list or map on several lines was not meant as one text.
+            match key == "description" || words.len() == 1 {
+                true => finding.replace_with(format!("{space}{}", yaml_quoted(&words.join(" ")))),
+                false => finding,
+            }
+        }
+        QuirkKind::RepeatedKey(key) => {
+            Finding::at(span, format!("the key `{key}` is given twice")).hint("keep one of the two")
+        }
+        QuirkKind::Bom(_) | QuirkKind::Preamble => return None,
+    })
+}

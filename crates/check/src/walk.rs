@@ -1,0 +1,84 @@
+//! Finds the skills that a list of paths stands for.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use savoir_skill::{SKILL_FILE, files, limits, properties};
+use savoir_system::{Error, Result, fs};
+use walkdir::WalkDir;
+
+/// The folders of the skills at or below each path, which may also be a `SKILL.md`. The
+/// subfolders of a skill are its resources, and are not searched.
+pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut folders = Vec::new();
+    for path in paths {
+        let metadata = path.metadata().map_err(|error| Error::io("open", path, error))?;
+        let before = folders.len();
+        if metadata.is_dir() {
+            search(path, &mut folders)?;
+        } else if properties::locate(path).is_some() {
+            folders.push(
+                path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new(".")).into(),
+            );
+        }
+        if folders.len() == before {
+            return Err(Error::refused(format!("`{}` holds no {SKILL_FILE}", path.display()))
+                .with_hint(format!(
+                    "name a skill's folder, its {SKILL_FILE}, or a folder of skills"
+                )));
+        }
+    }
+    if paths.len() > 1 {
+        let mut seen = HashSet::new();
+        folders.retain(|folder| seen.insert(folder.clone()));
+    }
+    Ok(folders)
+}
+
+fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {
+    let mut real_folders = HashSet::new();
+    // Links come last, so that a skill that is also linked goes by its own path.
+    let mut waiting = std::collections::VecDeque::from([root.to_owned()]);
+    while let Some(start) = waiting.pop_front() {
+        // A link that leads nowhere holds no skill.
+        let Ok(real_start) = fs::canonicalize(&start) else { continue };
+        let mut walk = WalkDir::new(&start).sort_by_file_name().into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = entry.map_err(|error| {
+                let path = error.path().unwrap_or(&start).to_owned();
+                Error::io("list", &path, error.into())
+            })?;
+            let path = entry.path();
+            let is_litter =
+                entry.depth() > 0 && entry.file_name().to_str().is_some_and(files::is_litter);
+            if entry.depth() > 0 && !entry.file_type().is_dir() {
+                waiting.extend(
+                    (entry.path_is_symlink() && !is_litter && path.is_dir()).then(|| path.into()),
+                );
+                continue;
+            }
+            if entry.depth() > limits::FOLDER_DEPTH
+                || real_folders.len() > limits::PLAIN_FOLDERS + folders.len()
+            {
+                let message = format!("`{}` is too deep or too large to search", root.display());
+                return Err(Error::refused(message).with_hint("name a narrower folder"));
+            }
+            let is_new = !is_litter
+                && real_folders.insert(real_start.join(path.strip_prefix(&start).unwrap_or(path)));
+            let is_skill = is_new && properties::locate(path).is_some();
+            if is_skill {
+                folders.push(
+                    path.strip_prefix(".")
+                        .ok()
+                        .filter(|it| *it != Path::new(""))
+                        .unwrap_or(path)
+                        .into(),
+                );
+            }
+            if is_skill || !is_new {
+                walk.skip_current_dir();
+            }
+        }
+    }
+    Ok(())
+}

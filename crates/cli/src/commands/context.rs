@@ -1,0 +1,61 @@
+use savoir_runtime::{Activation, Context};
+use savoir_system::Result;
+use serde_json::{Value, json};
+
+use crate::requests::{self, RequestArgs};
+use crate::selection::{BudgetArgs, SkillArgs};
+use crate::{Exit, ui};
+
+/// Print what a model needs for a request: a ranked catalog and the skills to load
+///
+/// A skill loads when the request names it with `$name`, or clearly matches it. The budget bounds
+/// the catalog; loaded skills come on top.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    request: RequestArgs,
+    #[command(flatten)]
+    budget: BudgetArgs,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let (runtime, budget) = (args.skills.load()?, args.budget.budget());
+    if args.request.batch {
+        return requests::batch(|request| to_json(&runtime.context(request, budget)));
+    }
+    let context = runtime.context(&args.request.text()?, budget);
+    if args.json {
+        ui::json(&to_json(&context));
+        return Ok(Exit::SUCCESS);
+    }
+    let bodies = context.activated.iter().map(|activation| activation.text.as_str());
+    let parts: Vec<&str> = [context.catalog.text.as_str()]
+        .into_iter()
+        .chain(bodies)
+        .filter(|it| !it.is_empty())
+        .collect();
+    if !parts.is_empty() {
+        ui::line(parts.join("\n\n"));
+    }
+    context.notices.iter().for_each(ui::warning);
+    Ok(Exit::SUCCESS)
+}
+
+fn to_json(context: &Context<'_>) -> Value {
+    let activation = |it: &Activation<'_>| {
+        json!({
+            "name": it.skill.id(),
+            "path": it.skill.path().to_string_lossy(),
+            "trigger": it.trigger.as_str(),
+            "text": it.text,
+        })
+    };
+    let mut json = super::catalog::to_json(&context.catalog, &context.notices);
+    json["activated"] = context.activated.iter().map(activation).collect();
+    json
+}

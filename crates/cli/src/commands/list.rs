@@ -1,0 +1,71 @@
+use rayon::prelude::*;
+use savoir_runtime::{Cost, Skill};
+use savoir_skill::text::{count, shorten};
+use savoir_system::Result;
+use serde_json::{Value, json};
+
+use crate::selection::{SkillArgs, warn_of_problems};
+use crate::{Exit, ui};
+
+/// List the skills, and what each costs in tokens
+///
+/// The three costs are the skill's line in a catalog, its instructions, and all its other files.
+/// A token is estimated at four bytes.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let runtime = args.skills.load_quietly()?;
+    let skills: Vec<_> = runtime.skills().collect();
+    let skills: Vec<_> = skills.into_par_iter().map(|skill| (skill, skill.cost())).collect();
+    if args.json {
+        let problems = runtime
+            .problems()
+            .iter()
+            .map(|it| json!({"path": it.path.to_string_lossy(), "message": it.message}));
+        ui::json(
+            &json!({"skills": skills.iter().map(to_json).collect::<Value>(), "problems": problems.collect::<Value>()}),
+        );
+        return Ok(Exit::SUCCESS);
+    }
+    if !skills.is_empty() {
+        ui::table(
+            &["SKILL", "SCOPE", "STATE", "CATALOG", "BODY", "FILES", "DESCRIPTION"],
+            skills.iter().map(to_row),
+        );
+    }
+    warn_of_problems(runtime, usize::MAX);
+    ui::message(format!("{}; costs are in tokens", count(skills.len(), "skill")));
+    Ok(Exit::SUCCESS)
+}
+
+fn to_json((skill, cost): &(Skill<'_>, Cost)) -> Value {
+    json!({
+        "name": skill.name(),
+        "id": skill.id(),
+        "description": skill.description(),
+        "path": skill.path().to_string_lossy(),
+        "scope": skill.scope().as_str(),
+        "enabled": skill.is_enabled(),
+        "implicit": skill.is_implicit(),
+        "tokens": {"catalog": cost.catalog, "body": cost.body, "resources": cost.resources},
+    })
+}
+
+fn to_row((skill, cost): &(Skill<'_>, Cost)) -> Vec<String> {
+    let state = match (skill.is_enabled(), skill.is_implicit()) {
+        (false, _) => "disabled",
+        (true, false) => "manual",
+        (true, true) => "on",
+    };
+    let mut row = vec![skill.id(), skill.scope().to_string(), state.into()];
+    row.extend([cost.catalog, cost.body, cost.resources].map(|tokens| tokens.to_string()));
+    row.push(shorten(skill.description(), 48).into());
+    row
+}

@@ -1,0 +1,84 @@
+use savoir_runtime::{Evidence, Match, Runtime};
+use savoir_skill::text::shorten;
+use savoir_system::Result;
+use serde_json::{Value, json};
+
+use crate::requests::{self, RequestArgs};
+use crate::selection::SkillArgs;
+use crate::{Exit, ui};
+
+/// Pieces of evidence shown for one skill.
+const SHOWN: usize = 10;
+
+/// Rank the skills against a request
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    request: RequestArgs,
+    /// How many skills to show
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    limit: usize,
+    /// Show which words counted for and against each skill
+    #[arg(long)]
+    explain: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let runtime = args.skills.load()?;
+    if args.request.batch {
+        return requests::batch(|request| to_json(runtime, request, &args));
+    }
+    let request = args.request.text()?;
+    if args.json {
+        ui::json(&to_json(runtime, &request, &args));
+        return Ok(Exit::SUCCESS);
+    }
+    let ranking = runtime.rank(&request, args.limit);
+    let Some(best) = ranking.matches.first() else {
+        ui::message("no skill matches");
+        return Ok(Exit::SUCCESS);
+    };
+    let row = |it: &Match<'_>| {
+        let detail = match args.explain {
+            true => describe(&runtime.explain(&request, it.skill)),
+            false => shorten(it.skill.description(), 64).into(),
+        };
+        vec![format!("{:.2}", it.score), it.skill.id(), detail]
+    };
+    let detail = if args.explain { "EVIDENCE" } else { "DESCRIPTION" };
+    ui::table(&["SCORE", "SKILL", detail], ranking.matches.iter().map(row));
+    let verdict = if ranking.fired.is_some() { "fires" } else { "is not certain enough to fire" };
+    ui::message(format!("`{}` {verdict} (confidence {:.2})", best.skill.id(), ranking.confidence));
+    Ok(Exit::SUCCESS)
+}
+
+fn describe(evidence: &[Evidence]) -> String {
+    let piece = |it: &Evidence| format!("{} {:+.1} ({})", it.words, it.score, it.kind.as_str());
+    // What counts against a skill is small, and is what its author most wants to see.
+    let shown = evidence.iter().enumerate().filter(|(rank, it)| *rank < SHOWN || it.score < 0.0);
+    shown.map(|(_, it)| piece(it)).collect::<Vec<_>>().join(", ")
+}
+
+fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
+    let round = |score: f32| (f64::from(score) * 1000.0).round() / 1000.0;
+    let ranking = runtime.rank(request, args.limit);
+    let entry = |it: &Match<'_>| {
+        let mut entry = json!({"name": it.skill.id(), "path": it.skill.path().to_string_lossy(), "score": round(it.score)});
+        if args.explain {
+            let piece = |it: Evidence| json!({"words": it.words, "kind": it.kind.as_str(), "score": round(it.score)});
+            entry["evidence"] = runtime.explain(request, it.skill).into_iter().map(piece).collect();
+        }
+        entry
+    };
+    json!({
+        "matches": ranking.matches.iter().map(entry).collect::<Value>(),
+        "fire": ranking.fired.iter().map(|skill| skill.id()).collect::<Value>(),
+        "confidence": round(ranking.confidence),
+        "relevant": ranking.relevant,
+    })
+}

@@ -1,0 +1,76 @@
+//! One file a command. The doc comment of its arguments is its help.
+
+mod catalog;
+mod completions;
+mod context;
+mod index;
+mod list;
+mod r#match;
+mod read;
+mod read_properties;
+mod run;
+mod show;
+mod switch;
+mod to_prompt;
+mod validate;
+
+use savoir_system::Result;
+
+use crate::Exit;
+
+/// The order and the titles in `savoir --help`.
+pub(crate) const GROUPS: &[(&str, &[&str])] = &[
+    (
+        "Use",
+        &[
+            "list", "catalog", "match", "context", "show", "read", "run", "enable", "disable",
+            "index",
+        ],
+    ),
+    ("Write", &["validate"]),
+    ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
+    ("Shell", &["completions"]),
+];
+
+/// A runtime and toolchain for Agent Skills
+#[derive(clap::Parser)]
+#[command(name = "savoir", version, max_term_width = 100)]
+pub(crate) enum Command {
+    List(list::Args),
+    Catalog(catalog::Args),
+    Match(r#match::Args),
+    Context(context::Args),
+    Show(show::Args),
+    Read(read::Args),
+    Run(run::Args),
+    /// Switch skills back on
+    Enable(switch::Args),
+    /// Switch skills off without deleting them
+    Disable(switch::Args),
+    Index(index::Args),
+    Validate(validate::Args),
+    ReadProperties(read_properties::Args),
+    ToPrompt(to_prompt::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Exit> {
+        match self {
+            Self::List(args) => list::run(args),
+            Self::Catalog(args) => catalog::run(args),
+            Self::Match(args) => r#match::run(args),
+            Self::Context(args) => context::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Read(args) => read::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Enable(args) => switch::run(args, true),
+            Self::Disable(args) => switch::run(args, false),
+            Self::Index(args) => index::run(args),
+            Self::Validate(args) => validate::run(args),
+            Self::ReadProperties(args) => read_properties::run(args),
+            Self::ToPrompt(args) => to_prompt::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}

@@ -1,0 +1,31 @@
+use savoir_system::Result;
+use serde_json::json;
+
+use crate::selection::SkillArgs;
+use crate::{Exit, ui};
+
+/// Print a skill's instructions, with the names of its files
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The skill: a name, `scope:name` or a path
+    name: String,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let skill = args.skills.load_quietly()?.find(&args.name)?;
+    let text = skill.instructions()?;
+    if args.json {
+        let path = skill.path();
+        ui::json(
+            &json!({"name": skill.id(), "path": path.to_string_lossy(), "resources": skill.resources(), "text": text}),
+        );
+    } else {
+        ui::line(text);
+    }
+    Ok(Exit::SUCCESS)
+}

@@ -1,0 +1,46 @@
+use savoir_runtime::Runtime;
+use savoir_runtime::internal::{find_to_switch, plan_switch};
+use savoir_system::Result;
+use savoir_system::fs::Lock;
+use serde_json::json;
+
+use crate::selection::SkillArgs;
+use crate::{Exit, environment, ui};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The skills: each a name, `scope:name` or a path
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
+    let locations = environment::locations()?;
+    let _lock = Lock::acquire(&locations.config.join(".lock"))?;
+    let runtime = Runtime::load(&args.skills.options(&locations)?);
+    let skills: Result<Vec<_>> =
+        args.names.iter().map(|name| find_to_switch(&runtime, name, enabled)).collect();
+    let state = if enabled { "enabled" } else { "disabled" };
+    let mut switched = Vec::new();
+    for skill in skills? {
+        let mut files = Vec::new();
+        for edit in plan_switch(&locations, skill, enabled)? {
+            edit.apply()?;
+            ui::message(format!("{state} `{}` in `{}`", skill.id(), edit.path.display()));
+            files.push(edit.path.to_string_lossy().into_owned());
+        }
+        if files.is_empty() {
+            ui::message(format!("`{}` is already {state}", skill.id()));
+        }
+        switched.push(json!({"name": skill.id(), "enabled": enabled, "files": files}));
+    }
+    if args.json {
+        ui::json(&json!({"skills": switched}));
+    }
+    Ok(Exit::SUCCESS)
+}

@@ -1,0 +1,72 @@
+//! The flags that choose the skills and the budget.
+
+use std::path::PathBuf;
+
+use savoir_runtime::{Budget, Locations, Options, Runtime, Scope};
+use savoir_skill::text::{count, one_line};
+use savoir_system::{Error, Result};
+
+use crate::{environment, ui};
+
+/// Problems shown by a command whose job is not to list them.
+const SHOWN: usize = 3;
+
+#[derive(clap::Args)]
+pub(crate) struct SkillArgs {
+    /// Use the skills in this folder instead of the usual ones; repeatable
+    #[arg(long, value_name = "DIR")]
+    pub(crate) skills_dir: Vec<PathBuf>,
+}
+
+impl SkillArgs {
+    pub(crate) fn options(&self, locations: &Locations) -> Result<Options> {
+        let mut options = Options::standard(locations)?;
+        if !self.skills_dir.is_empty() {
+            options = options.without_roots();
+        }
+        for folder in &self.skills_dir {
+            std::fs::read_dir(folder).map_err(|error| Error::io("open", folder, error))?;
+            options = options.root(folder, Scope::Project);
+        }
+        Ok(options)
+    }
+
+    /// The runtime lasts as long as the process, which saves freeing it.
+    pub(crate) fn load_quietly(&self) -> Result<&'static Runtime> {
+        let options = self.options(&environment::locations()?)?.short_lived();
+        Ok(Box::leak(Box::new(Runtime::load(&options))))
+    }
+
+    /// Loads the skills, and warns of the first few problems.
+    pub(crate) fn load(&self) -> Result<&'static Runtime> {
+        let runtime = self.load_quietly()?;
+        warn_of_problems(runtime, SHOWN);
+        Ok(runtime)
+    }
+}
+
+pub(crate) fn warn_of_problems(runtime: &Runtime, shown: usize) {
+    for problem in runtime.problems().iter().take(shown) {
+        ui::warning(one_line(&format!("`{}`: {}", problem.path.display(), problem.message)));
+    }
+    if let more @ 1.. = runtime.problems().len().saturating_sub(shown) {
+        ui::warning(format!("and {}, which `savoir list` shows", count(more, "more problem")));
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct BudgetArgs {
+    /// The catalog's size limit, in characters [default: 8000]
+    #[arg(long, value_name = "CHARACTERS", conflicts_with = "context_window")]
+    budget: Option<usize>,
+    /// The model's context window; the catalog takes 2% of it
+    #[arg(long, value_name = "TOKENS")]
+    context_window: Option<usize>,
+}
+
+impl BudgetArgs {
+    pub(crate) fn budget(&self) -> Budget {
+        let of_window = self.context_window.map(Budget::for_context_window);
+        self.budget.map(Budget::characters).or(of_window).unwrap_or_default()
+    }
+}

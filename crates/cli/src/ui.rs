@@ -1,0 +1,125 @@
+//! Data to stdout, messages to stderr. Text from a skill never drives the terminal.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use savoir_skill::text::{one_line, printable};
+use savoir_system::{Error, fs};
+use serde::Serialize;
+
+use crate::Exit;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const CYAN: Style = AnsiColor::Cyan.on_default().bold();
+
+/// A closed pipe means that the reader has had enough.
+fn finish(written: io::Result<()>) {
+    match written {
+        Ok(()) => {}
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) => {
+            self::error(&Error::io("write to", "stdout".as_ref(), error));
+            std::process::exit(Exit::FAILURE.0.into());
+        }
+    }
+}
+
+/// One or more lines of data.
+pub(crate) fn line(text: impl Display) {
+    raw(format!("{}\n", printable(&text.to_string())).as_bytes());
+}
+
+/// Lines with styles, whose other text is already safe.
+pub(crate) fn styled(text: impl Display) {
+    finish(anstream::stdout().lock().write_all(format!("{text}\n").as_bytes()));
+}
+
+/// A file's or a script's bytes: exact for a program, harmless for a terminal.
+pub(crate) fn content(bytes: &[u8]) {
+    match io::stdout().is_terminal() {
+        true => raw(printable(&fs::decode(bytes).text).as_bytes()),
+        false => raw(bytes),
+    }
+}
+
+fn raw(bytes: &[u8]) {
+    let mut stdout = io::stdout().lock();
+    finish(stdout.write_all(bytes).and_then(|()| stdout.flush()));
+}
+
+pub(crate) fn json(value: &impl Serialize) {
+    json_text(serde_json::to_string_pretty(value));
+}
+
+pub(crate) fn json_line(value: &impl Serialize) {
+    json_text(serde_json::to_string(value));
+}
+
+fn json_text(text: serde_json::Result<String>) {
+    // JSON escapes the ASCII controls only, and terminals obey the next 32 too.
+    let is_control = |c| matches!(c, '\u{7f}'..='\u{9f}');
+    let escape =
+        |c: char| if is_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    match text {
+        Ok(text) if text.contains(is_control) => {
+            raw((text.chars().map(escape).collect::<String>() + "\n").as_bytes())
+        }
+        Ok(text) => raw((text + "\n").as_bytes()),
+        Err(error) => finish(Err(error.into())),
+    }
+}
+
+/// Rows in columns, under a dim header. Cells are made safe here.
+pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+    let header = header.iter().map(|title| title.to_string()).collect();
+    let rows: Vec<Vec<String>> = [header]
+        .into_iter()
+        .chain(rows)
+        .map(|row| row.iter().map(|cell| one_line(cell)).collect())
+        .collect();
+    // One very long cell must not push every row's next column away.
+    let width = |column: usize| {
+        let widths = rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count());
+        widths.filter(|width| *width <= 48).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    let layout = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}  "));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    styled(format!("{DIM}{}{DIM:#}", layout(&rows[0])));
+    raw(rows[1..].iter().map(|row| layout(row) + "\n").collect::<String>().as_bytes());
+}
+
+/// A message with styles, whose other text is already safe. There is nowhere to report a failure.
+pub(crate) fn styled_message(text: impl Display) {
+    let _ = anstream::stderr().lock().write_all(format!("{text}\n").as_bytes());
+}
+
+pub(crate) fn message(text: impl Display) {
+    styled_message(printable(&text.to_string()));
+}
+
+fn labelled(style: Style, label: &str, text: impl Display) {
+    styled_message(format!("{style}{label}:{style:#} {}", printable(&text.to_string())));
+}
+
+pub(crate) fn warning(text: impl Display) {
+    labelled(YELLOW, "warning", text);
+}
+
+pub(crate) fn hint(text: impl Display) {
+    labelled(CYAN, "hint", text);
+}
+
+pub(crate) fn error(error: &Error) {
+    labelled(RED, "error", error);
+    if let Some(text) = error.hint() {
+        message("");
+        hint(text);
+    }
+}

@@ -1,0 +1,46 @@
+use crate::sandbox::{Sandbox, column};
+
+const SETTINGS: &str = "~/.config/savoir/config.toml";
+
+#[test]
+fn switching_keeps_comments_and_layout() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("~/.agents/skills/a", "Works.");
+    let codex = "# mine\r\nmodel   = 'x' # kept\r\n\r\n[mcp_servers.b]\r\ncommand = 'b'\r\n";
+    sandbox.write("~/.codex/config.toml", codex);
+    sandbox.ok(&["disable", "a"]);
+    assert!(sandbox.read("~/.codex/config.toml").starts_with(codex));
+    assert!(sandbox.read("~/.codex/config.toml").ends_with("a/SKILL.md\"\r\nenabled = false\r\n"));
+    sandbox.ok(&["context", "$a"]).says("is disabled").says("savoir enable a");
+    sandbox.ok(&["disable", "a"]).says("already");
+    sandbox.ok(&["enable", "a"]);
+    assert_eq!(
+        (sandbox.read("~/.codex/config.toml"), sandbox.read(SETTINGS)),
+        (codex.into(), "version = 1\n".into())
+    );
+}
+
+#[test]
+fn settings_of_version_1_open_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SETTINGS, include_str!("../fixtures/config-v1.toml"));
+    ["by-name", "by-path", "kept"]
+        .iter()
+        .for_each(|name| sandbox.skill(&format!("~/library/{name}"), "Works."));
+    let list = sandbox.json(&["list"]);
+    assert_eq!(column(&list["skills"], "name")[..3], ["by-name", "by-path", "kept"]);
+    assert_eq!([0, 1, 2].map(|at| &list["skills"][at]["enabled"]), [false, false, true]);
+    assert_eq!(list["problems"], serde_json::json!([]));
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_named_and_left_alone() {
+    let sandbox = Sandbox::new();
+    for (text, cause) in
+        [("version = 2", "upgrade savoir"), ("\nlibraries = [", "config.toml`, line 2")]
+    {
+        sandbox.write(SETTINGS, text);
+        sandbox.run(&["disable", "skill-creator"]).exits(2).says(cause);
+        assert_eq!(sandbox.read(SETTINGS), text);
+    }
+}

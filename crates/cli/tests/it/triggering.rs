@@ -1,0 +1,99 @@
+use serde_json::{Value, json};
+
+use crate::sandbox::{Ran, Sandbox, column, examples};
+
+fn context(request: &str) -> Value {
+    Sandbox::new().json(&["context", "--skills-dir", &examples(), request])
+}
+
+#[test]
+fn clear_requests_fire_among_few_skills_or_many() {
+    let (sandbox, examples) = (Sandbox::new(), examples());
+    let topics =
+        ["code", "git", "branch", "error", "data", "test", "page", "script", "report", "cloud"];
+    for n in 0..1000 {
+        let description =
+            format!("Creates {} and {} files for product{n}.", topics[n % 10], topics[n / 10 % 10]);
+        sandbox.skill(&format!("many/product{n}"), &description);
+    }
+    for others in [&[][..], &["--skills-dir", "many"]] {
+        let fired = |request| {
+            sandbox.json(&[&["match", request, "--skills-dir", &examples], others].concat())["fire"]
+                .clone()
+        };
+        assert_eq!(
+            fired("Que fait ce code : print(sum([1,2,3]) / len([1,2,3]))"),
+            json!(["explain-self"])
+        );
+        assert_eq!(fired("Je veux créer une branche GitFlow"), json!(["git-workflow"]));
+        assert_eq!(fired("How do I rebase my branch onto develop?"), json!([]));
+        assert_eq!(fired("Prépare l'ordre du jour de la réunion"), json!([]));
+        assert_eq!(fired("thanks, that works"), json!([]));
+    }
+}
+
+#[test]
+fn explain_shows_words_for_and_against() {
+    let ran = Sandbox::new().ok(&[
+        "match",
+        "--explain",
+        "--skills-dir",
+        &examples(),
+        "rebase this branch",
+    ]);
+    ran.prints("branch +").prints("rebase -").prints("(excluded)");
+}
+
+#[test]
+fn a_mention_loads_its_skill_wherever_it_stands() {
+    for request in ["$deploy", "go: $deploy.", "($deploy), merci", "with $deploy: now $deploy"] {
+        let context = context(request);
+        assert_eq!(
+            (column(&context["activated"], "name"), column(&context["activated"], "trigger")),
+            (vec!["deploy"], vec!["explicit"])
+        );
+    }
+    for request in ["cd $HOME for $5", "`$deploy`", "```\n$deploy\n```", "deploy to production"] {
+        let context = context(request);
+        assert_eq!(
+            (&context["activated"], &context["notices"]),
+            (&json!([]), &json!([])),
+            "{request}"
+        );
+        assert!(!context["catalog"].as_str().unwrap().contains("- deploy"));
+    }
+    assert!(
+        context("$deplyo now")["notices"][0].as_str().unwrap().contains("did you mean `deploy`?")
+    );
+}
+
+#[test]
+fn the_budget_goes_to_the_best_five() {
+    let sandbox = Sandbox::new();
+    let filler = "It has a long tail of words. ".repeat(12);
+    (0..300).for_each(|n| {
+        sandbox.skill(&format!("s/s{n}"), &format!("Covers topic{}. {filler}End.", n / 5))
+    });
+    let context = sandbox.json(&["context", "--skills-dir", "s", "topic50"]);
+    assert_eq!(
+        context["listed"].as_array().unwrap()[..5],
+        ["s250", "s251", "s252", "s253", "s254"]
+    );
+    assert_eq!(context["catalog"].as_str().unwrap().matches("End.").count(), 5);
+}
+
+#[test]
+fn a_batch_answers_line_by_line_even_past_a_bad_one() {
+    let input =
+        "\u{feff}{\"query\": \"release notes\"}\r\n\nnonsense\n{\"query\": \"compte rendu\"}";
+    let ran = Ran::of(
+        &mut Sandbox::new().command(&["match", "--batch", "--skills-dir", &examples()]),
+        input,
+    );
+    let lines: Vec<Value> = ran.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(
+        [&lines[0]["matches"][0]["name"], &lines[2]["matches"][0]["name"]],
+        ["release-notes", "compte-rendu"]
+    );
+    ran.exits(2).says("line 3");
+}
