@@ -4,10 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import agents
 import runtime
 from measure import Bench
 
-BENCHMARKS = {it.__name__: it for it in (runtime.context, runtime.batch, runtime.validate)}
+BENCHMARKS = {
+    it.__name__: it for it in (runtime.context, runtime.batch, runtime.validate, agents.hook)
+}
 
 
 def main() -> None:

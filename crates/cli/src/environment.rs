@@ -3,8 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use savoir_clients::Machine;
 use savoir_runtime::Locations;
-use savoir_system::{Error, Result};
+use savoir_system::{Error, Result, fs};
 
 /// The folder that a variable names. An empty one counts as unset.
 pub(crate) fn folder(variable: &str) -> Option<PathBuf> {
@@ -22,4 +23,41 @@ pub(crate) fn locations() -> Result<Locations> {
     locations.codex = folder("CODEX_HOME").unwrap_or(locations.codex);
     locations.claude = folder("CLAUDE_CONFIG_DIR").unwrap_or(locations.claude);
     Ok(locations)
+}
+
+/// The value of a variable, unless it is empty.
+pub(crate) fn text(variable: &str) -> Option<String> {
+    env::var(variable).ok().filter(|value| !value.is_empty())
+}
+
+pub(crate) fn machine() -> Result<Machine> {
+    let locations = locations()?;
+    let home = || locations.home.clone();
+    Ok(Machine {
+        config_home: folder("XDG_CONFIG_HOME").unwrap_or_else(|| home().join(".config")),
+        state: folder("XDG_STATE_HOME")
+            .unwrap_or_else(|| home().join(".local").join("state"))
+            .join("savoir"),
+        gemini_home: folder("GEMINI_CLI_HOME").unwrap_or_else(home),
+        claude_state: folder("CLAUDE_CONFIG_DIR").unwrap_or_else(home).join(".claude.json"),
+        search_path: env::var_os("PATH"),
+        locations,
+    })
+}
+
+/// The path of this program that an upgrade keeps. Package managers keep a link on the `PATH`,
+/// and put each version in a folder of its own.
+pub(crate) fn lasting_command(machine: &Machine) -> Result<String> {
+    let running = env::current_exe()
+        .and_then(fs::canonicalize)
+        .map_err(|error| Error::io("find", "savoir".as_ref(), error))?;
+    let invoked = env::args().next().and_then(|program| machine.find_program(&program));
+    let mut links = machine.find_program("savoir").into_iter().chain(invoked);
+    let path =
+        links.find(|link| fs::canonicalize(link).is_ok_and(|it| it == running)).unwrap_or(running);
+    if path.iter().any(|part| part == "archive-v0") {
+        return Err(Error::refused("this savoir runs from uv's cache, which does not last")
+            .with_hint("install it with `uv tool install`, then connect"));
+    }
+    Ok(path.to_string_lossy().into())
 }

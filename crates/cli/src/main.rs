@@ -11,7 +11,7 @@ mod ui;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
-use savoir_system::ErrorKind;
+use savoir_system::{Error, ErrorKind};
 
 use crate::commands::Command;
 
@@ -26,17 +26,40 @@ impl Exit {
     /// A usage or I/O error.
     pub(crate) const FAILURE: Self = Self(2);
 
+    pub(crate) fn of(error: &Error) -> Self {
+        if matches!(error.kind(), ErrorKind::Refused | ErrorKind::Disabled) {
+            Self::FINDINGS
+        } else {
+            Self::FAILURE
+        }
+    }
+
     pub(crate) fn findings_if(found: bool) -> Self {
         if found { Self::FINDINGS } else { Self::SUCCESS }
     }
 }
 
 fn main() -> ExitCode {
-    let command = Command::from_arg_matches(&help::command().get_matches())
-        .unwrap_or_else(|error| error.exit());
+    let command = match help::command()
+        .try_get_matches()
+        .and_then(|matches| Command::from_arg_matches(&matches))
+    {
+        Ok(command) => command,
+        // Agents take a hook's exit code 2 for "block this prompt".
+        Err(error)
+            if std::env::args_os()
+                .skip(1)
+                .find(|it| !it.to_string_lossy().starts_with('-'))
+                .is_some_and(|it| it == "hook") =>
+        {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
     let exit = command.run().unwrap_or_else(|error| {
         ui::error(&error);
-        Exit(if matches!(error.kind(), ErrorKind::Refused | ErrorKind::Disabled) { 1 } else { 2 })
+        Exit::of(&error)
     });
     ExitCode::from(exit.0)
 }

@@ -28,13 +28,14 @@ struct Line {
 
 impl RequestArgs {
     pub(crate) fn text(&self) -> Result<String> {
-        if self.request != ["-"] {
-            return Ok(self.request.join(" "));
-        }
-        let mut bytes = Vec::new();
-        io::stdin().take(REQUEST_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        within_limit(&bytes)
+        if self.request == ["-"] { read_stdin() } else { Ok(self.request.join(" ")) }
     }
+}
+
+pub(crate) fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().take(REQUEST_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    within_limit(&bytes)
 }
 
 fn unreadable(error: io::Error) -> Error {

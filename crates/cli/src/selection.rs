@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use savoir_clients::{Agent, Machine, view};
 use savoir_runtime::{Budget, Locations, Options, Runtime, Scope};
 use savoir_skill::text::{count, one_line};
 use savoir_system::{Error, Result};
@@ -29,6 +30,15 @@ impl SkillArgs {
             options = options.root(folder, Scope::Project);
         }
         Ok(options)
+    }
+
+    /// With the roots that only `agent` reads, too.
+    pub(crate) fn options_for(&self, agent: Option<Agent>, machine: &Machine) -> Result<Options> {
+        let options = self.options(&machine.locations)?;
+        Ok(match agent.filter(|_| self.skills_dir.is_empty()) {
+            Some(agent) => view::options_for(agent, machine, options),
+            None => options,
+        })
     }
 
     /// The runtime lasts as long as the process, which saves freeing it.

@@ -123,3 +123,16 @@ pub(crate) fn error(error: &Error) {
         hint(text);
     }
 }
+
+/// A planned change as a unified diff. Neighbouring lines are left out: settings hold keys.
+pub(crate) fn diff(edit: &fs::Edit) -> String {
+    let name = edit.path.to_string_lossy().into_owned();
+    let mut options = diffy::DiffOptions::new();
+    options.set_context_len(0).set_original_filename(name.clone()).set_modified_filename(name);
+    options.create_patch(&edit.before.text, edit.after.as_deref().unwrap_or_default()).to_string()
+}
+
+/// For the hook, which must not fail even when its reader has gone.
+pub(crate) fn json_line_or_nothing(value: &serde_json::Value) {
+    let _ = writeln!(io::stdout(), "{value}");
+}

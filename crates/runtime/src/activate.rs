@@ -23,7 +23,8 @@ impl Skill<'_> {
         self.wrap("")
     }
 
-    pub(crate) fn wrap(self, foreword: &str) -> Result<String> {
+    #[doc(hidden)]
+    pub fn wrap(self, foreword: &str) -> Result<String> {
         let document = self.document()?;
         let mut text = format!(
             "<skill_content name=\"{}\">\n{foreword}{}\n\nSkill folder: {}\n\

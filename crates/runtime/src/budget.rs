@@ -30,6 +30,17 @@ impl Budget {
         Self::tokens(tokens / 50)
     }
 
+    /// What is left after so many ASCII characters.
+    #[doc(hidden)]
+    pub fn less(self, characters: usize) -> Self {
+        match self.0 {
+            Unit::Characters(count) => Self::characters(count.saturating_sub(characters)),
+            Unit::Tokens(count) => {
+                Self::tokens(count.saturating_sub(characters.div_ceil(BYTES_PER_TOKEN)))
+            }
+        }
+    }
+
     /// The limit, in the unit of [`Budget::measure`].
     pub(crate) fn limit(self) -> usize {
         match self.0 {

@@ -6,9 +6,30 @@ use crate::{Budget, Runtime, Skill};
 
 const OPENING: &str = "<available_skills>\n";
 const CLOSING: &str = "</available_skills>";
-const PREAMBLE: &str = "When a task matches a skill's description, read the SKILL.md at its path \
-                        and follow it. Paths inside a skill are relative to its folder.\n";
-const SEARCH: &str = " Search all skills with: savoir match \"WORDS\"";
+/// How the model gets at a skill.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Reader {
+    #[default]
+    Files,
+    Tools,
+}
+
+impl Reader {
+    /// How to load a listed skill, and how to find the others.
+    fn guidance(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Files => (
+                "When a task matches a skill's description, read the SKILL.md at its path and follow it. \
+                 Paths inside a skill are relative to its folder.\n",
+                " Search all skills with: savoir match \"WORDS\"",
+            ),
+            Self::Tools => (
+                "When a task matches a skill's description, call activate_skill with its name.\n",
+                " Call search_skills to search them all.",
+            ),
+        }
+    }
+}
 
 /// A line that does not fit may just have a long path, so a few more are tried.
 const TRIES: usize = 8;
@@ -56,7 +77,10 @@ struct Line<'a> {
 impl<'a> Line<'a> {
     fn new(skill: Skill<'a>) -> Self {
         let head = format!("- {}: ", between_tags(&skill.id()));
-        let tail = format!(" ({})\n", between_tags(&skill.path().to_string_lossy()));
+        let tail = match skill.runtime.reader {
+            Reader::Files => format!(" ({})\n", between_tags(&skill.path().to_string_lossy())),
+            Reader::Tools => "\n".into(),
+        };
         Self { skill, head, tail, whole: false }
     }
 
@@ -91,11 +115,9 @@ pub(crate) fn fit<'a>(
     shares: Shares,
     budget: Budget,
 ) -> Catalog<'a> {
-    if total == 0 {
-        return Catalog::default();
-    }
+    let Some(first) = skills.clone().next() else { return Catalog::default() };
     // When even the guidance leaves no room for a skill, the skill is worth more.
-    let mut catalog = [(PREAMBLE, SEARCH), ("", "")]
+    let mut catalog = [first.runtime.reader.guidance(), ("", "")]
         .into_iter()
         .find_map(|(preamble, search)| {
             attempt(skills.clone(), total, shares, budget, preamble, search)

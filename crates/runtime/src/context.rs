@@ -17,7 +17,7 @@ const SHORTEST_LINE: usize = 20;
 const EXPLAINED_MENTIONS: usize = 5;
 
 /// A skill fires for the wrong request now and then, so the model must be free to set it aside.
-const IMPLICIT_FOREWORD: &str =
+pub const IMPLICIT_FOREWORD: &str =
     "(Loaded because it seems to match the request. Ignore it if it does not apply.)\n\n";
 
 /// Why a skill was loaded.
@@ -66,11 +66,13 @@ pub struct Context<'a> {
 
 /// What the `$name` mentions of a request come to.
 #[derive(Debug, Default)]
-pub(crate) struct Mentioned<'a> {
-    pub(crate) skills: Vec<Skill<'a>>,
-    pub(crate) notices: Vec<String>,
+pub struct Mentioned<'a> {
+    /// In the order of the request.
+    pub skills: Vec<Skill<'a>>,
+    /// Why a mention loaded nothing.
+    pub notices: Vec<String>,
     /// The user meant a particular skill, found or not, so no other should fire in its place.
-    pub(crate) deliberate: bool,
+    pub deliberate: bool,
 }
 
 impl Runtime {
@@ -102,7 +104,8 @@ impl Runtime {
         Context { catalog, activated, notices }
     }
 
-    pub(crate) fn mentioned(&self, request: &str) -> Mentioned<'_> {
+    #[doc(hidden)]
+    pub fn mentioned(&self, request: &str) -> Mentioned<'_> {
         let mut mentioned = Mentioned::default();
         let mut unknown = 0;
         for reference in mention::references(self, request) {

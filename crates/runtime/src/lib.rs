@@ -34,6 +34,7 @@ mod runtime;
 mod script;
 mod settings;
 mod skill;
+mod watch;
 
 pub use budget::Budget;
 pub use catalog::Catalog;
@@ -46,12 +47,15 @@ pub use savoir_system::process::{Ending, Output};
 pub use savoir_system::{Error, ErrorKind, Result};
 pub use script::ScriptOptions;
 pub use skill::{Cost, Skill};
+pub use watch::Watcher;
 
 /// For savoir's other crates. Not part of the API: it changes without notice.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::context::{IMPLICIT_FOREWORD, Mentioned};
     pub use crate::language::profile::vocabulary;
     pub use crate::lookup::find_to_switch;
+    pub use crate::options::for_tools;
     pub use crate::rank::confidence::signals;
     pub use crate::runtime::route_only;
     pub use crate::settings::switch::plan_switch;

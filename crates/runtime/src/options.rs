@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use savoir_system::{Result, fs};
 
+use crate::catalog::Reader;
 use crate::settings::Settings;
 use crate::settings::rules::{self, Rule};
 use crate::{Locations, Problem};
@@ -44,7 +45,7 @@ impl fmt::Display for Scope {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Root {
     pub(crate) path: PathBuf,
     pub(crate) scope: Scope,
@@ -63,6 +64,12 @@ pub struct Options {
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) short_lived: bool,
+    pub(crate) reader: Reader,
+}
+
+/// Words catalogs for a model that has savoir's tools, and no access to files.
+pub fn for_tools(options: Options) -> Options {
+    Options { reader: Reader::Tools, ..options }
 }
 
 impl Options {

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use savoir_skill::{SKILL_FILE, openai};
 
+use crate::catalog::Reader;
 use crate::discover::{self, Depth, Discovery, Found};
 use crate::index::segment::Segment;
 use crate::index::{self, Place};
@@ -15,7 +16,7 @@ use crate::settings::rules::{Rule, Target};
 use crate::{Options, Scope, Skill, builtin};
 
 /// A skill, folder or setting that could not be used.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Problem {
     /// The file or folder at fault.
@@ -39,6 +40,9 @@ pub struct Runtime {
     pub(crate) entries: Vec<Entry>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) pool: Pool,
+    pub(crate) reader: Reader,
+    /// The folders of skills that did not load, which were searched for others.
+    pub(crate) broken: Vec<Root>,
     problems: Vec<Problem>,
     by_name: OnceLock<Vec<u32>>,
 }
@@ -67,10 +71,10 @@ impl Runtime {
         options.roots.iter().for_each(|root| discovery.search(root.clone(), Depth::Any));
         discovery.found.extend(options.builtins.as_deref().map(builtin::install));
 
-        let (mut segments, mut entries) = (Vec::new(), Vec::new());
+        let (mut segments, mut entries, mut broken) = (Vec::new(), Vec::new(), Vec::new());
         let mut next = 0;
         while let Some(found) = discovery.found.get(next) {
-            let mut broken = Vec::new();
+            let searched = broken.len();
             for (candidate, place) in
                 index::load(found, options, &mut segments).into_iter().enumerate()
             {
@@ -92,7 +96,9 @@ impl Runtime {
                 }
             }
             // A skill's subfolders are its resources, but a broken skill must hide no other.
-            broken.into_iter().for_each(|root| discovery.search(root, Depth::BelowRoot));
+            broken[searched..]
+                .iter()
+                .for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
             next += 1;
         }
         let Discovery { found, mut problems, .. } = discovery;
@@ -101,9 +107,10 @@ impl Runtime {
         problems.sort();
         problems.dedup();
 
-        let rules = options.rules.clone();
+        let (rules, reader) = (options.rules.clone(), options.reader);
         let (pool, by_name) = Default::default();
-        let mut runtime = Self { found, segments, entries, rules, pool, problems, by_name };
+        let mut runtime =
+            Self { found, segments, entries, rules, pool, reader, broken, problems, by_name };
         runtime.drop_replaced_builtins();
         runtime.apply_rules();
         route_only(&mut runtime, |_| true);

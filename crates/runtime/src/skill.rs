@@ -122,11 +122,13 @@ impl<'a> Skill<'a> {
     }
 
     /// Every skill with its name, itself included.
-    pub(crate) fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
+    #[doc(hidden)]
+    pub fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
         self.runtime.named(self.name())
     }
 
-    pub(crate) fn real_folder(self) -> PathBuf {
+    #[doc(hidden)]
+    pub fn real_folder(self) -> PathBuf {
         self.candidate().real_folder(&self.found().real_root)
     }
 

@@ -46,6 +46,21 @@ pub fn is_litter(name: &str) -> bool {
     ) || name.ends_with(".pyc")
 }
 
+/// Files that usually hold secrets. They are never packed, published or served to others.
+pub fn is_secret(path: &str) -> bool {
+    let is_one = |name: &str| {
+        let is_sample = [".example", ".sample", ".template"].iter().any(|it| name.ends_with(it));
+        let is_environment =
+            name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc";
+        let is_key = [".p12", ".pfx", ".pem", ".key"].iter().any(|it| name.ends_with(it))
+            || matches!(name, "id_rsa" | "id_ecdsa" | "id_ed25519");
+        let is_login =
+            matches!(name, ".netrc" | ".npmrc" | ".pypirc" | ".git-credentials" | ".ssh" | ".aws");
+        (is_environment && !is_sample) || is_key || is_login
+    };
+    path.to_ascii_lowercase().split('/').any(is_one)
+}
+
 /// `path` with `/` between its parts.
 pub fn slashed(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")

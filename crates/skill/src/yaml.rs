@@ -72,14 +72,33 @@ impl Node {
         }
     }
 
+    /// The number, switch or null that an ordinary YAML parser makes of an unquoted value.
+    pub fn non_text(&self) -> Option<serde_json::Value> {
+        match self.text().filter(|_| self.style == Style::Plain)? {
+            "" | "~" | "null" | "Null" | "NULL" => Some(().into()),
+            "true" | "True" | "TRUE" => Some(true.into()),
+            "false" | "False" | "FALSE" => Some(false.into()),
+            other => other.parse().ok().map(serde_json::Value::Number),
+        }
+    }
+
     /// The value as JSON, with every scalar a string.
     pub fn to_json(&self) -> serde_json::Value {
+        self.json_with(|_| None)
+    }
+
+    /// The value as JSON, as an ordinary YAML parser reads it.
+    pub fn to_typed_json(&self) -> serde_json::Value {
+        self.json_with(Self::non_text)
+    }
+
+    fn json_with(&self, typed: fn(&Self) -> Option<serde_json::Value>) -> serde_json::Value {
         match &self.value {
-            Value::Text(text) => text.as_str().into(),
-            Value::List(items) => items.iter().map(Node::to_json).collect(),
+            Value::Text(text) => typed(self).unwrap_or_else(|| text.as_str().into()),
+            Value::List(items) => items.iter().map(|item| item.json_with(typed)).collect(),
             Value::Map(entries) => entries
                 .iter()
-                .map(|(key, value)| (key.text().unwrap_or_default(), value.to_json()))
+                .map(|(key, value)| (key.text().unwrap_or_default(), value.json_with(typed)))
                 .collect(),
         }
     }

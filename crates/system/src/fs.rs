@@ -102,17 +102,18 @@ impl TextFile {
 pub struct Edit {
     pub path: PathBuf,
     pub before: TextFile,
-    pub after: String,
+    /// `None` removes the file.
+    pub after: Option<String>,
 }
 
 impl Edit {
-    /// A file left with nothing in it is removed, unless it is a link to a file kept elsewhere.
     pub fn apply(&self) -> Result<()> {
-        if self.after.is_empty() && !self.path.is_symlink() {
-            return fs::remove_file(&self.path)
-                .map_err(|error| Error::io("remove", &self.path, error));
+        match &self.after {
+            Some(text) => self.before.write(&self.path, text),
+            None => {
+                fs::remove_file(&self.path).map_err(|error| Error::io("remove", &self.path, error))
+            }
         }
-        self.before.write(&self.path, &self.after)
     }
 }
 
@@ -160,6 +161,14 @@ impl Lock {
     pub fn acquire(path: &Path) -> Result<Self> {
         let file = Self::open(path).and_then(|file| file.lock().map(|()| file));
         Ok(Self { _file: file.map_err(|error| Error::io("lock", path, error))? })
+    }
+
+    /// `None` while another process holds the lock.
+    pub fn try_acquire(path: &Path) -> Option<Self> {
+        Self::open(path)
+            .ok()
+            .filter(|file| file.try_lock().is_ok())
+            .map(|file| Self { _file: file })
     }
 
     fn open(path: &Path) -> io::Result<File> {

@@ -86,6 +86,14 @@ pub fn run(
     Ok(Output { stdout: stdout.take(), stderr: stderr.take(), dropped, ending })
 }
 
+/// Starts a command that goes on after this process and its group have ended.
+pub fn detach(mut command: Command) -> io::Result<()> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut command = CommandWrap::from(command);
+    platform::group(&mut command);
+    command.spawn().map(drop)
+}
+
 /// A pipe drained on a thread, so that the command never blocks on it.
 struct Capture {
     kept_and_dropped: Arc<Mutex<(Vec<u8>, usize)>>,

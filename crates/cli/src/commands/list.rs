@@ -1,4 +1,5 @@
 use rayon::prelude::*;
+use savoir_clients::Agent;
 use savoir_runtime::{Cost, Skill};
 use savoir_skill::text::{count, shorten};
 use savoir_system::Result;
@@ -13,6 +14,9 @@ use crate::{Exit, ui};
 /// A token is estimated at four bytes.
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Show what this agent loads instead: codex, claude-code, gemini-cli or opencode
+    #[arg(short, long)]
+    agent: Option<Agent>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -21,6 +25,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
+    if let Some(agent) = args.agent {
+        return super::list_agent::run(agent, &args.skills, args.json);
+    }
     let runtime = args.skills.load_quietly()?;
     let skills: Vec<_> = runtime.skills().collect();
     let skills: Vec<_> = skills.into_par_iter().map(|skill| (skill, skill.cost())).collect();
@@ -58,12 +65,16 @@ fn to_json((skill, cost): &(Skill<'_>, Cost)) -> Value {
     })
 }
 
-fn to_row((skill, cost): &(Skill<'_>, Cost)) -> Vec<String> {
-    let state = match (skill.is_enabled(), skill.is_implicit()) {
+pub(super) fn state(enabled: bool, implicit: bool) -> &'static str {
+    match (enabled, implicit) {
         (false, _) => "disabled",
         (true, false) => "manual",
         (true, true) => "on",
-    };
+    }
+}
+
+fn to_row((skill, cost): &(Skill<'_>, Cost)) -> Vec<String> {
+    let state = state(skill.is_enabled(), skill.is_implicit());
     let mut row = vec![skill.id(), skill.scope().to_string(), state.into()];
     row.extend([cost.catalog, cost.body, cost.resources].map(|tokens| tokens.to_string()));
     row.push(shorten(skill.description(), 48).into());

@@ -2,10 +2,15 @@
 
 mod catalog;
 mod completions;
+mod connect;
 mod context;
+mod doctor;
+mod hook;
 mod index;
 mod list;
+mod list_agent;
 mod r#match;
+mod mcp;
 mod read;
 mod read_properties;
 mod run;
@@ -27,6 +32,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
             "index",
         ],
     ),
+    ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor"]),
     ("Write", &["validate"]),
     ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
     ("Shell", &["completions"]),
@@ -51,6 +57,12 @@ pub(crate) enum Command {
     Validate(validate::Args),
     ReadProperties(read_properties::Args),
     ToPrompt(to_prompt::Args),
+    Connect(connect::Args),
+    /// Remove exactly what `connect` added
+    Disconnect(connect::Target),
+    Hook(hook::Args),
+    Mcp(mcp::Args),
+    Doctor(doctor::Args),
     Completions(completions::Args),
 }
 
@@ -70,6 +82,11 @@ impl Command {
             Self::Validate(args) => validate::run(args),
             Self::ReadProperties(args) => read_properties::run(args),
             Self::ToPrompt(args) => to_prompt::run(args),
+            Self::Connect(args) => connect::run(args),
+            Self::Disconnect(args) => connect::disconnect(args),
+            Self::Hook(args) => hook::run(args),
+            Self::Mcp(args) => mcp::run(args),
+            Self::Doctor(args) => doctor::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

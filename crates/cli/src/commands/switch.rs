@@ -1,3 +1,4 @@
+use savoir_clients::switches;
 use savoir_runtime::Runtime;
 use savoir_runtime::internal::{find_to_switch, plan_switch};
 use savoir_system::Result;
@@ -20,16 +21,29 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
-    let locations = environment::locations()?;
-    let _lock = Lock::acquire(&locations.config.join(".lock"))?;
-    let runtime = Runtime::load(&args.skills.options(&locations)?);
+    let machine = environment::machine()?;
+    let _lock = Lock::acquire(&machine.state.join("settings.lock"))?;
+    let runtime = Runtime::load(&args.skills.options(&machine.locations)?);
     let skills: Result<Vec<_>> =
         args.names.iter().map(|name| find_to_switch(&runtime, name, enabled)).collect();
     let state = if enabled { "enabled" } else { "disabled" };
     let mut switched = Vec::new();
     for skill in skills? {
         let mut files = Vec::new();
-        for edit in plan_switch(&locations, skill, enabled)? {
+        let mut edits = plan_switch(&machine.locations, skill, enabled)?;
+        for agent in machine.present() {
+            match switches::plan(agent, &machine, skill, enabled) {
+                Ok(edit) => edits.extend(edit),
+                Err(error) => ui::warning(format!("not {state} in {agent}: {}", error.one_line())),
+            }
+        }
+        if !enabled && switches::shares_its_switch(skill) {
+            ui::warning(format!(
+                "another skill is named `{}`, so the agents that switch by name are left as they are",
+                skill.name()
+            ));
+        }
+        for edit in edits {
             edit.apply()?;
             ui::message(format!("{state} `{}` in `{}`", skill.id(), edit.path.display()));
             files.push(edit.path.to_string_lossy().into_owned());

@@ -2,8 +2,10 @@
 
 #![cfg(unix)]
 
+mod connect;
 mod disclosure;
 mod discovery;
+mod hook;
 mod sandbox;
 mod settings;
 mod triggering;

@@ -13,7 +13,7 @@ use crate::Problem;
 use crate::options::Root;
 
 /// A folder that holds a `SKILL.md`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Candidate {
     /// Relative to the root, with `/` between parts.
     pub(crate) folder: String,
@@ -42,7 +42,7 @@ pub(crate) fn join(root: &Path, folder: &str) -> PathBuf {
 }
 
 /// The skills of one root, sorted by folder.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) struct Found {
     pub(crate) root: Root,
     pub(crate) real_root: PathBuf,

@@ -24,14 +24,14 @@ impl Owner {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) enum Target {
     Name(String),
     /// The real path of the skill's folder.
     Folder(PathBuf),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Rule {
     pub(crate) target: Target,
     pub(crate) enabled: bool,

@@ -8,18 +8,16 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, Value, value
 use super::rules::{Owner, Rule, RulesFile, Target};
 use crate::{Locations, Scope, Skill};
 
-/// The edits to savoir's settings, and to Codex's if they exist, that switch `skill`.
+/// The edits to savoir's settings, and to Codex's if it is present, that switch `skill`.
 pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     for owner in [Owner::Savoir, Owner::Codex] {
         let path = owner.file(locations);
         let before = TextFile::read(&path)?;
-        if owner == Owner::Codex && !before.exists {
-            continue;
-        }
-        let text = match before.exists {
-            true => before.text.clone(),
-            false => format!("version = {}\n", super::VERSION),
+        let text = match (before.exists, owner) {
+            (false, Owner::Savoir) => format!("version = {}\n", super::VERSION),
+            (false, Owner::Codex) if !locations.codex.is_dir() => continue,
+            _ => before.text.clone(),
         };
         let written: RulesFile = super::parse(&text, &path)?;
         let mut rules = written.skills.into_rules(owner, locations, &mut Vec::new());
@@ -37,7 +35,7 @@ pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Re
             Error::invalid(format!("`skills.config` in `{}` is not a list", path.display()))
                 .with_hint("write each rule as a [[skills.config]] table")
         })?;
-        edits.push(Edit { path, before, after: document.to_string() });
+        edits.push(Edit { path, before, after: Some(document.to_string()) });
     }
     Ok(edits)
 }

@@ -1,0 +1,54 @@
+use std::net::SocketAddr;
+
+use savoir_agent::mcp::{self, Http};
+use savoir_runtime::{ScriptOptions, Watcher, internal};
+use savoir_system::Result;
+
+use crate::selection::{BudgetArgs, SkillArgs, warn_of_problems};
+use crate::{Exit, environment, ui};
+
+/// Serve the skills over the Model Context Protocol
+///
+/// A skill that is edited, added, removed or disabled shows without a restart.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Serve HTTP instead of standard input and output. Any address but loopback needs a bearer
+    /// token in SAVOIR_MCP_TOKEN
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1:8747", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// Let this web origin call the HTTP server; repeatable
+    #[arg(long, value_name = "ORIGIN", requires = "http")]
+    allow_origin: Vec<String>,
+    /// Offer a tool that runs a skill's scripts, with your rights
+    #[arg(long, conflicts_with = "http")]
+    allow_scripts: bool,
+    #[command(flatten)]
+    budget: BudgetArgs,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let text = text.replace("localhost", "127.0.0.1");
+    text.parse()
+        .or_else(|_| format!("127.0.0.1:{text}").parse())
+        .map_err(|_| "give a port, or an IP address and a port")
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let locations = environment::locations()?;
+    let http = args
+        .http
+        .map(|address| Http::new(address, environment::text("SAVOIR_MCP_TOKEN"), args.allow_origin))
+        .transpose()?;
+    let scripts = args.allow_scripts.then(|| ScriptOptions::new(&locations.cwd));
+    let watcher = Watcher::new(move || args.skills.options(&locations).map(internal::for_tools))?;
+    warn_of_problems(&watcher.current(), 3);
+    match http {
+        Some(http) => mcp::serve_http(watcher, args.budget.budget(), http, |url| {
+            ui::message(format!("serving {url}"))
+        })?,
+        None => mcp::serve_stdio(watcher, args.budget.budget(), scripts)?,
+    }
+    Ok(Exit::SUCCESS)
+}

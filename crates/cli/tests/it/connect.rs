@@ -1,0 +1,131 @@
+use crate::sandbox::{Sandbox, column};
+
+const AGENTS: [&str; 4] = ["codex", "claude", "gemini", "opencode"];
+
+#[test]
+fn disconnect_leaves_every_file_as_connect_found_it() {
+    let sandbox = Sandbox::new();
+    let own_hook = "{\n  \"hooks\": {\n    \"UserPromptSubmit\": [\n      { \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n";
+    let files = [
+        ("~/.codex/config.toml", "# mine\n[skills]\ninclude_instructions = true # kept\n"),
+        ("~/.claude/settings.json", own_hook),
+        (
+            "~/.gemini/settings.json",
+            "\u{feff}{\r\n\t// mine\r\n\t\"hooks\": {},\r\n\t\"ui\": 1\r\n}",
+        ),
+        ("~/.config/opencode/opencode.jsonc", "{\n  \"model\": \"m\", // mine\n}\n"),
+    ];
+    files.iter().for_each(|(path, text)| sandbox.write(path, text));
+    let contents = || files.map(|(path, _)| sandbox.read(path));
+    let before = contents();
+    sandbox.ok(&["connect", "--mcp", "--dry-run"]).prints("hook --agent codex");
+    assert_eq!(contents(), before);
+
+    sandbox
+        .ok(&["connect", "--mcp", "--hide-list"])
+        .says("/hooks")
+        .says("cannot offer: the skills built into Gemini CLI");
+    let connected = contents();
+    assert!(connected.iter().all(|text| text.contains("savoir") && text.contains("mine")));
+    sandbox.ok(&["connect", "--mcp", "--hide-list"]).says("OpenCode is already connected");
+    assert_eq!(contents(), connected);
+
+    sandbox.ok(&["disconnect"]);
+    assert_eq!(contents(), before);
+    for created in ["~/.codex/hooks.json", "~/.claude.json", "~/.config/opencode/plugins/savoir.js"]
+    {
+        assert!(!sandbox.path(created).exists(), "{created}");
+    }
+}
+
+#[test]
+fn a_receipt_of_version_1_is_honoured() {
+    let sandbox = Sandbox::new();
+    let receipts = include_str!("../fixtures/connections-v1.json")
+        .replace("HOME", sandbox.home.to_str().unwrap());
+    sandbox.write("~/.local/state/savoir/connections.json", receipts);
+    sandbox.write("~/.claude/settings.json", r#"{"skillListingBudgetFraction": 0.0001}"#);
+    sandbox.ok(&["disconnect", "claude"]);
+    assert_eq!(sandbox.read("~/.claude/settings.json"), r#"{"skillListingBudgetFraction": 0.02}"#);
+}
+
+#[test]
+fn a_projects_files_hold_no_personal_path() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.json(&[&["connect", "--project", "--mcp"][..], &AGENTS].concat());
+    for path in report["agents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|agent| column(&agent["changes"], "path"))
+    {
+        assert!(
+            path.contains("mon projet")
+                && !sandbox.read(path).contains(env!("CARGO_BIN_EXE_savoir")),
+            "{path}"
+        );
+    }
+    assert!(sandbox.read(".claude/settings.json").contains("\"savoir hook --agent claude-code\""));
+}
+
+#[test]
+fn settings_that_do_not_parse_are_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.claude/settings.json", "{\"a\": 1 \"b\"");
+    sandbox
+        .run(&["connect", "claude", "codex"])
+        .exits(1)
+        .says("settings.json` does not parse")
+        .says("Codex is connected");
+    assert_eq!(sandbox.read("~/.claude/settings.json"), "{\"a\": 1 \"b\"");
+}
+
+#[test]
+fn doctor_names_the_cause_of_each_gap() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("~/.agents/skills/bom/SKILL.md", "\u{feff}---\nname: bom\ndescription: A.\n---\n");
+    [
+        "away/linked",
+        "~/.claude/skills/twin",
+        ".claude/skills/twin",
+        "~/.codex/skills/old",
+        "~/.agents/skills/careful",
+    ]
+    .iter()
+    .for_each(|it| sandbox.skill(it, "A."));
+    sandbox.link("~/.agents/skills/linked/SKILL.md", sandbox.path("away/linked/SKILL.md"));
+    let policy = "policy:\n  allow_implicit_invocation: false\ndependencies:\n  tools:\n    - {type: mcp, value: tracker}";
+    sandbox.write("~/.agents/skills/careful/agents/openai.yaml", policy);
+    sandbox.write("~/.codex/config.toml", "[[skills.config]]\npath = '/a/folder'\nenabled = false");
+    sandbox.write(
+        "~/.claude/settings.json",
+        r#"{"hooks": {"UserPromptSubmit": [{"hooks": [{"command": "/gone/savoir hook"}]}]}}"#,
+    );
+    (0..500)
+        .for_each(|n| sandbox.skill(&format!("~/.agents/skills/z-a-rather-long-name-{n}"), "A."));
+
+    let ran =
+        sandbox.run(&["doctor", "--json", "-a", "codex", "-a", "claude", "-a", "gemini"]).exits(1);
+    for kind in [
+        "bom",
+        "linked-file",
+        "shadowed",
+        "unread-folder",
+        "legacy-folder",
+        "manual-only",
+        "mcp-dependency",
+        "idle-rule",
+        "command-gone",
+        "not-connected",
+        "budget",
+    ] {
+        assert!(ran.stdout.contains(&format!("\"kind\": \"{kind}\"")), "{kind}");
+    }
+    assert!(ran.json()["agents"][0]["startup_tokens"].as_u64().unwrap() > 5000);
+    let one = sandbox
+        .run(&["doctor", "bom"])
+        .prints("byte order mark")
+        .prints("fix: run `savoir lint --fix`");
+    assert!(!one.stdout.contains("twin"));
+}

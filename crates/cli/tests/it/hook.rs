@@ -1,0 +1,120 @@
+use serde_json::{Value, json};
+
+use crate::sandbox::{Ran, Sandbox};
+
+const DESCRIPTION: &str = "Calibrates a zymurgy hydrometer for wort. Use when brewing.";
+const REQUEST: &str = "Please calibrate the zymurgy hydrometer for this wort";
+
+fn send(sandbox: &Sandbox, agent: &str, mut event: Value) -> String {
+    event["cwd"] = json!(sandbox.project);
+    let ran =
+        Ran::of(&mut sandbox.command(&["hook", "--agent", agent]), &event.to_string()).exits(0);
+    assert!(ran.stdout.len() < 10_000);
+    if ran.stdout.is_empty() {
+        ran.stdout
+    } else {
+        ran.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap().into()
+    }
+}
+
+fn prompt(sandbox: &Sandbox, agent: &str, prompt: &str) -> String {
+    send(sandbox, agent, json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}))
+}
+
+#[test]
+fn a_body_is_injected_only_for_a_personal_skill_that_the_client_cannot_see() {
+    for (root, agent, expected) in [
+        ("~/.claude", "claude", "(load it with the Skill tool)\n</available_skills>"),
+        ("~/.agents", "codex", "zymurgy/SKILL.md)\n</available_skills>"),
+        (".agents", "claude", "zymurgy/SKILL.md)\n</available_skills>"),
+        ("~/.agents", "claude", "</skill_content>"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.skill(&format!("{root}/skills/zymurgy"), DESCRIPTION);
+        let text = prompt(&sandbox, agent, REQUEST);
+        assert!(text.contains("[most likely") && text.ends_with(expected), "{text}");
+        assert_eq!(prompt(&sandbox, agent, "thanks, go on"), "");
+    }
+}
+
+#[test]
+fn a_long_body_is_given_by_path_and_a_long_log_drowns_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "~/.agents/skills/zymurgy/SKILL.md",
+        format!("---\ndescription: {DESCRIPTION}\n---\n{}", "étape\n".repeat(1300)),
+    );
+    sandbox.skill("~/.agents/skills/queues", "Debugs a worker that opened a queue.");
+    let log = "12:00:01 INFO worker opened the queue\n".repeat(20_000);
+    let text = prompt(&sandbox, "claude", &format!("{log}{REQUEST}"));
+    assert!(
+        text.contains("zymurgy [most likely")
+            && text.contains("SKILL.md)")
+            && !text.contains("étape"),
+        "{text}"
+    );
+}
+
+#[test]
+fn nothing_repeats_until_the_conversation_is_compacted() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(".agents/skills/zymurgy", DESCRIPTION);
+    let is_offered = |session| {
+        !send(
+            &sandbox,
+            "gemini",
+            json!({"hook_event_name": "BeforeAgent", "session_id": session, "prompt": REQUEST}),
+        )
+        .is_empty()
+    };
+    assert_eq!([is_offered("../a"), is_offered("../a"), is_offered("b")], [true, false, true]);
+    for (name, key, value, resets) in [
+        ("PreCompress", "trigger", "auto", false),
+        ("SessionStart", "source", "resume", false),
+        ("PreCompress", "trigger", "manual", true),
+        ("SessionStart", "source", "compact", true),
+    ] {
+        assert_eq!(
+            send(
+                &sandbox,
+                "gemini",
+                json!({"hook_event_name": name, "session_id": "b", key: value})
+            ),
+            ""
+        );
+        assert_eq!(is_offered("b"), resets, "{name} {value}");
+    }
+}
+
+#[test]
+fn the_clients_own_mentions_and_switches_are_respected() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("~/.agents/skills/zymurgy", DESCRIPTION);
+    assert_eq!(prompt(&sandbox, "codex", "$zymurgy now"), "");
+    assert!(prompt(&sandbox, "codex", "$zymurgy: now").contains("the user asked"));
+    assert!(prompt(&sandbox, "claude", "$zymurgy now").contains("Steps of zymurgy"));
+    sandbox.write(".claude/settings.local.json", r#"{"skillOverrides": {"zymurgy": "off"}}"#);
+    assert_eq!(prompt(&sandbox, "claude", REQUEST), "");
+    assert!(prompt(&sandbox, "claude", "$zymurgy").contains("disabled in Claude Code"));
+}
+
+#[test]
+fn whatever_goes_wrong_the_prompt_goes_through() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.config/savoir/config.toml", "[");
+    for (flags, input) in [
+        (&["--nonsense"][..], ""),
+        (&["--agent", "nobody"], ""),
+        (&[], "not json"),
+        (&[], r#"{"prompt": "a"}"#),
+    ] {
+        assert_eq!(
+            Ran::of(&mut sandbox.command(&[&["hook"], flags].concat()), input).exits(0).stdout,
+            ""
+        );
+    }
+    let mut waiting =
+        sandbox.command(&["hook"]).stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let _never_closed = waiting.stdin.take();
+    assert!(waiting.wait().unwrap().success());
+}

@@ -1,0 +1,133 @@
+//! Edits an agent's settings, in JSON or TOML, keeping every other key, comment and blank.
+
+mod json;
+mod toml;
+
+use std::path::{Path, PathBuf};
+
+use savoir_system::fs::{Edit, TextFile};
+use savoir_system::{Error, Result};
+use serde_json::Value;
+
+/// A document that can be changed in place. `None` means that a key on the way holds another type.
+trait Syntax: ToString {
+    fn value(&self) -> Value;
+    fn set(&mut self, keys: &[&str], value: &Value) -> Option<()>;
+    fn remove(&mut self, keys: &[&str]) -> Option<()>;
+    fn push(&mut self, keys: &[&str], value: &Value) -> Option<()>;
+    fn remove_item(&mut self, keys: &[&str], index: usize) -> Option<()>;
+}
+
+pub(crate) struct SettingsFile {
+    pub(crate) path: PathBuf,
+    before: TextFile,
+    document: Box<dyn Syntax>,
+    is_changed: bool,
+    /// Keys that stay even when they are left empty.
+    pub(crate) kept: Vec<Vec<String>>,
+}
+
+/// The content of a settings file; null if there is none.
+pub(crate) fn read(path: &Path) -> Result<Value> {
+    Ok(SettingsFile::open(path.into())?.document.value())
+}
+
+pub(crate) fn at<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    keys.iter().try_fold(value, |value, key| value.get(key))
+}
+
+pub(crate) fn is_empty(value: &Value) -> bool {
+    value.as_object().is_some_and(|it| it.is_empty()) || value.as_array().is_some_and(Vec::is_empty)
+}
+
+impl SettingsFile {
+    pub(crate) fn open(path: PathBuf) -> Result<Self> {
+        let before = TextFile::read(&path)?;
+        let document = match path.extension().is_some_and(|it| it == "toml") {
+            true => toml::parse(&before.text),
+            false => json::parse(&before.text),
+        };
+        let document = document.map_err(|cause| {
+            Error::refused(format!("`{}` does not parse: {cause}", path.display()))
+                .with_hint("correct it and try again; savoir has left it alone")
+        })?;
+        Ok(Self { path, before, document, is_changed: false, kept: Vec::new() })
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.before.exists
+    }
+
+    pub(crate) fn get(&self, keys: &[&str]) -> Option<Value> {
+        at(&self.document.value(), keys).cloned()
+    }
+
+    pub(crate) fn set(&mut self, keys: &[&str], value: &Value) -> Result<()> {
+        if self.get(keys).as_ref() != Some(value) {
+            self.is_changed = true;
+            self.document.set(keys, value).ok_or_else(|| self.wrong_type(keys))?;
+        }
+        Ok(())
+    }
+
+    /// Removes a key, and the keys above it that held nothing else.
+    pub(crate) fn remove(&mut self, keys: &[&str]) {
+        if self.get(keys).is_some() && self.document.remove(keys).is_some() {
+            self.is_changed = true;
+            self.prune(&keys[..keys.len() - 1]);
+        }
+    }
+
+    fn prune(&mut self, keys: &[&str]) {
+        if !keys.is_empty()
+            && self.kept.iter().all(|kept| kept != keys)
+            && self.get(keys).is_some_and(|it| is_empty(&it))
+        {
+            self.remove(keys);
+        }
+    }
+
+    /// Makes `wanted` the only items of a list that `is_ours` accepts.
+    pub(crate) fn replace_items(
+        &mut self,
+        keys: &[&str],
+        is_ours: impl Fn(&Value) -> bool,
+        wanted: &[Value],
+    ) -> Result<()> {
+        let list = self.get(keys).unwrap_or_default();
+        let ours: Vec<_> = list
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .filter(|(_, it)| is_ours(it))
+            .collect();
+        if ours.iter().map(|(_, it)| *it).eq(wanted) {
+            return Ok(());
+        }
+        self.is_changed = true;
+        let removed =
+            ours.iter().rev().try_for_each(|(index, _)| self.document.remove_item(keys, *index));
+        let pushed = wanted.iter().try_for_each(|item| self.document.push(keys, item));
+        self.prune(keys);
+        removed.and(pushed).ok_or_else(|| self.wrong_type(keys))
+    }
+
+    fn wrong_type(&self, keys: &[&str]) -> Error {
+        Error::refused(format!(
+            "`{}` has an unexpected value on the way to `{}`",
+            self.path.display(),
+            keys.join(".")
+        ))
+        .with_hint("correct it and try again; savoir has left it alone")
+    }
+
+    /// `None` when nothing changed.
+    pub(crate) fn into_edit(self) -> Option<Edit> {
+        let mut after = self.document.to_string();
+        if !self.before.exists && !after.ends_with('\n') {
+            after.push('\n');
+        }
+        self.is_changed.then_some(Edit { path: self.path, before: self.before, after: Some(after) })
+    }
+}

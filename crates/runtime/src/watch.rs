@@ -1,0 +1,107 @@
+//! Keeps a runtime current in a process that lasts.
+//!
+//! It repeats the scan that validates the index rather than asking the system for events. That
+//! also sees roots that appear later, linked folders and network disks, and has no limit on watches.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use savoir_system::Result;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::discover::{Depth, Discovery};
+use crate::options::Root;
+use crate::{Options, Runtime};
+
+/// A scan this quick is made for every caller.
+const QUICK_SCAN: Duration = Duration::from_millis(20);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
+/// While waiting, scans take one part in this many of a core.
+const IDLE_SHARE: u32 = 50;
+
+/// Reloads the skills when one is edited, added, removed or switched. It starts no thread.
+pub struct Watcher {
+    options: Box<dyn Fn() -> Result<Options> + Send + Sync>,
+    state: Mutex<State>,
+}
+
+struct State {
+    runtime: Arc<Runtime>,
+    signature: u64,
+    scanned: Instant,
+    scan_time: Duration,
+}
+
+impl Watcher {
+    /// Loads the skills. `options` is called at each look, so that it can read settings again;
+    /// while it fails, the skills stay as they were.
+    ///
+    /// # Errors
+    ///
+    /// Fails when the first call to `options` does.
+    pub fn new(options: impl Fn() -> Result<Options> + Send + Sync + 'static) -> Result<Self> {
+        let first = options()?;
+        let signature = signature(&first, &[]);
+        let runtime = Arc::new(Runtime::load(&first));
+        let state =
+            State { runtime, signature, scanned: Instant::now(), scan_time: Duration::ZERO };
+        Ok(Self { options: Box::new(options), state: Mutex::new(state) })
+    }
+
+    /// The skills as they are now. With many thousands, calls in quick succession share one scan.
+    pub fn current(&self) -> Arc<Runtime> {
+        let mut state = self.state();
+        if (state.scan_time < QUICK_SCAN || state.scanned.elapsed() > 2 * state.scan_time)
+            && let Ok(options) = (self.options)()
+        {
+            let started = Instant::now();
+            let signature = signature(&options, &state.runtime.broken);
+            state.scan_time = started.elapsed();
+            if signature != state.signature {
+                (state.runtime, state.signature) = (Arc::new(Runtime::load(&options)), signature);
+            }
+            state.scanned = Instant::now();
+        }
+        Arc::clone(&state.runtime)
+    }
+
+    /// Blocks until the skills differ from `seen`, and returns them; `None` after `timeout`.
+    pub fn wait_for_change(&self, seen: &Runtime, timeout: Duration) -> Option<Arc<Runtime>> {
+        let started = Instant::now();
+        loop {
+            let left = timeout.checked_sub(started.elapsed())?;
+            let pause = SHORTEST_PAUSE.max(self.state().scan_time * IDLE_SHARE);
+            thread::sleep(pause.min(left));
+            let current = self.current();
+            if !std::ptr::eq(&*current, seen) {
+                return Some(current);
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn signature(options: &Options, broken: &[Root]) -> u64 {
+    let mut discovery = Discovery::default();
+    options.roots.iter().for_each(|root| discovery.search(root.clone(), Depth::Any));
+    broken.iter().for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
+    let mut hasher = Xxh3Default::new();
+    (&discovery.found, &discovery.problems, &options.rules, &options.problems).hash(&mut hasher);
+    // A file written within the last clock tick can change again unseen.
+    if discovery.found.iter().flat_map(|found| &found.candidates).any(|it| it.fingerprint.is_none())
+    {
+        Instant::now().hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+impl fmt::Debug for Watcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watcher").finish_non_exhaustive()
+    }
+}
