@@ -15,7 +15,8 @@ class MockModel(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
-def responses_events(text, _):
+def responses_events(text, tokens):
+    usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
     message = {
         "type": "message",
         "role": "assistant",
@@ -25,7 +26,7 @@ def responses_events(text, _):
     return [
         {"type": "response.created", "response": {"id": "r"}},
         {"type": "response.output_item.done", "item": message},
-        {"type": "response.completed", "response": {"id": "r"}},
+        {"type": "response.completed", "response": {"id": "r", "usage": usage}},
     ]
 
 

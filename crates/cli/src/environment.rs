@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use savoir_clients::Machine;
+use savoir_clients::{Machine, folders};
 use savoir_runtime::Locations;
 use savoir_system::{Error, Result, fs};
 
@@ -20,6 +20,8 @@ pub(crate) fn locations() -> Result<Locations> {
     let mut locations = Locations::new(cwd, home);
     locations.config = folder("XDG_CONFIG_HOME").map_or(locations.config, |at| at.join("savoir"));
     locations.cache = folder("XDG_CACHE_HOME").map_or(locations.cache, |at| at.join("savoir"));
+    locations.library =
+        folder("XDG_DATA_HOME").map_or(locations.library, |at| at.join("savoir").join("library"));
     locations.codex = folder("CODEX_HOME").unwrap_or(locations.codex);
     locations.claude = folder("CLAUDE_CONFIG_DIR").unwrap_or(locations.claude);
     Ok(locations)
@@ -40,6 +42,10 @@ pub(crate) fn machine() -> Result<Machine> {
             .join("savoir"),
         gemini_home: folder("GEMINI_CLI_HOME").unwrap_or_else(home),
         claude_state: folder("CLAUDE_CONFIG_DIR").unwrap_or_else(home).join(".claude.json"),
+        moved: folders::MOVABLE
+            .iter()
+            .filter_map(|(name, variable)| Some((*name, folder(variable)?)))
+            .collect(),
         search_path: env::var_os("PATH"),
         locations,
     })

@@ -4,6 +4,8 @@ mod commands;
 mod environment;
 mod findings;
 mod help;
+mod installing;
+mod prompt;
 mod requests;
 mod selection;
 mod ui;

@@ -126,10 +126,21 @@ pub(crate) fn error(error: &Error) {
 
 /// A planned change as a unified diff. Neighbouring lines are left out: settings hold keys.
 pub(crate) fn diff(edit: &fs::Edit) -> String {
-    let name = edit.path.to_string_lossy().into_owned();
+    unified_diff(
+        &edit.path.to_string_lossy(),
+        &edit.before.text,
+        edit.after.as_deref().unwrap_or_default(),
+        0,
+    )
+}
+
+pub(crate) fn unified_diff(name: &str, old: &str, new: &str, context: usize) -> String {
     let mut options = diffy::DiffOptions::new();
-    options.set_context_len(0).set_original_filename(name.clone()).set_modified_filename(name);
-    options.create_patch(&edit.before.text, edit.after.as_deref().unwrap_or_default()).to_string()
+    options
+        .set_context_len(context)
+        .set_original_filename(name.to_owned())
+        .set_modified_filename(name.to_owned());
+    options.create_patch(old, new).to_string()
 }
 
 /// For the hook, which must not fail even when its reader has gone.

@@ -6,6 +6,7 @@ mod agent;
 pub mod budget;
 pub mod connect;
 pub mod doctor;
+pub mod folders;
 mod gap;
 mod machine;
 pub mod reading;

@@ -26,6 +26,8 @@ pub struct Machine {
     pub gemini_home: PathBuf,
     /// `~/.claude.json`.
     pub claude_state: PathBuf,
+    /// The folders of the home that a variable has moved, as in [`crate::folders::MOVABLE`].
+    pub moved: Vec<(&'static str, PathBuf)>,
     /// The value of `PATH`.
     pub search_path: Option<OsString>,
 }

@@ -155,6 +155,7 @@ fn entry(agent: Agent, switches: &Switches, root: &Path, scope: Scope, file: Pat
 fn out_of_reach(agent: Agent, root: &Path, file: &Path) -> Option<Gap> {
     let traits = agent.traits();
     let below = file.parent()?.strip_prefix(root).ok()?;
+    let reads_hidden = traits.hidden_folders_in.iter().any(|it| root.ends_with(it));
     let move_up = format!("move or link its folder directly under `{}`", root.display());
     if !file.ends_with(SKILL_FILE) {
         Some(Gap::new(
@@ -164,9 +165,7 @@ fn out_of_reach(agent: Agent, root: &Path, file: &Path) -> Option<Gap> {
         ))
     } else if !traits.depth.contains(&below.iter().count()) {
         Some(Gap::new("depth", "it does not search at that depth of folders", move_up))
-    } else if !traits.reads_hidden_folders
-        && below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
-    {
+    } else if !reads_hidden && below.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
         Some(Gap::new("hidden-folder", "it does not search hidden folders", move_up))
     } else if !traits.reads_linked_file && file.is_symlink() {
         Some(Gap::new(

@@ -16,6 +16,8 @@ pub struct Locations {
     pub config: PathBuf,
     /// savoir's cache folder: `~/.cache/savoir`.
     pub cache: PathBuf,
+    /// The library that savoir installs into: `~/.local/share/savoir/library`.
+    pub library: PathBuf,
     /// Codex's folder: `~/.codex`.
     pub codex: PathBuf,
     /// Claude Code's folder: `~/.claude`.
@@ -32,6 +34,7 @@ impl Locations {
             cwd: cwd.into(),
             config: home.join(".config").join("savoir"),
             cache: home.join(".cache").join("savoir"),
+            library: home.join(".local").join("share").join("savoir").join("library"),
             codex: home.join(".codex"),
             claude: home.join(".claude"),
             admin: platform::admin_skills(),

@@ -101,6 +101,7 @@ impl Options {
         }
         add(locations.home.join(".agents").join("skills"), Scope::User);
         add(locations.claude.join("skills"), Scope::User);
+        add(locations.library.clone(), Scope::Library);
         locations.admin.iter().for_each(|admin| add(admin.clone(), Scope::Admin));
         Ok(settings.libraries.into_iter().fold(options, |all, path| all.root(path, Scope::Library)))
     }

@@ -83,7 +83,8 @@ fn command_for(path: &Path) -> Result<Command> {
     let (head, executable) = inspect().map_err(|error| Error::io("run", path, error))?;
     let shebang = head.lines().next().and_then(|line| line.strip_prefix("#!"));
     let words = shebang.and_then(shlex::split).map(portable).filter(|words| !words.is_empty());
-    let by_extension = || Some(interpreter(path)?.split(' ').map(String::from).collect());
+    let by_extension =
+        || Some(savoir_skill::files::interpreter(path)?.split(' ').map(String::from).collect());
     match words.or_else(by_extension) {
         Some(words) => {
             let mut command = Command::new(&words[0]);
@@ -108,18 +109,4 @@ fn portable(mut words: Vec<String>) -> Vec<String> {
         *program = program.rsplit('/').next().unwrap_or_default().into();
     }
     words
-}
-
-fn interpreter(path: &Path) -> Option<&'static str> {
-    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "py" => platform::PYTHON,
-        "sh" | "bash" => "bash",
-        "js" | "mjs" | "cjs" | "ts" | "mts" => "node",
-        "rb" => "ruby",
-        "pl" => "perl",
-        "php" => "php",
-        "r" => "Rscript",
-        "ps1" => "pwsh -NoProfile -File",
-        _ => return None,
-    })
 }

@@ -80,6 +80,29 @@ impl Document {
         self.frontmatter.get("disable-model-invocation").and_then(Node::switch) == Some(true)
     }
 
+    /// The line end that the file uses.
+    pub fn line_end(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The file's bytes with `text` in place of `span`. A byte order mark is kept, as UTF-8.
+    pub fn spliced(&self, span: Range<usize>, text: &str) -> Vec<u8> {
+        let has_bom = self.quirks.iter().any(|quirk| matches!(quirk.kind, QuirkKind::Bom(_)));
+        [
+            if has_bom { "\u{feff}" } else { "" },
+            &self.text[..span.start],
+            text,
+            &self.text[span.end..],
+        ]
+        .concat()
+        .into()
+    }
+
+    /// The text of its version, if it has one.
+    pub fn version_text(&self) -> Option<String> {
+        self.version()?.text().map(crate::text::one_line).filter(|text| !text.is_empty())
+    }
+
     /// The value of `metadata.version`, or else of a top-level `version`.
     pub fn version(&self) -> Option<&Node> {
         let nested = self.frontmatter.get("metadata").and_then(|metadata| metadata.get("version"));

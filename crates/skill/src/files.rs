@@ -149,3 +149,23 @@ pub fn stays_below(path: &Path) -> bool {
     };
     path.components().try_fold(0, step).is_some()
 }
+
+/// The command that runs a script with this extension.
+pub fn interpreter(path: &Path) -> Option<&'static str> {
+    Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "py" => platform::PYTHON,
+        "sh" | "bash" => "bash",
+        "js" | "mjs" | "cjs" | "ts" | "mts" => "node",
+        "rb" => "ruby",
+        "pl" => "perl",
+        "php" => "php",
+        "r" => "Rscript",
+        "ps1" => "pwsh -NoProfile -File",
+        _ => return None,
+    })
+}
+
+/// Whether a file is a program to run, by its `#!` line or its extension.
+pub fn is_script(path: &str, bytes: &[u8]) -> bool {
+    bytes.starts_with(b"#!") || interpreter(Path::new(path)).is_some()
+}

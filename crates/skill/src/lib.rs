@@ -12,6 +12,8 @@ pub mod openai;
 pub mod properties;
 mod repair;
 pub mod text;
+pub mod tree;
+pub mod version;
 pub mod yaml;
 
 pub use document::{Document, STANDARD_KEYS};
@@ -19,3 +21,6 @@ pub use fault::{Fault, Quirk, QuirkKind};
 
 /// The file that makes a folder a skill.
 pub const SKILL_FILE: &str = "SKILL.md";
+
+/// The `$schema` of version 0.2.0 of the well-known index.
+pub const DISCOVERY_SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";

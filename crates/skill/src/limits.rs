@@ -17,6 +17,13 @@ pub const PLAIN_FOLDERS: usize = 200_000;
 /// Bytes in a resource that is read whole.
 pub const RESOURCE_BYTES: u64 = 64 << 20;
 
+/// Bytes in one skill that is installed, packed or audited.
+pub const SKILL_BYTES: u64 = 128 << 20;
+/// Bytes in a download, and in an archive once unpacked.
+pub const ARCHIVE_BYTES: u64 = 256 << 20;
+/// Files in a repository, a folder or an archive that skills are installed from.
+pub const SOURCE_FILES: usize = 500_000;
+
 /// Characters in a name, by the standard.
 pub const NAME_CHARS: usize = 64;
 /// Characters in a description, by the standard.

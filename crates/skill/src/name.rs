@@ -37,8 +37,12 @@ pub fn slug(text: &str) -> String {
     joined.trim_end_matches('-').into()
 }
 
-/// Whether YAML takes this name, unquoted, for a text rather than a number or a switch.
-pub fn reads_as_text(name: &str) -> bool {
-    name.starts_with(char::is_alphabetic)
-        && !["true", "false", "null", "yes", "no", "on", "off"].contains(&name)
+/// A valid name as a YAML value, quoted if it would read as a number or a switch.
+pub fn as_yaml(name: &str) -> String {
+    let is_switch = ["true", "false", "null", "yes", "no", "on", "off"].contains(&name);
+    if name.starts_with(char::is_alphabetic) && !is_switch {
+        name.into()
+    } else {
+        format!("\"{name}\"")
+    }
 }

@@ -13,17 +13,28 @@ const SETTINGS_BYTES: u64 = 64 << 20;
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused without waiting.
 pub fn read_limited(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let too_large = || {
-        let message = format!("the file is larger than the limit of {}", human_size(limit));
-        io::Error::new(io::ErrorKind::FileTooLarge, message)
-    };
     let (file, size) = open_regular(path)?;
     if size > limit {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    read_into(file, limit, Vec::with_capacity(size as usize + 1))
+}
+
+/// Reads a stream of at most `limit` bytes.
+pub fn read_up_to(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    read_into(stream, limit, Vec::new())
+}
+
+fn read_into(stream: impl Read, limit: u64, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+    stream.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::FileTooLarge,
+        format!("the file is larger than the limit of {}", human_size(limit)),
+    )
 }
 
 /// Opens a regular file and returns its size.
@@ -91,9 +102,14 @@ impl TextFile {
 
     /// Replaces the file with `text`, keeping its byte order mark and line ends.
     pub fn write(&self, path: &Path, text: &str) -> Result<()> {
+        write_atomic(path, self.as_saved(text).as_bytes())
+    }
+
+    /// `text` with this file's byte order mark and line ends.
+    pub fn as_saved(&self, text: &str) -> String {
         let bom = if self.bom { "\u{feff}" } else { "" };
         let text = if self.crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
-        write_atomic(path, format!("{bom}{text}").as_bytes())
+        format!("{bom}{text}")
     }
 }
 

@@ -4,7 +4,9 @@
 
 mod error;
 pub mod fs;
+pub mod git;
 pub mod platform;
 pub mod process;
+pub mod toml;
 
 pub use error::{Error, ErrorKind, Result};

@@ -16,6 +16,8 @@ const RUNAWAY_BYTES: usize = 64 << 20;
 /// How long a background process that inherited the pipes may delay the answer.
 const PIPE_GRACE: Duration = Duration::from_millis(500);
 
+const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
+
 /// How a script ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,20 +48,39 @@ pub struct Output {
 
 /// Runs `command` to its end. When it has to be stopped, so are the processes that it started.
 pub fn run(
-    mut command: Command,
+    command: Command,
     timeout: Duration,
     cap: usize,
     cancel: &AtomicBool,
 ) -> io::Result<Output> {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut command = CommandWrap::from(command);
     platform::group(&mut command);
+    supervise(command, timeout, cap, cancel)
+}
+
+/// Runs `command` in this process's group, where it can ask for a password and gets Ctrl-C.
+pub(crate) fn run_in_foreground(
+    command: Command,
+    timeout: Duration,
+    cap: usize,
+) -> io::Result<Output> {
+    supervise(command.into(), timeout, cap, &AtomicBool::new(false))
+}
+
+fn supervise(
+    mut command: CommandWrap,
+    timeout: Duration,
+    cap: usize,
+    cancel: &AtomicBool,
+) -> io::Result<Output> {
+    command.command_mut().stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
     let stdout = Capture::start(child.stdout().take(), cap);
     let stderr = Capture::start(child.stderr().take(), cap);
 
     let started = Instant::now();
-    let pause = || thread::sleep((started.elapsed() / 20).min(Duration::from_millis(20)));
+    let pause =
+        || thread::sleep((started.elapsed() / 100).clamp(SHORTEST_PAUSE, 100 * SHORTEST_PAUSE));
     let ending = loop {
         if let Some(status) = child.try_wait()? {
             break Ending::Exited(platform::exit_code(status));

@@ -1,7 +1,7 @@
 //! The skill's name.
 
 use savoir_skill::name;
-use savoir_skill::text::{shorten, yaml_quoted};
+use savoir_skill::text::shorten;
 use savoir_skill::yaml::Node;
 use unicode_normalization::UnicodeNormalization;
 
@@ -62,6 +62,6 @@ fn written(skill: &Subject) -> Option<&str> {
 fn take_folder_name(skill: &Subject) -> Option<Fix> {
     let (folder, span) = (skill.folder_name(), skill.span_of("name"));
     let is_one_line = !skill.document.text[span.clone()].contains('\n');
-    let written = if name::reads_as_text(&folder) { folder.clone() } else { yaml_quoted(&folder) };
+    let written = name::as_yaml(&folder);
     (is_one_line && name::fault(&folder).is_none()).then_some(Fix::Replace(span, written))
 }

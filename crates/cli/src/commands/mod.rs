@@ -1,22 +1,29 @@
 //! One file a command. The doc comment of its arguments is its help.
 
+mod add;
 mod catalog;
 mod completions;
 mod connect;
 mod context;
 mod doctor;
 mod hook;
+mod import;
 mod index;
 mod list;
 mod list_agent;
 mod r#match;
 mod mcp;
+mod outdated;
 mod read;
 mod read_properties;
+mod remove;
 mod run;
+mod search;
 mod show;
 mod switch;
+mod sync;
 mod to_prompt;
+mod update;
 mod validate;
 
 use savoir_system::Result;
@@ -33,6 +40,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
         ],
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor"]),
+    ("Install", &["add", "remove", "sync", "update", "outdated", "search", "import"]),
     ("Write", &["validate"]),
     ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
     ("Shell", &["completions"]),
@@ -63,6 +71,13 @@ pub(crate) enum Command {
     Hook(hook::Args),
     Mcp(mcp::Args),
     Doctor(doctor::Args),
+    Add(add::Args),
+    Remove(remove::Args),
+    Sync(sync::Args),
+    Update(update::Args),
+    Outdated(outdated::Args),
+    Search(search::Args),
+    Import(import::Args),
     Completions(completions::Args),
 }
 
@@ -87,6 +102,13 @@ impl Command {
             Self::Hook(args) => hook::run(args),
             Self::Mcp(args) => mcp::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Add(args) => add::run(args),
+            Self::Remove(args) => remove::run(args),
+            Self::Sync(args) => sync::run(args),
+            Self::Update(args) => update::run(args),
+            Self::Outdated(args) => outdated::run(args),
+            Self::Search(args) => search::run(args),
+            Self::Import(args) => import::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -4,13 +4,13 @@ pub(crate) mod rules;
 pub(crate) mod switch;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use savoir_skill::text::Position;
+use savoir_system::Result;
 use savoir_system::fs::TextFile;
-use savoir_system::{Error, Result};
+use savoir_system::toml::{parse, parse_versioned};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use self::rules::{Owner, Rule, SkillsTable};
 use crate::{Locations, Problem};
@@ -25,11 +25,6 @@ pub(crate) struct Settings {
 }
 
 #[derive(Deserialize)]
-struct Header {
-    version: Option<i64>,
-}
-
-#[derive(Deserialize)]
 struct Written {
     #[serde(default)]
     libraries: Vec<PathBuf>,
@@ -37,18 +32,14 @@ struct Written {
     skills: SkillsTable,
 }
 
-const KEYS: [&str; 3] = ["version", "libraries", "skills"];
+/// Some are read by savoir's other crates.
+const KEYS: &[&str] = &["version", "libraries", "skills", "catalogues"];
 
 impl Settings {
     pub(crate) fn read(locations: &Locations) -> Result<Self> {
         let file = locations.settings_file();
         let text = TextFile::read(&file)?.text;
-        if let Some(version) = parse::<Header>(&text, &file)?.version.filter(|it| *it > VERSION) {
-            let message = format!("`{}` has format version {version}", file.display());
-            return Err(Error::invalid(message)
-                .with_hint(format!("upgrade savoir: this one reads up to version {VERSION}")));
-        }
-        let written: Written = parse(&text, &file)?;
+        let written: Written = parse_versioned(&text, &file, VERSION)?;
         let mut problems: Vec<Problem> = parse::<BTreeMap<String, IgnoredAny>>(&text, &file)?
             .into_keys()
             .filter(|key| !KEYS.contains(&key.as_str()))
@@ -61,16 +52,4 @@ impl Settings {
             problems,
         })
     }
-}
-
-/// Parses the TOML `text` of `file`.
-pub(crate) fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
-    toml_edit::de::from_str(text)
-        .map_err(|error| invalid(text, file, error.message(), error.span()))
-}
-
-fn invalid(text: &str, file: &Path, cause: &str, span: Option<std::ops::Range<usize>>) -> Error {
-    let line = Position::of(text, span.map_or(0, |span| span.start)).line;
-    Error::invalid(format!("`{}`, line {line}: {}", file.display(), cause.trim()))
-        .with_hint("correct that line")
 }

@@ -28,9 +28,7 @@ pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Re
         if rules.last().is_none_or(|rule| rule.enabled) == enabled || (unseen && !enabled) {
             continue;
         }
-        let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
-            super::invalid(&text, &path, error.message(), error.span())
-        })?;
+        let mut document = savoir_system::toml::document(&text, &path)?;
         switch(&mut document, &rules, skill, enabled).ok_or_else(|| {
             Error::invalid(format!("`skills.config` in `{}` is not a list", path.display()))
                 .with_hint("write each rule as a [[skills.config]] table")

@@ -61,3 +61,31 @@ pub(crate) fn group(command: &mut CommandWrap) {
 pub(crate) fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
 }
+
+/// The same for as long as a file, folder or link exists, wherever it is renamed to.
+pub fn identity(path: &Path) -> io::Result<u64> {
+    Ok(std::os::unix::fs::MetadataExt::ino(&path.symlink_metadata()?))
+}
+
+/// Creates a file that must not exist yet.
+pub fn create_file(path: &Path, executable: bool) -> io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(if executable { 0o777 } else { 0o666 })
+        .open(path)
+}
+
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Swaps two paths in one step. Some file systems cannot.
+pub fn exchange(first: &Path, second: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE)?)
+}
+
+/// Whether files have an executable bit here.
+pub const HAS_MODES: bool = true;

@@ -49,3 +49,26 @@ pub(crate) fn group(command: &mut CommandWrap) {
 pub(crate) fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or(1)
 }
+
+/// The same for as long as a file, folder or link exists, wherever it is renamed to.
+pub fn identity(path: &Path) -> io::Result<u64> {
+    Ok(nanoseconds(path.symlink_metadata()?.created()?) as u64)
+}
+
+/// Creates a file that must not exist yet.
+pub fn create_file(path: &Path, _executable: bool) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// Needs developer mode or an administrator.
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_dir(target, link)
+}
+
+/// Swaps two paths in one step, which Windows cannot.
+pub fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Whether files have an executable bit here.
+pub const HAS_MODES: bool = false;

@@ -1,0 +1,32 @@
+use std::path::PathBuf;
+
+use savoir_install::import;
+use savoir_system::Result;
+
+use crate::installing::{NetworkArgs, WriteArgs};
+use crate::{Exit, prompt, ui};
+
+/// Adopt the skills that `npx skills` installed
+///
+/// Each recorded hash is checked against the source and its recent history. The other tool's file
+/// is left as it is.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The lock file [default: skills-lock.json, or with --global .skill-lock.json]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    write: WriteArgs,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+pub(crate) fn run(mut args: Args) -> Result<Exit> {
+    args.write.global |= args.file.as_ref().is_some_and(|file| file.ends_with(".skill-lock.json"));
+    let workspace = args.write.open()?;
+    let (plan, errors) = prompt::spinning("checking the sources", || {
+        import::plan(&workspace, &args.network.fetcher(), args.file.as_deref())
+    })?;
+    let exit = args.write.carry_out(&workspace, &plan)?;
+    errors.iter().for_each(ui::error);
+    Ok(errors.first().map_or(exit, Exit::of))
+}

@@ -1,0 +1,26 @@
+use savoir_system::Result;
+
+use crate::Exit;
+use crate::installing::WriteArgs;
+
+/// Remove skills that savoir installed
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The skills
+    #[arg(required_unless_present = "all", value_name = "NAME")]
+    names: Vec<String>,
+    /// Remove every locked skill
+    #[arg(long, conflicts_with = "names")]
+    all: bool,
+    /// Remove an edited skill too, and keep a backup of it
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    write: WriteArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let workspace = args.write.open()?;
+    let names = if args.all { workspace.lockfile.keys().cloned().collect() } else { args.names };
+    args.write.carry_out(&workspace, &savoir_install::remove(&workspace, &names, args.force)?)
+}

@@ -1,0 +1,52 @@
+use savoir_install::update;
+use savoir_skill::tree::File;
+use savoir_system::Result;
+
+use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::{Exit, prompt, ui};
+
+/// Take the new versions of installed skills, keeping your edits
+///
+/// Your edits are merged three ways. On a conflict, nothing is changed.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The skills [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Take only corrections, such as 2.1 → 2.2. A change with no new version is never one
+    #[arg(long, alias = "corrections-only")]
+    corrections: bool,
+    /// On a conflict, take the new version and keep a backup of yours
+    #[arg(long)]
+    force: bool,
+    /// Print the changed lines
+    #[arg(long, conflicts_with = "json")]
+    diff: bool,
+    #[command(flatten)]
+    write: WriteArgs,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let (workspace, fetcher) = (args.write.open()?, args.network.fetcher());
+    let (plan, held_back) = prompt::spinning("asking the sources", || {
+        update::plan(&workspace, &fetcher, &args.names, args.corrections, args.force)
+    })?;
+    if !held_back.is_empty() {
+        ui::message(format!(
+            "held back, as more than a correction: {}",
+            installing::some_of(&held_back)
+        ));
+    }
+    for change in plan.changes.iter().filter(|_| args.diff) {
+        for (path, old, new) in
+            change.old.iter().zip(&change.new).flat_map(|(old, new)| old.changes(new))
+        {
+            let [old, new] =
+                [old, new].map(|file| file.map_or(Some(""), File::text).unwrap_or("(binary)\n"));
+            ui::line(ui::unified_diff(&format!("{}/{path}", change.name), old, new, 3));
+        }
+    }
+    args.write.carry_out(&workspace, &plan)
+}

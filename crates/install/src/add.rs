@@ -1,0 +1,299 @@
+//! Adds skills from a source.
+
+use std::sync::Arc;
+
+use savoir_clients::{Level, folders};
+use savoir_skill::tree::Tree;
+use savoir_skill::{SKILL_FILE, name};
+use savoir_system::{Error, ErrorKind, Result};
+
+use crate::fetch::snapshot::join;
+use crate::fetch::{Appetite, Fetched, Fetcher, Offer, Remote};
+use crate::lockfile::{Locked, Placement};
+use crate::manifest::Wanted;
+use crate::planner::{OnEdit, Planner};
+use crate::source::{self, Origin, Source};
+use crate::workspace::real;
+use crate::{Plan, Workspace, catalogue};
+
+/// A source that has been opened, and the skills to choose from.
+pub struct Shelf {
+    pub source: Source,
+    pub offers: Vec<Offer>,
+    /// The user has named the skills, and `offers` holds those alone.
+    pub is_chosen: bool,
+    remote: Arc<Remote>,
+}
+
+#[derive(Debug, Default)]
+pub struct Options {
+    /// `None` leaves them to the manifest.
+    pub agents: Option<Vec<String>>,
+    pub rename: Option<String>,
+    pub copy: bool,
+    pub link: bool,
+    pub library: bool,
+    pub force: bool,
+}
+
+impl Shelf {
+    /// With `all`, the source is downloaded whole, which is then quicker.
+    pub fn open(
+        workspace: &Workspace,
+        fetcher: &Fetcher,
+        typed: &str,
+        names: &[String],
+        all: bool,
+    ) -> Result<Self> {
+        let locations = &workspace.machine.locations;
+        let is_own_folder = locations.cwd.join(typed).join(SKILL_FILE).exists();
+        let mut source = match source::is_bare_name(typed) {
+            _ if is_own_folder => Source::whole(Origin::Local(real(&locations.cwd.join(typed)))),
+            true => catalogue::find(&workspace.machine, fetcher, typed)?,
+            false => Source::parse(typed, &locations.cwd, &locations.home)?,
+        };
+        let names: Vec<String> = names.iter().cloned().chain(source.skill.clone()).collect();
+        let appetite = if all && names.is_empty() && source.path.is_empty() {
+            Appetite::All
+        } else {
+            Appetite::Some
+        };
+        let remote = fetcher.open_typed(&mut source, appetite)?;
+        let mut offers = remote.offers(&source.path, &names)?;
+        if let Some(missing) =
+            names.iter().find(|name| !offers.iter().any(|offer| offer.is_named(name)))
+        {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format!("`{}` has no skill named `{missing}`", source.origin),
+            )
+            .with_hint("`--list` shows its skills"));
+        }
+        offers.retain(|offer| {
+            if names.is_empty() {
+                !offer.is_internal
+            } else {
+                names.iter().any(|name| offer.is_named(name))
+            }
+        });
+        offers.sort_by(|a, b| a.name.cmp(&b.name));
+        if offers.is_empty() {
+            let place = join(&source.origin.to_string(), &source.path);
+            return Err(Error::new(ErrorKind::NotFound, format!("`{place}` holds no skill"))
+                .with_hint(format!("a skill is a folder with a {SKILL_FILE}")));
+        }
+        Ok(Self { source, offers, is_chosen: !names.is_empty(), remote })
+    }
+
+    /// Plans to install every offer that is left on the shelf.
+    pub fn plan(
+        &self,
+        workspace: &Workspace,
+        fetcher: &Fetcher,
+        options: &Options,
+    ) -> Result<Plan> {
+        if options.rename.is_some() && self.offers.len() > 1 {
+            return Err(Error::invalid("`--as` names one skill, and several are chosen")
+                .with_hint("choose one with `--skill`"));
+        }
+        let mut planner = Planner::new(workspace, Some(fetcher));
+        let agents = options.agents.as_ref().map(|ids| agent_ids(ids)).transpose()?;
+        let paths: Vec<&str> = self.offers.iter().map(|offer| offer.path.as_str()).collect();
+        let fetched = if options.link {
+            vec![None; paths.len()]
+        } else {
+            self.remote.skills(&paths)?.into_iter().map(Some).collect()
+        };
+        let mut names = std::collections::BTreeSet::new();
+        for (offer, fetched) in self.offers.iter().zip(fetched) {
+            let name = installed_name(offer, options.rename.as_deref())?;
+            if !names.insert(name.clone()) {
+                return Err(Error::refused(format!("two of the skills would be named `{name}`"))
+                    .with_hint("add one of them with `--as NAME`"));
+            }
+            self.plan_one(
+                &mut planner,
+                &name,
+                offer,
+                fetched.transpose()?,
+                agents.clone(),
+                options,
+            )?;
+        }
+        planner.finish()
+    }
+
+    fn plan_one(
+        &self,
+        planner: &mut Planner<'_>,
+        name: &str,
+        offer: &Offer,
+        fetched: Option<Fetched>,
+        agents: Option<Vec<String>>,
+        options: &Options,
+    ) -> Result<()> {
+        let workspace = planner.workspace;
+        let main = workspace
+            .main_folder(name, &Placement { library: options.library, ..Placement::default() })?;
+        let (origin, path) = match &self.source.origin {
+            Origin::Local(folder) if folder.is_dir() => {
+                let own = real(&folder.join(&offer.path));
+                if main.starts_with(&own) && !options.link || main == own {
+                    return Err(Error::refused(format!(
+                        "`{}` would be installed inside itself",
+                        own.display()
+                    ))
+                    .with_hint("add it with `--global`, or from another project"));
+                }
+                if options.link {
+                    (Origin::Local(own), "")
+                } else {
+                    (self.source.origin.clone(), offer.path.as_str())
+                }
+            }
+            _ if options.link => {
+                return Err(Error::invalid("`--link` needs a folder on this machine")
+                    .with_hint("clone the source, and link the clone"));
+            }
+            origin => (origin.clone(), offer.path.as_str()),
+        };
+        let source = workspace.written(&origin);
+        let present = workspace
+            .lockfile
+            .get(name)
+            .or(workspace.installed.get(name).filter(|it| it.placement.link));
+        if let Some(other) = present.filter(|it| it.source != source || it.path != path) {
+            return Err(Error::refused(format!(
+                "`{name}` is already installed, from `{}`",
+                join(&other.source, &other.path)
+            ))
+            .with_hint("install under another name with `--as NAME`, or remove the other first"));
+        }
+
+        let mut wanted = Wanted {
+            source,
+            path: Some(path.into()),
+            reference: self.source.reference.clone(),
+            ..workspace.manifest.skills.get(name).cloned().unwrap_or_default()
+        };
+        // Adding a skill again for one more agent keeps it for the others.
+        wanted.agents = agents
+            .map(|new| {
+                sorted(
+                    new.into_iter()
+                        .chain(present.into_iter().flat_map(|it| it.placement.agents.clone())),
+                )
+            })
+            .or(wanted.agents);
+        (wanted.copy, wanted.link, wanted.library) = (
+            options.copy.then_some(true).or(wanted.copy),
+            options.link.then_some(true),
+            options.library.then_some(true),
+        );
+        let is_personal = options.link
+            && (workspace.level == Level::User
+                || !matches!(&origin, Origin::Local(it) if it.starts_with(&workspace.root)));
+        if wanted.agents.is_none() && planner.manifest.agents.is_none() && !options.library {
+            let present = sorted(
+                folders::all()
+                    .filter(|it| it.is_present(&workspace.machine))
+                    .map(|it| it.id.to_owned()),
+            );
+            match is_personal {
+                true => wanted.agents = Some(present),
+                false if present.is_empty() => {}
+                false => planner.manifest.set_agents(present),
+            }
+        }
+        let entry = Locked {
+            source: wanted.source.clone(),
+            path: path.into(),
+            reference: wanted.reference.clone(),
+            placement: planner.manifest.placement(&wanted),
+            ..Locked::default()
+        };
+        if !is_personal {
+            planner.manifest.set(name, wanted)?;
+        }
+        let (locked, tree) = match fetched {
+            Some(fetched) => {
+                lock(name, entry, fetched).map(|(locked, tree)| (locked, Some(Arc::new(tree))))?
+            }
+            None => (entry, None),
+        };
+        planner.install(
+            name,
+            locked,
+            tree,
+            if options.force { OnEdit::Backup } else { OnEdit::Merge },
+        )
+    }
+}
+
+fn sorted(ids: impl Iterator<Item = String>) -> Vec<String> {
+    ids.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+/// `*` stands for every agent whose folder is a hidden one: `skills/` is often an author's own.
+fn agent_ids(typed: &[String]) -> Result<Vec<String>> {
+    if typed.iter().any(|id| id == "*") {
+        return Ok(folders::all()
+            .filter(|it| it.project.starts_with('.'))
+            .map(|it| it.id.into())
+            .collect());
+    }
+    typed.iter().map(|id| folders::of(id).map(|it| it.id.into())).collect()
+}
+
+fn installed_name(offer: &Offer, rename: Option<&str>) -> Result<String> {
+    if let Some(fault) = &offer.fault {
+        return Err(Error::refused(format!(
+            "`{}` does not load: {fault}",
+            join(&offer.path, SKILL_FILE)
+        ))
+        .with_hint("choose the other skills with `--skill`"));
+    }
+    let name = rename.map_or_else(|| default_name(&offer.name), String::from);
+    let is_path = rename.is_none() && offer.name.contains(['/', '\\']);
+    match name::fault(&name).or(is_path.then(|| "is a path".into())) {
+        Some(fault) => {
+            Err(Error::refused(format!("the name `{}` {fault}", rename.unwrap_or(&offer.name)))
+                .with_hint("give a plain name with `--as NAME`"))
+        }
+        None => Ok(name),
+    }
+}
+
+pub(crate) fn default_name(declared: &str) -> String {
+    if name::fault(declared).is_none() { declared.into() } else { name::slug(declared) }
+}
+
+/// Completes an entry from what was fetched, and gives the files as they are installed.
+pub(crate) fn lock(name: &str, entry: Locked, fetched: Fetched) -> Result<(Locked, Tree)> {
+    let Fetched { mut tree, commit, digest } = fetched;
+    let document = tree
+        .document()
+        .and_then(|document| document.description().map(drop).map(|()| document.clone()));
+    let document = document.map_err(|fault| {
+        Error::refused(format!("`{name}` in `{}` does not load: {fault}", entry.source))
+    })?;
+    // Most agents go by the name inside the file, so a skill under another name has it there too.
+    let declared = document
+        .frontmatter
+        .get("name")
+        .filter(|it| it.text().is_some_and(|it| !it.is_empty() && default_name(it.trim()) != name));
+    if let (Some(declared), Some(file)) = (declared, tree.0.get_mut(SKILL_FILE)) {
+        file.bytes = document.spliced(declared.span.clone(), &name::as_yaml(name)).into();
+    }
+    Ok((
+        Locked {
+            commit,
+            digest,
+            version: document.version_text(),
+            hash: tree.hash(),
+            executable: tree.executables(),
+            ..entry
+        },
+        tree,
+    ))
+}

@@ -1,0 +1,193 @@
+//! Gets skills from their sources. Nothing from a source is run, or written outside a scratch folder.
+
+mod archive;
+mod folder;
+mod http;
+mod layout;
+pub(crate) mod repository;
+mod site;
+pub(crate) mod snapshot;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use savoir_skill::tree::Tree;
+use savoir_system::{Error, ErrorKind, Result};
+
+pub use self::http::sha256;
+pub use self::layout::Offer;
+use self::repository::Repository;
+use self::site::Site;
+use self::snapshot::Snapshot;
+use crate::source::{Origin, Source};
+
+/// Sources fetched at once. They wait on the network, not on the processor.
+const AT_ONCE: usize = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Network {
+    pub offline: bool,
+    /// Whether git may ask for a password.
+    pub interactive: bool,
+    /// How long a server may stay silent. A whole transfer gets twenty times as long.
+    pub patience: Duration,
+}
+
+/// How much of a repository is wanted, which decides how much of it is downloaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Appetite {
+    Some,
+    All,
+}
+
+/// A skill as its source has it.
+#[derive(Clone, Debug)]
+pub(crate) struct Fetched {
+    pub(crate) tree: Tree,
+    pub(crate) commit: Option<String>,
+    pub(crate) digest: Option<String>,
+}
+
+/// A source at one revision.
+pub(crate) enum Remote {
+    Files(Snapshot),
+    Site(Site),
+}
+
+impl Remote {
+    /// The skills in the folder `under`. With `names`, others may be left out.
+    pub(crate) fn offers(&self, under: &str, names: &[String]) -> Result<Vec<Offer>> {
+        match self {
+            Self::Files(snapshot) => layout::offers(snapshot, under, names),
+            Self::Site(site) => Ok(site.offers()),
+        }
+    }
+
+    pub(crate) fn skills(&self, paths: &[&str]) -> Result<Vec<Result<Fetched>>> {
+        match self {
+            Self::Files(snapshot) => snapshot.skills(paths),
+            Self::Site(site) => Ok(in_parallel(paths, |path| site.skill(path))),
+        }
+    }
+}
+
+type Opened = Arc<OnceLock<Result<Arc<Remote>>>>;
+
+/// Opens each source once.
+pub struct Fetcher {
+    pub(crate) network: Network,
+    opened: Mutex<BTreeMap<(Origin, Option<String>), Opened>>,
+}
+
+impl Fetcher {
+    pub fn new(network: Network) -> Self {
+        Self { network, opened: Mutex::default() }
+    }
+
+    pub(crate) fn open(
+        &self,
+        origin: &Origin,
+        reference: Option<&str>,
+        appetite: Appetite,
+    ) -> Result<Arc<Remote>> {
+        let key = (origin.clone(), reference.map(String::from));
+        let slot = Arc::clone(
+            self.opened.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default(),
+        );
+        slot.get_or_init(|| self.open_anew(origin, reference, appetite).map(Arc::new)).clone()
+    }
+
+    fn open_anew(
+        &self,
+        origin: &Origin,
+        reference: Option<&str>,
+        appetite: Appetite,
+    ) -> Result<Remote> {
+        let snapshot = match origin {
+            Origin::Local(path) if path.is_dir() => folder::read(path)?,
+            Origin::Local(path) => archive::read_file(path)?,
+            _ if self.network.offline => {
+                let message =
+                    format!("`{origin}` is needed, and what it holds is not in the cache");
+                return Err(
+                    Error::new(ErrorKind::Io, message).with_hint("run once without `--offline`")
+                );
+            }
+            Origin::Git(url) => {
+                Repository::new(url, self.network)?.snapshot(reference, appetite)?
+            }
+            Origin::Download(url) => {
+                archive::read(&url.to_string(), &http::require(url, self.network)?)?
+            }
+            Origin::Site(url) => return Site::open(url, self.network).map(Remote::Site),
+        };
+        Ok(Remote::Files(snapshot))
+    }
+
+    /// Opens what a user typed, settling what its text alone could not tell.
+    pub(crate) fn open_typed(
+        &self,
+        source: &mut Source,
+        appetite: Appetite,
+    ) -> Result<Arc<Remote>> {
+        let error = match self.open(&source.origin, source.reference.as_deref(), appetite) {
+            Err(error) if !self.network.offline => error,
+            opened => return opened,
+        };
+        match &source.origin {
+            Origin::Site(url)
+                if error.kind() != ErrorKind::Io && error.kind() != ErrorKind::Invalid =>
+            {
+                source.origin = Origin::Git(url.clone())
+            }
+            Origin::Git(url) if source.reference_may_go_on => {
+                let whole =
+                    format!("{}/{}/", source.reference.as_deref().unwrap_or_default(), source.path);
+                let names = Repository::new(url, self.network)?.references()?;
+                let name = names
+                    .into_iter()
+                    .filter(|it| whole.starts_with(&format!("{it}/")))
+                    .max_by_key(String::len)
+                    .ok_or(error.clone())?;
+                source.path = whole[name.len()..].trim_matches('/').into();
+                source.reference = Some(name);
+            }
+            _ => return Err(error),
+        }
+        self.open(&source.origin, source.reference.as_deref(), appetite).map_err(|_| error)
+    }
+
+    /// Each skill, named by its source and its exact path. Those of one source come together.
+    pub(crate) fn skills(&self, sources: &[Source]) -> Vec<Result<Fetched>> {
+        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (index, source) in sources.iter().enumerate() {
+            groups.entry((&source.origin, source.reference.as_deref())).or_default().push(index);
+        }
+        let groups: Vec<_> = groups.into_iter().collect();
+        let fetched = in_parallel(&groups, |((origin, reference), indices)| {
+            let paths: Vec<&str> =
+                indices.iter().map(|index| sources[*index].path.as_str()).collect();
+            let skills = self
+                .open(origin, *reference, Appetite::Some)
+                .and_then(|remote| remote.skills(&paths));
+            indices
+                .iter()
+                .copied()
+                .zip(skills.unwrap_or_else(|error| vec![Err(error); paths.len()]))
+                .collect::<Vec<_>>()
+        });
+        fetched.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+}
+
+pub(crate) fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    let pool = (items.len() > 1).then(|| {
+        rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE.min(items.len())).build().ok()
+    });
+    match pool.flatten() {
+        Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
+        None => items.iter().map(work).collect(),
+    }
+}

@@ -1,0 +1,295 @@
+//! Adopts the skills that npm's `skills` installed, from its lock files. Those are only read.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use icu_collator::Collator;
+use savoir_clients::{Level, folders};
+use savoir_skill::SKILL_FILE;
+use savoir_skill::tree::Kind;
+use savoir_system::fs::TextFile;
+use savoir_system::{Error, ErrorKind, Result};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::add::{self, default_name};
+use crate::disk::Found;
+use crate::fetch::repository::Repository;
+use crate::fetch::snapshot::Snapshot;
+use crate::fetch::{Appetite, Fetched, Fetcher, Remote};
+use crate::lockfile::{Locked, check_entry};
+use crate::manifest::Wanted;
+use crate::planner::{OnEdit, Planner};
+use crate::source::{Origin, Source};
+use crate::{Plan, Workspace};
+
+/// Versions of a skill that are searched for the recorded one.
+const HISTORY: usize = 30;
+
+#[derive(Deserialize)]
+struct PeerLock {
+    skills: BTreeMap<String, Entry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    source: String,
+    source_url: Option<String>,
+    source_base_url: Option<String>,
+    source_type: String,
+    r#ref: Option<String>,
+    skill_path: Option<String>,
+    #[serde(alias = "skillFolderHash")]
+    computed_hash: String,
+    well_known_digest: Option<String>,
+}
+
+/// Returns the plan for the skills that could be checked, and an error for each other one.
+pub fn plan(
+    workspace: &Workspace,
+    fetcher: &Fetcher,
+    file: Option<&Path>,
+) -> Result<(Plan, Vec<Error>)> {
+    let machine = &workspace.machine;
+    let usual = match workspace.level {
+        Level::Project => [
+            machine.locations.cwd.join("skills-lock.json"),
+            workspace.root.join("skills-lock.json"),
+        ],
+        Level::User => [
+            machine.state.with_file_name("skills").join(".skill-lock.json"),
+            machine.locations.home.join(".agents/.skill-lock.json"),
+        ],
+    };
+    let file = file.unwrap_or(usual.iter().find(|it| it.exists()).unwrap_or(&usual[1]));
+    let read = TextFile::read(file)?;
+    if !read.exists {
+        return Err(Error::new(ErrorKind::NotFound, format!("there is no `{}`", file.display()))
+            .with_hint("name the file, or add `--global` for the user's skills"));
+    }
+    let lock: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
+        Error::invalid(format!("`{}`: {error}", file.display())).with_hint("correct the file")
+    })?;
+
+    let mut importer = Importer {
+        planner: Planner::new(workspace, Some(fetcher)),
+        fetcher,
+        file,
+        histories: BTreeMap::new(),
+    };
+    let new = lock
+        .skills
+        .iter()
+        .filter(|(name, _)| !workspace.lockfile.contains_key(&default_name(name)));
+    let errors = new.filter_map(|(name, entry)| importer.adopt(name, entry).err()).collect();
+    Ok((importer.planner.finish()?, errors))
+}
+
+struct Importer<'a> {
+    planner: Planner<'a>,
+    fetcher: &'a Fetcher,
+    file: &'a Path,
+    histories: BTreeMap<(Origin, Option<String>), Arc<Repository>>,
+}
+
+impl Importer<'_> {
+    fn adopt(&mut self, recorded_name: &str, entry: &Entry) -> Result<()> {
+        let workspace = self.planner.workspace;
+        let name = if recorded_name.contains(['/', '\\']) {
+            recorded_name.into()
+        } else {
+            default_name(recorded_name)
+        };
+        let path = entry
+            .skill_path
+            .as_deref()
+            .map(|it| it.trim_end_matches(SKILL_FILE).trim_end_matches('/'));
+        check_entry(&name, path.unwrap_or_default(), entry.r#ref.as_deref(), self.file)?;
+        let written = match (
+            entry.source_type.as_str(),
+            entry.source_base_url.as_ref().or(entry.source_url.as_ref()),
+        ) {
+            ("node_modules", _) => {
+                return Err(Error::refused(format!("`{name}` comes from an npm package"))
+                    .with_hint("add its folder with `savoir add`"));
+            }
+            ("local", _) => {
+                self.file.with_file_name("").join(&entry.source).to_string_lossy().into()
+            }
+            (_, url) => url.unwrap_or(&entry.source).clone(),
+        };
+        let mut source = Source {
+            reference: entry.r#ref.clone(),
+            ..Source::parse(
+                &written,
+                &workspace.machine.locations.cwd,
+                &workspace.machine.locations.home,
+            )?
+        };
+        let remote = self.fetcher.open_typed(&mut source, Appetite::Some)?;
+        source.path = match path.filter(|_| entry.source_type != "local") {
+            Some(path) => path.into(),
+            None => remote
+                .offers("", &[recorded_name.into()])?
+                .into_iter()
+                .find(|it| it.is_named(recorded_name))
+                .map(|it| it.path)
+                .unwrap_or_default(),
+        };
+        let fetched = self.recorded_version(&remote, &source, entry)?.ok_or_else(|| {
+            Error::refused(format!("the hash recorded for `{name}` matches no recent version in `{}`", source.origin)).with_hint("it was left as it is; `savoir add --force` takes the current version, with a backup")
+        })?;
+
+        let holds_it = |it: &folders::Folders| {
+            it.project.starts_with('.')
+                && it.project != folders::SHARED
+                && it
+                    .path(workspace.level, &workspace.root, &workspace.machine)
+                    .join(&name)
+                    .exists()
+        };
+        let agents: Vec<folders::Folders> = folders::all().filter(holds_it).collect();
+        let is_copy = agents.iter().any(|it| {
+            !it.path(workspace.level, &workspace.root, &workspace.machine).join(&name).is_symlink()
+        });
+        let wanted = Wanted {
+            source: workspace.written(&source.origin),
+            path: Some(source.path.clone()),
+            reference: source.reference.clone(),
+            agents: Some(agents.iter().map(|it| it.id.into()).collect())
+                .filter(|_| !agents.is_empty()),
+            copy: is_copy.then_some(true),
+            ..Wanted::default()
+        };
+        let start = Locked {
+            source: wanted.source.clone(),
+            path: source.path,
+            reference: source.reference,
+            placement: self.planner.manifest.placement(&wanted),
+            ..Locked::default()
+        };
+        let (locked, tree) = add::lock(&name, start, fetched)?;
+        // The other installer leaves `metadata.json` out, and loses modes: neither is an edit.
+        let mut as_it_installs = tree.clone();
+        as_it_installs.0.retain(|path, _| path.rsplit('/').next() != Some("metadata.json"));
+        let is_untouched = |spot: &crate::planner::Spot| !matches!(&spot.found, Found::Folder { hash, .. } if *hash != as_it_installs.hash());
+        let is_pristine = as_it_installs != tree
+            && crate::planner::Spot::all(workspace, &name, &locked)?.iter().all(is_untouched);
+        self.planner.manifest.set(&name, wanted)?;
+        self.planner.install(
+            &name,
+            locked,
+            Some(tree.into()),
+            if is_pristine { OnEdit::Backup } else { OnEdit::Keep },
+        )
+    }
+
+    /// The skill as it was when it was recorded. The other installer notes no commit, so the
+    /// history is searched.
+    fn recorded_version(
+        &mut self,
+        remote: &Remote,
+        source: &Source,
+        entry: &Entry,
+    ) -> Result<Option<Fetched>> {
+        let skill_of = |snapshot: &Snapshot| snapshot.skills(&[&source.path])?.remove(0).map(Some);
+        let snapshot = match remote {
+            Remote::Files(snapshot) if matches(snapshot, &source.path, &entry.computed_hash)? => {
+                return skill_of(snapshot);
+            }
+            Remote::Files(snapshot) => snapshot,
+            Remote::Site(_) => {
+                let fetched = remote.skills(&[&source.path])?.remove(0)?;
+                let parts = fetched
+                    .tree
+                    .0
+                    .iter()
+                    .flat_map(|(path, file)| [path.as_bytes(), b"\0", &file.bytes, b"\0"]);
+                let digest = fetched
+                    .digest
+                    .clone()
+                    .unwrap_or_else(|| crate::fetch::sha256(&parts.collect::<Vec<_>>().concat()));
+                let hash = peer_hash(
+                    fetched
+                        .tree
+                        .0
+                        .iter()
+                        .map(|(path, file)| (path.as_str(), file.bytes.clone()))
+                        .collect(),
+                )?;
+                return Ok((entry.well_known_digest == Some(digest)
+                    || entry.computed_hash == hash)
+                    .then_some(fetched));
+            }
+        };
+        let (Origin::Git(url), Some(_)) = (&source.origin, &snapshot.commit) else {
+            return Ok(None);
+        };
+        let key = (source.origin.clone(), source.reference.clone());
+        if !self.histories.contains_key(&key) {
+            let repository = Repository::new(url, self.fetcher.network)?;
+            repository.fetch_history(source.reference.as_deref())?;
+            self.histories.insert(key.clone(), repository);
+        }
+        for commit in self.histories[&key].commits_of(&source.path, HISTORY)? {
+            let older = Arc::clone(&self.histories[&key]).at(commit)?;
+            if matches(&older, &source.path, &entry.computed_hash)? {
+                return skill_of(&older);
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The recorded hash is a git tree's id, or else the other installer's own.
+fn matches(snapshot: &Snapshot, folder: &str, recorded: &str) -> Result<bool> {
+    if let (40, Some(repository), Some(commit)) =
+        (recorded.len(), &snapshot.repository, &snapshot.commit)
+    {
+        return Ok(repository
+            .local
+            .text(&["rev-parse", &format!("{commit}:{folder}")])
+            .is_ok_and(|id| id == recorded));
+    }
+    let counted = || {
+        snapshot.below(folder).filter(|(inner, _, entry)| {
+            entry.kind != Kind::Link && !inner.split('/').any(|it| it == "node_modules")
+        })
+    };
+    snapshot.prefetch(counted().map(|(_, path, _)| path))?;
+    let files = counted()
+        .map(|(inner, path, _)| Ok((inner, snapshot.read(path)?)))
+        .collect::<Result<_>>()?;
+    Ok(peer_hash(files)? == recorded)
+}
+
+/// SHA-256 over each path and content, in the order of JavaScript's `localeCompare`.
+fn peer_hash(mut files: Vec<(&str, Arc<[u8]>)>) -> Result<String> {
+    let collator = Collator::try_new(Default::default(), Default::default())
+        .map_err(|error| Error::invalid(error.to_string()))?;
+    files.sort_by(|a, b| collator.compare(a.0, b.0));
+    Ok(hex::encode(
+        files
+            .iter()
+            .fold(Sha256::new(), |hash, (path, bytes)| hash.chain_update(path).chain_update(bytes))
+            .finalize(),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_peer_hash_sorts_as_javascript_does() {
+        let mut files: Vec<(&str, Arc<[u8]>)> =
+            vec![("SKILL.md", b"---\nname: v\ndescription: d\n---\n"[..].into())];
+        files.extend(["b", "a/b", "a.b", "a-b", "a_b"].map(|path| (path, b"x"[..].into())));
+        assert_eq!(
+            peer_hash(files).unwrap(),
+            "f05787685cbf2ac936f3bc060d90fd51b3f81628c723548dfe2aec45ca98e42d"
+        );
+    }
+}

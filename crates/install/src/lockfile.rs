@@ -1,0 +1,115 @@
+//! `savoir.lock`: what the team got.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use savoir_skill::name;
+use savoir_system::{Error, Result, toml};
+use serde::{Deserialize, Serialize};
+
+use crate::source::{is_inner_path, is_reference};
+
+const VERSION: i64 = 1;
+const HEADER: &str =
+    "# Written by savoir. Commit this file, and change it with savoir's commands.\n";
+
+/// Where a skill goes, and for whom.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Placement {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub agents: Vec<String>,
+    /// Those agents get copies instead of links.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub copy: bool,
+    /// The skill itself is a link to its source folder.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub link: bool,
+    /// It goes to savoir's library, which no agent reads.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub library: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Locked {
+    pub source: String,
+    /// Its folder in the source, or its name in a site's index.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub path: String,
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub commit: Option<String>,
+    pub digest: Option<String>,
+    pub version: Option<String>,
+    /// Of the files as installed. A linked skill has none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hash: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub executable: Vec<String>,
+    #[serde(flatten)]
+    pub placement: Placement,
+}
+
+/// Skills by the name of their folder.
+pub type Lockfile = BTreeMap<String, Locked>;
+
+#[derive(Deserialize)]
+struct Written {
+    #[serde(default)]
+    skills: Lockfile,
+}
+
+/// The file comes with a cloned project, so nothing in it may name a place of its own choosing.
+pub(crate) fn parse(text: &str, file: &Path) -> Result<Lockfile> {
+    let Written { skills } = toml::parse_versioned(text, file, VERSION)?;
+    for (name, locked) in &skills {
+        let is_hex = |text: &str, length| {
+            text.len() >= length && text.chars().all(|c| c.is_ascii_hexdigit())
+        };
+        let has_hash = locked.placement.link
+            || locked.hash.strip_prefix("blake3:").is_some_and(|it| is_hex(it, 64));
+        let is_sound = has_hash && locked.commit.as_deref().is_none_or(|it| is_hex(it, 40));
+        check_entry(name, &locked.path, locked.reference.as_deref(), file)?;
+        if !is_sound {
+            return Err(Error::invalid(format!(
+                "the hash or the commit of `{name}` in `{}` is malformed",
+                file.display()
+            ))
+            .with_hint("restore the file from git"));
+        }
+    }
+    Ok(skills)
+}
+
+pub(crate) fn check_entry(
+    name: &str,
+    path: &str,
+    reference: Option<&str>,
+    file: &Path,
+) -> Result<()> {
+    let fault = match name::fault(name) {
+        Some(fault) => format!("its name {fault}"),
+        None if !is_inner_path(path) => format!("its path `{path}` leaves the source"),
+        None if !reference.is_none_or(is_reference) => {
+            "its `ref` is not a branch, a tag or a commit".into()
+        }
+        None => return Ok(()),
+    };
+    Err(Error::refused(format!("`{name}` in `{}` is refused: {fault}", file.display()))
+        .with_hint("correct or remove that entry"))
+}
+
+/// One table a skill, sorted, so that changes to different skills merge.
+pub(crate) fn render(skills: &Lockfile) -> Result<String> {
+    #[derive(Serialize)]
+    struct File<'a> {
+        version: i64,
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        skills: &'a Lockfile,
+    }
+    let text = toml_edit::ser::to_string_pretty(&File { version: VERSION, skills });
+    Ok(format!(
+        "{HEADER}{}",
+        text.map_err(|error| Error::invalid(format!("cannot write the lockfile: {error}")))?
+    ))
+}

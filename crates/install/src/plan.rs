@@ -1,0 +1,63 @@
+//! A change that has been worked out, and can be shown before it is applied.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use savoir_skill::tree::Tree;
+use savoir_system::Result;
+use serde::Serialize;
+
+use crate::Workspace;
+use crate::transaction::{self, Operation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// New to the lockfile.
+    Add,
+    /// Another version than the locked one.
+    Update,
+    /// The disk is made to match the lockfile.
+    Restore,
+    Remove,
+}
+
+#[derive(Debug)]
+pub struct Change {
+    pub name: String,
+    pub action: Action,
+    pub source: String,
+    pub folder: PathBuf,
+    pub old_version: Option<String>,
+    pub new_version: Option<String>,
+    /// The files as the source had them, and as it has them.
+    pub old: Option<Arc<Tree>>,
+    pub new: Option<Arc<Tree>>,
+    /// The user's edits were carried over.
+    pub merged: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub changes: Vec<Change>,
+    /// What is left differing from the lockfile, and why.
+    pub warnings: Vec<String>,
+    pub(crate) operations: Vec<Operation>,
+    pub(crate) to_store: Vec<(String, Arc<Tree>)>,
+}
+
+impl Plan {
+    /// Returns what the user should be told, such as where a backup is.
+    pub fn apply(&self, workspace: &Workspace) -> Result<Vec<String>> {
+        self.to_store.par_iter().for_each(|(hash, tree)| workspace.store.put(hash, tree));
+        if self.operations.is_empty() {
+            return Ok(Vec::new());
+        }
+        transaction::apply(
+            &workspace.state,
+            &workspace.machine.state.join("backups"),
+            &self.operations,
+        )
+    }
+}
