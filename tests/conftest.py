@@ -2,11 +2,13 @@ import json
 import os
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import clients
 import pytest
 from mock_model import MockModel
+from web import Web
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 BINARIES = REPOSITORY / "target" / os.environ.get("SAVOIR_PROFILE", "debug")
@@ -40,8 +42,13 @@ class Machine:
             f"---\nname: {name}\ndescription: {description}\n{header}---\nSteps of {name}.\n",
         )
 
-    def run(self, *command, codes=(0,)):
-        done = subprocess.run(
+    def commit(self, folder):
+        git = ["git", "-C", folder, "-c", "user.name=t", "-c", "user.email=t@example.com"]
+        for step in (["init"], ["add", "--all"], ["commit", "--message=change"]):
+            self.run(*git, *step)
+
+    def attempt(self, *command):
+        return subprocess.run(
             command,
             env=self.env,
             cwd=self.project,
@@ -50,8 +57,17 @@ class Machine:
             text=True,
             timeout=180,
         )
+
+    def run(self, *command, codes=(0,)):
+        done = self.attempt(*command)
         assert done.returncode in codes, done.stdout[-2000:] + done.stderr[-2000:]
         return done.stdout
+
+    def said(self, *arguments, codes=(0,)):
+        """Both outputs of savoir."""
+        done = self.attempt("savoir", *arguments)
+        assert done.returncode in codes, done.stdout[-2000:] + done.stderr[-2000:]
+        return done.stdout + done.stderr
 
     def json(self, *arguments):
         return json.loads(self.run("savoir", *arguments, "--json", codes=(0, 1)))
@@ -64,3 +80,20 @@ def machine(tmp_path):
     machine = Machine(tmp_path)
     yield machine
     machine.model.shutdown()
+
+
+@pytest.fixture
+def web(machine):
+    """Serves `../web`."""
+    server = Web(machine.path("../web"))
+    yield server
+    server.shutdown()
+
+
+def until(condition, seconds=120):
+    """Waits for something that another process does."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return result

@@ -38,6 +38,9 @@ pub struct Diagnostic {
     pub fixable: bool,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
+    /// In an audit, the text at fault, which tells a new finding from one that moved.
+    #[serde(skip)]
+    pub(crate) evidence: String,
 }
 
 /// Part of the line at fault, safe for a terminal.
@@ -48,6 +51,16 @@ pub struct Excerpt {
 }
 
 impl Diagnostic {
+    /// About a whole file.
+    pub fn about(
+        file: PathBuf,
+        rule: &'static str,
+        severity: Severity,
+        message: String,
+        hint: &str,
+    ) -> Self {
+        crate::finding::Finding::about("", message).hint(hint).place(file, None, rule, severity)
+    }
     pub(crate) fn from_fault(file: PathBuf, fault: &Fault) -> Self {
         Self {
             rule: fault.rule,
@@ -59,6 +72,7 @@ impl Diagnostic {
             hint: Some(fault.hint.into()),
             fixable: false,
             excerpt: None,
+            evidence: String::new(),
         }
     }
 }

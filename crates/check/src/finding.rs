@@ -1,12 +1,13 @@
 //! What a rule reports, before it is placed at a line.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::{Position, printable};
 
 use crate::diagnostic::Excerpt;
-use crate::subject::Subject;
+
 use crate::{Diagnostic, Severity};
 
 /// Bytes of a line that are shown from the start of a fault.
@@ -28,7 +29,6 @@ pub(crate) struct Finding {
 
 /// A change to the finding's file that keeps what its author meant.
 #[derive(Clone, Debug)]
-#[expect(dead_code)]
 pub(crate) enum Fix {
     Replace(Range<usize>, String),
     SaveAsPlainUtf8,
@@ -52,6 +52,10 @@ impl Finding {
         }
     }
 
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        Self { file: file.into(), ..self }
+    }
+
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
@@ -72,17 +76,19 @@ impl Finding {
 
     pub(crate) fn place(
         self,
-        subject: &Subject,
+        file: PathBuf,
+        text: Option<&str>,
         rule: &'static str,
         severity: Severity,
     ) -> Diagnostic {
-        let source = subject.text_of(&self.file).zip(self.span);
+        let source = text.zip(self.span);
         let position = source.as_ref().map(|(text, span)| Position::of(text, span.start));
         Diagnostic {
             rule,
             severity,
             message: self.message,
-            file: subject.path_of(&self.file),
+            file,
+            evidence: String::new(),
             line: position.map_or(1, |position| position.line),
             column: position.map_or(1, |position| position.column),
             hint: self.hint,

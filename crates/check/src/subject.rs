@@ -1,30 +1,61 @@
 //! The skill that a rule looks at.
 
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use savoir_skill::files::{self, Listing};
 use savoir_skill::text::lines;
 use savoir_skill::yaml::Node;
-use savoir_skill::{Document, SKILL_FILE, limits, properties};
+use savoir_skill::{Document, SKILL_FILE, limits, openai, properties};
 use savoir_system::fs;
 
+use crate::markdown::{Markdown, is_markdown};
 use crate::{Diagnostic, finding};
 
+/// The bytes of the files that fixes have changed so far, by path in the skill.
+pub(crate) type Drafts = BTreeMap<String, Vec<u8>>;
+
 #[derive(Debug)]
-pub(crate) struct Subject {
+pub(crate) struct Subject<'a> {
     pub(crate) folder: PathBuf,
     /// Its `SKILL.md`, in whatever letter case.
     pub(crate) file: PathBuf,
+    pub(crate) bytes: Vec<u8>,
     pub(crate) document: Document,
+    /// The lines of the project's `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
+    pub(crate) context: Option<&'a HashSet<String>>,
+    drafts: &'a Drafts,
+    listing: OnceCell<Listing>,
+    texts: OnceCell<BTreeMap<String, String>>,
+    pages: OnceCell<BTreeMap<String, Markdown>>,
 }
 
-impl Subject {
-    pub(crate) fn read(folder: &Path) -> Result<Self, Box<Diagnostic>> {
+impl<'a> Subject<'a> {
+    pub(crate) fn read(folder: &Path, drafts: &'a Drafts) -> Result<Self, Box<Diagnostic>> {
         let file = properties::locate(folder).unwrap_or_else(|| folder.join(SKILL_FILE));
-        let bytes = fs::read_limited(&file, limits::SKILL_FILE_BYTES)
+        let read = || fs::read_limited(&file, limits::SKILL_FILE_BYTES);
+        let bytes = drafts
+            .get(SKILL_FILE)
+            .cloned()
+            .map_or_else(read, Ok)
             .map_err(|error| Diagnostic::from_fault(file.clone(), &error.into()))?;
         match Document::parse(&bytes) {
-            Ok(document) => Ok(Self { folder: folder.into(), file, document }),
+            Ok(document) => {
+                let (listing, texts, pages) = Default::default();
+                Ok(Self {
+                    folder: folder.into(),
+                    file,
+                    bytes,
+                    document,
+                    context: None,
+                    drafts,
+                    listing,
+                    texts,
+                    pages,
+                })
+            }
             Err(fault) => {
                 let mut diagnostic = Diagnostic::from_fault(file, &fault);
                 let text = fs::decode(&bytes).text;
@@ -39,9 +70,7 @@ impl Subject {
 
     /// The name of its folder, even when that was given as `.`.
     pub(crate) fn folder_name(&self) -> String {
-        let real = || fs::canonicalize(&self.folder).ok()?.file_name().map(ToOwned::to_owned);
-        let name = self.folder.file_name().map(ToOwned::to_owned).or_else(real);
-        name.unwrap_or_default().to_string_lossy().into()
+        crate::walk::folder_name(&self.folder)
     }
 
     pub(crate) fn key(&self, key: &str) -> Option<&Node> {
@@ -58,11 +87,73 @@ impl Subject {
         }
     }
 
+    pub(crate) fn listing(&self) -> &Listing {
+        self.listing.get_or_init(|| {
+            files::list(&self.folder)
+                .unwrap_or_else(|error| Listing { problems: vec![error], ..Listing::default() })
+        })
+    }
+
+    pub(crate) fn bytes_of(&self, file: &str) -> Option<Vec<u8>> {
+        self.drafts
+            .get(file)
+            .cloned()
+            .or_else(|| fs::read_limited(&self.path_of(file), limits::SKILL_FILE_BYTES).ok())
+    }
+
+    /// Its other pages, its scripts and its `agents/openai.yaml`.
+    pub(crate) fn texts(&self) -> &BTreeMap<String, String> {
+        self.texts.get_or_init(|| {
+            let is_read = |path: &str| {
+                is_markdown(path)
+                    || path == openai::FILE
+                    || path.starts_with("scripts/")
+                    || files::is_script(path, &[])
+            };
+            let mut room = limits::SKILL_BYTES;
+            let wanted = self
+                .listing()
+                .files
+                .iter()
+                .filter(|it| !it.path.eq_ignore_ascii_case(SKILL_FILE) && is_read(&it.path));
+            let within =
+                wanted.filter(|it| room.checked_sub(it.size).map(|left| room = left).is_some());
+            let decoded = within
+                .filter_map(|it| Some((it.path.clone(), fs::decode(&self.bytes_of(&it.path)?))));
+            decoded.filter(|(_, it)| !it.damaged).map(|(path, it)| (path, it.text)).collect()
+        })
+    }
+
+    /// Its Markdown files, `SKILL.md` included.
+    pub(crate) fn pages(&self) -> &BTreeMap<String, Markdown> {
+        self.pages.get_or_init(|| {
+            let others = self.texts().iter().filter(|(path, _)| is_markdown(path));
+            let own =
+                (SKILL_FILE.into(), Markdown::parse(&self.document.text, self.document.body_start));
+            others
+                .map(|(path, text)| (path.clone(), Markdown::parse(text, 0)))
+                .chain([own])
+                .collect()
+        })
+    }
+
     pub(crate) fn text_of(&self, file: &str) -> Option<&str> {
-        (file == SKILL_FILE).then_some(&self.document.text)
+        if file == SKILL_FILE {
+            Some(&self.document.text)
+        } else {
+            self.texts().get(file).map(String::as_str)
+        }
     }
 
     pub(crate) fn path_of(&self, file: &str) -> PathBuf {
         if file == SKILL_FILE { self.file.clone() } else { self.folder.join(file) }
     }
+}
+
+/// The words of a line that is long enough to be an instruction, without markup or case.
+pub(crate) fn plain_line(line: &str) -> Option<String> {
+    let folded = savoir_runtime::internal::fold(line);
+    let words: Vec<&str> =
+        folded.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+    (words.len() >= 6).then(|| words.join(" "))
 }

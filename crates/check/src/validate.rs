@@ -7,7 +7,7 @@ use crate::{Report, rules};
 
 /// Checks the skill in `folder`. It is valid when no diagnostic is an error.
 pub fn validate(folder: &Path) -> Report {
-    let mut diagnostics = match Subject::read(folder) {
+    let mut diagnostics = match Subject::read(folder, &Default::default()) {
         Ok(subject) => rules::STANDARD
             .iter()
             .flat_map(|rule| rule.diagnose(&subject, (rule.check)(&subject)))

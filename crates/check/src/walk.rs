@@ -82,3 +82,29 @@ fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {
     }
     Ok(())
 }
+
+/// The name of a folder, even when it was given as `.`.
+pub fn folder_name(folder: &Path) -> String {
+    let real = || fs::canonicalize(folder).ok()?.file_name().map(ToOwned::to_owned);
+    folder
+        .file_name()
+        .map(ToOwned::to_owned)
+        .or_else(real)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
+}
+
+/// As [`skills`], but any file of a skill stands for that skill, as pre-commit hooks need.
+pub fn owners(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let owner = |path: &PathBuf| {
+        let mut above = path
+            .ancestors()
+            .skip(1)
+            .map(|it| if it == Path::new("") { Path::new(".") } else { it });
+        let skill =
+            path.is_file().then(|| above.find(|it| properties::locate(it).is_some())).flatten();
+        skill.unwrap_or(path).to_owned()
+    };
+    skills(&paths.iter().map(owner).collect::<Vec<_>>())
+}

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
+use savoir_check::audit::Audit;
 use savoir_install::fetch::{Fetcher, Network};
 use savoir_install::{Action, Change, Plan, Workspace};
 use savoir_skill::text::{count, tokens};
@@ -10,6 +12,7 @@ use savoir_skill::{SKILL_FILE, files, version};
 use savoir_system::{Error, Result, fs};
 use serde_json::{Value, json};
 
+use crate::vetting::{self, RiskArgs};
 use crate::{Exit, environment, prompt, ui};
 
 /// Files named in one line of a summary.
@@ -63,9 +66,29 @@ impl WriteArgs {
     }
 
     /// Shows a plan and applies it. New content is confirmed first, when there is someone to ask.
-    pub(crate) fn carry_out(&self, workspace: &Workspace, plan: &Plan) -> Result<Exit> {
-        plan.changes.iter().for_each(|change| ui::message(summary(change).join("\n    ")));
+    pub(crate) fn carry_out(
+        &self,
+        workspace: &Workspace,
+        plan: &Plan,
+        risk: &RiskArgs,
+    ) -> Result<Exit> {
+        let audits: Vec<Option<Audit>> = plan.changes.par_iter().map(vetting::audit).collect();
+        for (change, audit) in plan.changes.iter().zip(&audits) {
+            let risks = audit.iter().flat_map(|audit| vetting::summary(change, audit));
+            ui::message(
+                summary(change).into_iter().chain(risks).collect::<Vec<_>>().join("\n    "),
+            );
+        }
         plan.warnings.iter().for_each(ui::warning);
+        let print_json = |notes: &[String], dry_run: bool| {
+            let changes = || plan.changes.iter().zip(&audits).map(to_json).collect::<Value>();
+            if self.json {
+                ui::json(
+                    &json!({"changes": changes(), "warnings": plan.warnings, "notes": notes, "dry_run": dry_run}),
+                );
+            }
+        };
+        risk.check(&audits).inspect_err(|_| print_json(&[], true))?;
         let is_new =
             plan.changes.iter().any(|change| matches!(change.action, Action::Add | Action::Update));
         if is_new
@@ -85,12 +108,7 @@ impl WriteArgs {
             }
             (changed, false) => format!("{} changed", count(changed, "skill")),
         });
-        if self.json {
-            let changes: Value = plan.changes.iter().map(to_json).collect();
-            ui::json(
-                &json!({"changes": changes, "warnings": plan.warnings, "notes": notes, "dry_run": self.dry_run}),
-            );
-        }
+        print_json(&notes, self.dry_run);
         Ok(Exit::SUCCESS)
     }
 }
@@ -174,11 +192,6 @@ fn summary(change: &Change) -> Vec<String> {
             "{}, {size}; tokens: {described} for its description, {loaded} for its {SKILL_FILE}",
             count(tree.0.len(), "file")
         ));
-        lines.extend(
-            Some(scripts(tree))
-                .filter(|it| !it.is_empty())
-                .map(|it| format!("scripts: {}", some_of(&it))),
-        );
     }
     lines.extend(
         Some(changed_files(change))
@@ -189,7 +202,7 @@ fn summary(change: &Change) -> Vec<String> {
     lines
 }
 
-fn to_json(change: &Change) -> Value {
+fn to_json((change, audit): (&Change, &Option<Audit>)) -> Value {
     let tree = change.new.as_deref();
     json!({
         "name": change.name,
@@ -203,5 +216,6 @@ fn to_json(change: &Change) -> Value {
         "scripts": tree.map(scripts),
         "tokens": tree.map(cost).map(|(catalog, body)| json!({"catalog": catalog, "body": body})),
         "merged": change.merged,
+        "audit": audit,
     })
 }

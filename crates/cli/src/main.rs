@@ -9,6 +9,7 @@ mod prompt;
 mod requests;
 mod selection;
 mod ui;
+mod vetting;
 
 use std::process::ExitCode;
 

@@ -23,7 +23,7 @@ pub const MOVABLE: [(&str, &str); 6] = [
 pub struct Folders {
     pub id: &'static str,
     pub project: &'static str,
-    user: &'static str,
+    pub user: &'static str,
 }
 
 pub fn all() -> impl Iterator<Item = Folders> {

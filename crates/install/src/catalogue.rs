@@ -12,8 +12,9 @@ use serde::Deserialize;
 
 use crate::add::default_name;
 use crate::fetch::snapshot::join;
-use crate::fetch::{Appetite, Fetcher, Offer, Remote, in_parallel, sha256};
+use crate::fetch::{Appetite, Fetcher, Offer, Remote, in_parallel};
 use crate::source::Source;
+use savoir_system::fs::sha256;
 
 const DEFAULT: [&str; 3] =
     ["openai/skills/skills/.curated", "openai/skills/skills/.experimental", "anthropics/skills"];

@@ -37,7 +37,7 @@ impl Found {
         match self {
             Self::Nothing => String::new(),
             Self::Link(target) => format!("link:{}", target.display()),
-            Self::File(bytes) => crate::fetch::sha256(bytes),
+            Self::File(bytes) => savoir_system::fs::sha256(bytes),
             Self::Folder { hash, .. } => hash.clone(),
         }
     }

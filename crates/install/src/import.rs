@@ -207,10 +207,9 @@ impl Importer<'_> {
                     .0
                     .iter()
                     .flat_map(|(path, file)| [path.as_bytes(), b"\0", &file.bytes, b"\0"]);
-                let digest = fetched
-                    .digest
-                    .clone()
-                    .unwrap_or_else(|| crate::fetch::sha256(&parts.collect::<Vec<_>>().concat()));
+                let digest = fetched.digest.clone().unwrap_or_else(|| {
+                    savoir_system::fs::sha256(&parts.collect::<Vec<_>>().concat())
+                });
                 let hash = peer_hash(
                     fetched
                         .tree

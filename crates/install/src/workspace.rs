@@ -42,7 +42,7 @@ impl Workspace {
             true => (Level::User, locations.config.clone()),
             false => (Level::Project, project),
         };
-        let id = crate::fetch::sha256(root.as_os_str().as_encoded_bytes());
+        let id = savoir_system::fs::sha256(root.as_os_str().as_encoded_bytes());
         let state = machine.state.join("workspaces").join(&id["sha256:".len()..][..16]);
         let lock = writing.then(|| Lock::acquire(&state.join("lock"))).transpose()?;
         let recovery = transaction::recover(&state, writing)?;

@@ -11,8 +11,10 @@ use crate::discover::{Candidate, Found};
 use crate::options::Root;
 
 /// Sorted by name.
-const SKILLS: [(&str, &str); 1] =
-    [("skill-creator", include_str!("../builtin/skill-creator/SKILL.md"))];
+const SKILLS: [(&str, &str); 2] = [
+    ("skill-creator", include_str!("../builtin/skill-creator/SKILL.md")),
+    ("skill-installer", include_str!("../builtin/skill-installer/SKILL.md")),
+];
 
 /// Lists the built-in skills, and writes them below `folder` for agents that read by path.
 /// savoir itself reads them from memory, so a folder that cannot be written changes nothing.

@@ -54,6 +54,7 @@ pub use watch::Watcher;
 pub mod internal {
     pub use crate::context::{IMPLICIT_FOREWORD, Mentioned};
     pub use crate::language::profile::vocabulary;
+    pub use crate::language::words::{content_words, fold};
     pub use crate::lookup::find_to_switch;
     pub use crate::options::for_tools;
     pub use crate::rank::confidence::signals;

@@ -20,7 +20,7 @@ pub struct SkillFile {
 pub struct Listing {
     /// Sorted by path, `SKILL.md` included. A link within the skill counts as what it points to.
     pub files: Vec<SkillFile>,
-    /// Links that lead outside the skill, by path.
+    /// Links that lead outside the skill or nowhere, by path.
     pub escaping: Vec<String>,
     /// What could not be listed, and why.
     pub problems: Vec<Error>,
@@ -78,7 +78,12 @@ pub fn list(folder: &Path) -> Result<Listing> {
             Ok(entry) => entry,
             Err(error) => {
                 let path = error.path().unwrap_or(&root).to_owned();
-                listing.problems.push(Error::io("list", &path, error.into()));
+                match path.strip_prefix(&root) {
+                    Ok(link) if path.is_symlink() && !path.exists() => {
+                        listing.escaping.push(slashed(link))
+                    }
+                    _ => listing.problems.push(Error::io("list", &path, error.into())),
+                }
                 continue;
             }
         };

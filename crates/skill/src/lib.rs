@@ -3,6 +3,7 @@
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 mod document;
+mod edit;
 mod fault;
 pub mod files;
 mod frontmatter;
@@ -21,6 +22,9 @@ pub use fault::{Fault, Quirk, QuirkKind};
 
 /// The file that makes a folder a skill.
 pub const SKILL_FILE: &str = "SKILL.md";
+
+/// A skill's trigger tests.
+pub const EVAL_QUERIES: &str = "evals/eval_queries.json";
 
 /// The `$schema` of version 0.2.0 of the well-known index.
 pub const DISCOVERY_SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";

@@ -47,7 +47,7 @@ impl Tree {
             return Err(problem);
         } else if let Some(link) = listing.escaping.iter().find(|link| keep(link)) {
             return Err(Error::refused(format!(
-                "`{}` is a link that leads outside the skill",
+                "`{}` is a link that leads outside the skill, or nowhere",
                 folder.join(link).display()
             ))
             .with_hint("replace the link with a copy of the file"));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 pub use dunce::canonicalize;
 pub use memmap2::Mmap;
+use sha2::{Digest, Sha256};
 
 use crate::{Error, Result, platform};
 
@@ -53,6 +54,13 @@ pub fn map(path: &Path) -> io::Result<Mmap> {
     let (file, _) = open_regular(path)?;
     // SAFETY: savoir never writes to a mapped file in place.
     unsafe { memmap2::MmapOptions::new().populate().map(&file) }
+}
+
+/// As [`map`], for a large file of which only parts are read.
+#[allow(unsafe_code)]
+pub fn map_lazily(path: &Path) -> io::Result<Mmap> {
+    // SAFETY: as in `map`.
+    unsafe { Mmap::map(&open_regular(path)?.0) }
 }
 
 /// Text decoded from a file, without its byte order mark.
@@ -155,7 +163,8 @@ pub fn write_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, |file| file.write_all(bytes))
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+/// Replaces a file in one step with what `fill` writes.
+pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // `File::create_new` applies the umask; tempfile's own mode would be 0600.
@@ -191,6 +200,11 @@ impl Lock {
         fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
         File::options().create(true).append(true).open(path)
     }
+}
+
+/// `sha256:` and the digest of `bytes`, as a well-known index writes it.
+pub fn sha256(bytes: &[u8]) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
 }
 
 /// `1.5 MiB`, `12 KiB`, `80 B`.

@@ -7,6 +7,7 @@ pub mod fs;
 pub mod git;
 pub mod platform;
 pub mod process;
+pub mod sealed;
 pub mod toml;
 
 pub use error::{Error, ErrorKind, Result};

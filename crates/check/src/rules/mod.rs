@@ -1,10 +1,19 @@
 //! Every rule, with its check and its explanation side by side.
 
+mod disclosure;
 mod format;
+mod instructions;
 mod keys;
 mod name;
+mod portability;
+mod scripts;
+mod triggering;
+mod vendors;
 
 use savoir_skill::text::count;
+use savoir_system::{Error, Result};
+
+pub(crate) use self::portability::consequence;
 
 use crate::finding::Finding;
 use crate::subject::Subject;
@@ -31,6 +40,8 @@ pub enum Example {
     /// Lines of frontmatter.
     Header(&'static str),
     Body(&'static str),
+    /// A body of so many lines.
+    Lines(usize),
     /// A path, and the whole file.
     File(&'static str, &'static str),
 }
@@ -72,8 +83,54 @@ impl Rule {
                 finding.message += &format!(" (and {})", count(repeats, "more case"));
             }
             let severity = severity(&finding);
-            finding.place(subject, self.name, severity)
+            let (file, text) = (
+                subject.path_of(&finding.file),
+                finding.span.as_ref().and_then(|_| subject.text_of(&finding.file)),
+            );
+            finding.place(file, text, self.name, severity)
         };
         kept.into_iter().map(place).collect()
     }
+}
+
+/// What `lint` adds to the standard's rules.
+const ADVICE: &[&Rule] = &[
+    &vendors::UNREAD_KEY,
+    &triggering::VAGUE,
+    &triggering::BROAD,
+    &triggering::NO_WHEN,
+    &triggering::LATE_KEYWORDS,
+    &triggering::COMMENT_CUT,
+    &triggering::TRIGGER_KEY,
+    &disclosure::LONG_BODY,
+    &disclosure::BROKEN_LINK,
+    &disclosure::OUTSIDE_LINK,
+    &disclosure::DEEP_REFERENCE,
+    &disclosure::UNUSED_RESOURCE,
+    &scripts::UNRUNNABLE,
+    &instructions::TEMPLATE_TEXT,
+    &instructions::ABSTRACT_ADVICE,
+    &instructions::REPEATED_CONTEXT,
+    &portability::AGENT,
+    &portability::UNQUOTED_VERSION,
+    &vendors::VENDOR_KEY,
+    &vendors::HALF_MANUAL,
+    &vendors::OPENAI_YAML,
+];
+
+/// What `lint` applies.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    let kept = STANDARD.iter().filter(|rule| ADVICE.iter().all(|it| it.name != rule.name));
+    kept.chain(ADVICE).copied()
+}
+
+pub fn named(name: &str) -> Result<&'static Rule> {
+    all().find(|rule| rule.name == name).ok_or_else(|| {
+        let nearest = all()
+            .min_by_key(|rule| strsim::osa_distance(rule.name, name))
+            .map_or("", |rule| rule.name);
+        Error::invalid(format!("no rule is named `{name}`")).with_hint(format!(
+            "the nearest is `{nearest}`; `savoir lint --explain` lists them all"
+        ))
+    })
 }

@@ -55,7 +55,7 @@ pub(super) const NAME_FOLDER: Rule = Rule {
     },
 };
 
-fn written(skill: &Subject) -> Option<&str> {
+fn written<'a>(skill: &'a Subject) -> Option<&'a str> {
     skill.key("name").and_then(Node::text).map(str::trim).filter(|name| !name.is_empty())
 }
 

@@ -5,6 +5,7 @@ use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
 use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
 /// Install skills, and pin them in savoir.toml and savoir.lock
@@ -43,6 +44,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     write: WriteArgs,
     #[command(flatten)]
+    risk: RiskArgs,
+    #[command(flatten)]
     network: NetworkArgs,
 }
 
@@ -73,7 +76,7 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     };
     let plan =
         prompt::spinning("fetching the skills", || shelf.plan(&workspace, &fetcher, &options))?;
-    args.write.carry_out(&workspace, &plan)
+    args.write.carry_out(&workspace, &plan, &args.risk)
 }
 
 fn pick(shelf: &Shelf) -> Result<Vec<Offer>> {

@@ -4,6 +4,7 @@ use savoir_install::import;
 use savoir_system::Result;
 
 use crate::installing::{NetworkArgs, WriteArgs};
+use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
 /// Adopt the skills that `npx skills` installed
@@ -17,6 +18,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     write: WriteArgs,
     #[command(flatten)]
+    risk: RiskArgs,
+    #[command(flatten)]
     network: NetworkArgs,
 }
 
@@ -26,7 +29,7 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     let (plan, errors) = prompt::spinning("checking the sources", || {
         import::plan(&workspace, &args.network.fetcher(), args.file.as_deref())
     })?;
-    let exit = args.write.carry_out(&workspace, &plan)?;
+    let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
     errors.iter().for_each(ui::error);
     Ok(errors.first().map_or(exit, Exit::of))
 }

@@ -1,6 +1,8 @@
 //! One file a command. The doc comment of its arguments is its help.
 
 mod add;
+mod audit;
+mod bump;
 mod catalog;
 mod completions;
 mod connect;
@@ -9,17 +11,21 @@ mod doctor;
 mod hook;
 mod import;
 mod index;
+mod lint;
 mod list;
 mod list_agent;
 mod r#match;
 mod mcp;
+mod new;
 mod outdated;
+mod pack;
 mod read;
 mod read_properties;
 mod remove;
 mod run;
 mod search;
 mod show;
+mod site;
 mod switch;
 mod sync;
 mod to_prompt;
@@ -41,7 +47,8 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor"]),
     ("Install", &["add", "remove", "sync", "update", "outdated", "search", "import"]),
-    ("Write", &["validate"]),
+    ("Write", &["new", "validate", "lint", "audit", "bump"]),
+    ("Publish", &["pack", "site"]),
     ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
     ("Shell", &["completions"]),
 ];
@@ -78,6 +85,12 @@ pub(crate) enum Command {
     Outdated(outdated::Args),
     Search(search::Args),
     Import(import::Args),
+    New(new::Args),
+    Lint(lint::Args),
+    Audit(audit::Args),
+    Bump(bump::Args),
+    Pack(pack::Args),
+    Site(site::Args),
     Completions(completions::Args),
 }
 
@@ -109,6 +122,12 @@ impl Command {
             Self::Outdated(args) => outdated::run(args),
             Self::Search(args) => search::run(args),
             Self::Import(args) => import::run(args),
+            Self::New(args) => new::run(args),
+            Self::Lint(args) => lint::run(args),
+            Self::Audit(args) => audit::run(args),
+            Self::Bump(args) => bump::run(args),
+            Self::Pack(args) => pack::run(args),
+            Self::Site(args) => site::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -2,6 +2,7 @@ use savoir_system::Result;
 
 use crate::Exit;
 use crate::installing::WriteArgs;
+use crate::vetting::RiskArgs;
 
 /// Remove skills that savoir installed
 #[derive(clap::Args)]
@@ -22,5 +23,9 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Exit> {
     let workspace = args.write.open()?;
     let names = if args.all { workspace.lockfile.keys().cloned().collect() } else { args.names };
-    args.write.carry_out(&workspace, &savoir_install::remove(&workspace, &names, args.force)?)
+    args.write.carry_out(
+        &workspace,
+        &savoir_install::remove(&workspace, &names, args.force)?,
+        &RiskArgs::default(),
+    )
 }

@@ -3,6 +3,7 @@ use savoir_system::{Error, Result};
 use serde_json::json;
 
 use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
 /// Make the disk match the lockfile
@@ -21,6 +22,8 @@ pub(crate) struct Args {
     force: bool,
     #[command(flatten)]
     write: WriteArgs,
+    #[command(flatten)]
+    risk: RiskArgs,
     #[command(flatten)]
     network: NetworkArgs,
 }
@@ -48,5 +51,5 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let plan = prompt::spinning("fetching the skills", || {
         sync::plan(&workspace, &args.network.fetcher(), args.force)
     })?;
-    args.write.carry_out(&workspace, &plan)
+    args.write.carry_out(&workspace, &plan, &args.risk)
 }

@@ -3,6 +3,7 @@ use savoir_skill::tree::File;
 use savoir_system::Result;
 
 use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
 /// Take the new versions of installed skills, keeping your edits
@@ -24,6 +25,8 @@ pub(crate) struct Args {
     diff: bool,
     #[command(flatten)]
     write: WriteArgs,
+    #[command(flatten)]
+    risk: RiskArgs,
     #[command(flatten)]
     network: NetworkArgs,
 }
@@ -48,5 +51,5 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
             ui::line(ui::unified_diff(&format!("{}/{path}", change.name), old, new, 3));
         }
     }
-    args.write.carry_out(&workspace, &plan)
+    args.write.carry_out(&workspace, &plan, &args.risk)
 }

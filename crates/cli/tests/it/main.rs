@@ -2,11 +2,16 @@
 
 #![cfg(unix)]
 
+mod authoring;
 mod connect;
 mod disclosure;
 mod discovery;
 mod hook;
+mod install;
+mod install_model;
+mod publishing;
 mod sandbox;
 mod settings;
 mod triggering;
+mod upstream;
 mod validate;

@@ -7,9 +7,9 @@ use savoir_skill::tree::Kind;
 use savoir_skill::{SKILL_FILE, limits};
 use savoir_system::{Error, Result, fs};
 
-use super::http::sha256;
 use super::snapshot::{Content, Entry, Snapshot};
 use crate::source::is_inner_path;
+use savoir_system::fs::sha256;
 
 pub(super) fn read_file(path: &Path) -> Result<Snapshot> {
     let bytes = fs::read_limited(path, limits::ARCHIVE_BYTES)

@@ -2,16 +2,11 @@
 
 use savoir_skill::limits;
 use savoir_system::Result;
-use sha2::{Digest, Sha256};
+
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::Network;
 use crate::source::Address;
-
-/// `sha256:` and the digest of `bytes`, as a well-known index writes it.
-pub fn sha256(bytes: &[u8]) -> String {
-    format!("sha256:{}", hex::encode(Sha256::digest(bytes)))
-}
 
 /// `None` when the server says that there is no such file.
 pub(super) fn get(url: &Address, network: Network) -> Result<Option<Vec<u8>>> {

@@ -16,7 +16,6 @@ use rayon::prelude::*;
 use savoir_skill::tree::Tree;
 use savoir_system::{Error, ErrorKind, Result};
 
-pub use self::http::sha256;
 pub use self::layout::Offer;
 use self::repository::Repository;
 use self::site::Site;

@@ -134,7 +134,7 @@ impl Site {
             return complete.ok_or_else(|| refuse(format!("does not list a {SKILL_FILE}")));
         }
         let bytes = download(&listed.url)?;
-        let digest = http::sha256(&bytes);
+        let digest = savoir_system::fs::sha256(&bytes);
         if digest != listed.digest {
             return Err(refuse(format!(
                 "has a wrong digest: the index says `{}`, and the download is `{digest}`",

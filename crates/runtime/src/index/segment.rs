@@ -6,8 +6,7 @@ use std::path::Path;
 use rkyv::rend::u32_le;
 use rkyv::util::AlignedVec;
 use rkyv::{Archive, Serialize, rancor};
-use savoir_system::fs;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use savoir_system::{fs, sealed};
 
 use crate::language::profile::Strength;
 use crate::language::{self, Term};
@@ -78,8 +77,8 @@ impl Segment {
     pub(crate) fn new(contents: &Contents) -> Self {
         let mut bytes =
             rkyv::to_bytes::<rancor::Panic>(contents).unwrap_or_else(|never| match never {});
-        let checksum = xxh3_64_with_seed(&bytes, SEED);
-        bytes.extend_from_slice(&checksum.to_le_bytes());
+        let seal = sealed::seal(&bytes, SEED);
+        bytes.extend_from_slice(&seal);
         Self(Bytes::Owned(bytes))
     }
 
@@ -94,9 +93,8 @@ impl Segment {
             file.read_exact(&mut bytes).ok()?;
             Bytes::Owned(bytes)
         });
-        let (contents, checksum) = segment.bytes().split_last_chunk()?;
-        let sound = xxh3_64_with_seed(contents, SEED) == u64::from_le_bytes(*checksum)
-            && rkyv::access::<ArchivedContents, rancor::Failure>(contents).is_ok();
+        let contents = sealed::unseal(segment.bytes(), SEED)?;
+        let sound = rkyv::access::<ArchivedContents, rancor::Failure>(contents).is_ok();
         sound.then_some(segment)
     }
 

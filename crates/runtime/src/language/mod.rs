@@ -4,7 +4,7 @@ mod description;
 mod french;
 pub(crate) mod profile;
 pub(crate) mod request;
-mod words;
+pub(crate) mod words;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 

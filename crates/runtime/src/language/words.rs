@@ -20,7 +20,7 @@ static FRENCH_STOP: LazyLock<FxHashSet<&str>> =
 const LONGEST_WORD: usize = 40;
 
 /// `text` in lower case and without accents.
-pub(crate) fn fold(text: &str) -> String {
+pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
@@ -61,6 +61,14 @@ pub(crate) fn split(folded: &str) -> Vec<&str> {
     let mut words = Vec::new();
     for_each(folded, |word| words.push(word));
     words
+}
+
+/// The folded words of a text, without its stop words.
+pub fn content_words(text: &str) -> Vec<String> {
+    let is_french = Language::of(text) == Language::French;
+    let is_stop =
+        |word: &str| ENGLISH_STOP.contains(word) || (is_french && FRENCH_STOP.contains(word));
+    split(&fold(text)).into_iter().filter(|word| !is_stop(word)).map(String::from).collect()
 }
 
 /// Text in any other language is read as English, which leaves its words mostly whole.

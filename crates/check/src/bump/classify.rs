@@ -1,0 +1,183 @@
+//! Tells an evolution from a correction, by what changed.
+
+use std::time::{Duration, Instant};
+
+use savoir_runtime::internal::fold;
+use savoir_skill::text::{one_line, shorten};
+use savoir_skill::tree::{File, Tree};
+use savoir_skill::yaml::Node;
+use savoir_skill::{Document, SKILL_FILE, files};
+use similar::{Algorithm, DiffOp};
+
+use crate::markdown::is_markdown;
+use crate::pattern;
+
+/// Words that turn an instruction round, or change its force.
+const DECISIVE: &str = "not no never always must should may only except without before after t ne n pas jamais toujours doit dois peut seulement sauf sans avant apres";
+/// So many words, added or removed together, are an instruction.
+const INSTRUCTION_WORDS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Correction,
+    /// Only the author knows whether the meaning changed.
+    Either,
+    Evolution,
+}
+
+type Reason = (Verdict, String);
+
+/// The weightiest change, if anything but the version changed.
+pub(super) fn classify(old: &Tree, new: &Tree) -> Option<Reason> {
+    let reasons = old.changes(new).into_iter().flat_map(|(path, old, new)| match (old, new) {
+        (Some(old), Some(new)) => changed_file(path, old, new),
+        (None, _) => vec![(Verdict::Evolution, format!("`{path}` is new"))],
+        (_, None) => vec![(Verdict::Evolution, format!("`{path}` is gone"))],
+    });
+    reasons.min_by_key(|(verdict, _)| std::cmp::Reverse(*verdict))
+}
+
+fn changed_file(path: &str, old: &File, new: &File) -> Vec<Reason> {
+    let [before, after] =
+        [old, new].map(|file| savoir_system::fs::decode(&file.bytes).text.replace("\r\n", "\n"));
+    let is_text = old.text().is_some() || is_markdown(path);
+    if old.bytes == new.bytes || (is_text && before == after) {
+        let is_new_mode = old.kind != new.kind && savoir_system::platform::HAS_MODES;
+        return Vec::from_iter(
+            is_new_mode.then(|| (Verdict::Correction, format!("the mode of `{path}` changed"))),
+        );
+    }
+    match (Document::parse(before.as_bytes()), Document::parse(after.as_bytes())) {
+        (Ok(old), Ok(new)) if path == SKILL_FILE => {
+            let body =
+                (old.body() != new.body()).then(|| changed_prose(path, old.body(), new.body()));
+            changed_keys(&old, &new).chain(body).collect()
+        }
+        _ if files::is_script(path, &new.bytes) => {
+            let [old, new] = [&before, &after].map(|text| text.lines().count());
+            let is_rewritten = old.max(new) > 2 * old.min(new) + 10;
+            vec![if is_rewritten {
+                (Verdict::Either, format!("the script `{path}` is largely rewritten"))
+            } else {
+                (Verdict::Correction, format!("the script `{path}` is fixed"))
+            }]
+        }
+        _ if is_markdown(path) || path.ends_with(".txt") => {
+            vec![changed_prose(path, &before, &after)]
+        }
+        _ => vec![(Verdict::Either, format!("`{path}` changed"))],
+    }
+}
+
+fn changed_keys<'a>(old: &'a Document, new: &'a Document) -> impl Iterator<Item = Reason> {
+    let keys = [old, new]
+        .into_iter()
+        .flat_map(|it| it.frontmatter.entries())
+        .filter_map(|(key, _)| key.text());
+    keys.filter(|key| *key != "version").filter_map(move |key| {
+        let value = |document: &Document| {
+            let mut json = document.frontmatter.get(key).map(Node::to_json)?;
+            json.as_object_mut().filter(|_| key == "metadata").map(|it| it.shift_remove("version"));
+            Some(json.as_str().map_or(json.to_string(), one_line))
+                .filter(|it| it != "{}" && !it.is_empty())
+        };
+        let verdict = if matches!(key, "license" | "metadata" | "compatibility") {
+            Verdict::Correction
+        } else {
+            Verdict::Evolution
+        };
+        (value(old) != value(new)).then(|| (verdict, format!("`{key}` changed")))
+    })
+}
+
+/// Compares words, so that layout, markup, case, accents and the targets of links count for nothing.
+fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
+    let plain = |text| {
+        fold(&pattern!(r"(?m)\]\([^)\n]*\)|https?://[^ \n]+|^ *[0-9]+[.)] ").replace_all(text, " "))
+    };
+    let [old, new] = [old, new].map(plain);
+    let [old, new] = [&old, &new].map(|text| {
+        text.split(|c: char| !c.is_alphanumeric() && !"<>=+%".contains(c))
+            .filter(|it| !it.is_empty())
+            .collect::<Vec<_>>()
+    });
+    let deadline = Instant::now() + Duration::from_secs(2);
+    let edits =
+        similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
+    let changes = edits.iter().filter(|edit| !matches!(edit, DiffOp::Equal { .. }));
+    let (removed, added) = changes.clone().fold((0, 0), |(removed, added), edit| {
+        (removed + edit.old_range().len(), added + edit.new_range().len())
+    });
+    // In a rewritten sentence, words leave in one place and arrive in another.
+    let is_one_way = removed.min(added) * 3 < removed.max(added);
+    let reasons =
+        changes.map(|edit| judge(&old[edit.old_range()], &new[edit.new_range()], is_one_way));
+    let (verdict, what) = reasons
+        .min_by_key(|(verdict, _)| std::cmp::Reverse(*verdict))
+        .unwrap_or((Verdict::Correction, "only links, layout or punctuation changed".into()));
+    (verdict, format!("in `{path}`, {what}"))
+}
+
+fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> Reason {
+    let [before, after] = [old, new].map(|words| format!("\"{}\"", shorten(&words.join(" "), 60)));
+    let decisive = |words: &[&str]| {
+        words
+            .iter()
+            .filter(|it| {
+                DECISIVE.split(' ').any(|word| word == **it) || it.contains(char::is_numeric)
+            })
+            .map(|it| it.to_string())
+            .collect::<Vec<_>>()
+    };
+    let is_typo = |(a, b): (&&str, &&str)| {
+        let is_negated = |long: &str, short: &str| {
+            ["un", "in", "im", "de"].iter().any(|it| long.strip_prefix(it) == Some(short))
+        };
+        let is_shuffled = a.len() == b.len() && a.chars().all(|c| b.contains(c));
+        let allowed = match a.len().max(b.len()) {
+            0..4 => usize::from(is_shuffled),
+            4..8 => 1,
+            _ => 2,
+        };
+        a.len() < 64
+            && strsim::osa_distance(a, b) <= allowed
+            && !is_negated(a, b)
+            && !is_negated(b, a)
+            && !a.contains(char::is_numeric)
+    };
+    if old.concat() == new.concat() || (old.len() == new.len() && old.iter().zip(new).all(is_typo))
+    {
+        (Verdict::Correction, format!("a typo is fixed: {before} → {after}"))
+    } else if is_one_way && new.len() >= old.len() + INSTRUCTION_WORDS {
+        (Verdict::Evolution, format!("an instruction is added: {after}"))
+    } else if is_one_way && old.len() >= new.len() + INSTRUCTION_WORDS {
+        (Verdict::Evolution, format!("an instruction is removed: {before}"))
+    } else if decisive(old) != decisive(new) {
+        (Verdict::Evolution, format!("an instruction is changed: {before} → {after}"))
+    } else {
+        (Verdict::Either, format!("the wording changed: {before} → {after}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::{Correction, Either, Evolution};
+    use super::*;
+
+    #[test]
+    fn each_kind_of_edit_gets_its_verdict() {
+        let old = "1. Verifie teh total, see [rates](a.md).\n2. Add 20 days, then send the invoice to the client.";
+        for (from, to, verdict) in [
+            ("Verifie teh", "Vérifie the", Correction),
+            ("(a.md)", "(references/a.md)", Correction),
+            (", then ", ",\n   **then** ", Correction),
+            ("send", "mail", Either),
+            ("20", "30", Evolution),
+            ("then send", "then never send", Evolution),
+            ("2. ", "2. Ask for the order number.\n3. ", Evolution),
+            (", then send the invoice to the client", "", Evolution),
+        ] {
+            assert_eq!(changed_prose("a", old, &old.replace(from, to)).0, verdict, "{to}");
+        }
+    }
+}

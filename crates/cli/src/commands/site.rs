@@ -1,0 +1,81 @@
+use std::path::PathBuf;
+
+use savoir_check::walk;
+use savoir_publish::site::{self, Options};
+use savoir_publish::{Collection, Words, readme};
+use savoir_skill::text::count;
+use savoir_system::{Error, Result};
+use serde_json::json;
+
+use crate::{Exit, findings, prompt, ui};
+
+/// Build a static catalogue site that is also a registry, or keep a table in the README
+///
+/// A skill that cannot load fails the build, and leaves the previous site whole.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The repository of skills
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// The folder to build the site in: a new one, an empty one, or one that this command made
+    #[arg(short, long, value_name = "DIR", required_unless_present = "readme")]
+    out: Option<PathBuf>,
+    /// The site's title [default: the folder's name]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// The site's language
+    #[arg(long, default_value = "en", value_parser = ["en", "fr"])]
+    lang: String,
+    /// The site's address, for its install commands [default: the browser fills it in]
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// Fail on a warning too
+    #[arg(long)]
+    strict: bool,
+    /// Keep a table of the skills between markers in the repository's README.md
+    #[arg(long)]
+    readme: bool,
+    /// Write nothing, and exit with 1 if that table is stale
+    #[arg(long, requires = "readme", conflicts_with = "out")]
+    check: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let collection = Collection::read(&args.path)?;
+    findings::tell(&collection.reports);
+    collection.check(args.strict)?;
+    let words = Words::of(&args.lang);
+    let edit = args.readme.then(|| readme::plan(&collection, &words)).transpose()?.flatten();
+    if let Some(out) = &args.out {
+        let title = args.title.unwrap_or_else(|| walk::folder_name(&args.path));
+        let options = Options { title, words, base_url: args.base_url };
+        prompt::spinning("building the site", || site::build(&collection, &options, out))?;
+        ui::message(format!(
+            "built the site of {} in `{}`",
+            count(collection.skills.len(), "skill"),
+            out.display()
+        ));
+    }
+    if let Some(edit) = edit.as_ref().filter(|_| !args.check) {
+        edit.apply()?;
+        ui::message(format!("updated the table in `{}`", edit.path.display()));
+    } else if args.readme && edit.is_none() {
+        ui::message("the README's table is current");
+    }
+    if args.json {
+        let out = args.out.as_ref().map(|it| it.to_string_lossy());
+        ui::json(
+            &json!({"skills": collection.reports, "out": out, "readme_stale": args.readme.then_some(edit.is_some())}),
+        );
+    }
+    match edit.filter(|_| args.check) {
+        Some(edit) => {
+            Err(Error::refused(format!("the table in `{}` is stale", edit.path.display()))
+                .with_hint("run the same command without `--check`"))
+        }
+        None => Ok(Exit::SUCCESS),
+    }
+}

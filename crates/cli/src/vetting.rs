@@ -1,0 +1,68 @@
+//! The audit of what is about to be installed, and the flag that lets a high risk through.
+
+use std::path::Path;
+
+use savoir_check::Severity;
+use savoir_check::audit::{Audit, Kind};
+use savoir_install::{Action, Change};
+use savoir_skill::text::one_line;
+use savoir_system::{Error, Result};
+
+use crate::installing::some_of;
+
+/// Findings shown for one skill, gravest first.
+const SHOWN: usize = 8;
+
+#[derive(Default, clap::Args)]
+pub(crate) struct RiskArgs {
+    /// Install a skill even though its audit finds a high risk; `-y` is not enough
+    #[arg(long)]
+    allow_high_risk: bool,
+}
+
+/// What a change brings that the user has not accepted yet.
+pub(crate) fn audit(change: &Change) -> Option<Audit> {
+    let new =
+        change.new.as_ref().filter(|_| matches!(change.action, Action::Add | Action::Update))?;
+    let of = |tree| Audit::of(Path::new(&change.name), tree);
+    Some(match change.old.as_ref().filter(|_| change.action == Action::Update) {
+        Some(old) => of(new).since(&of(old)),
+        None => of(new),
+    })
+}
+
+pub(crate) fn summary(change: &Change, audit: &Audit) -> Vec<String> {
+    let new = if change.action == Action::Update { "new " } else { "" };
+    let capability = |(kind, details): (Kind, Vec<String>)| {
+        format!("{new}{}: {}", kind.title(), some_of(&details))
+    };
+    let mut lines: Vec<String> = audit.summary().into_iter().map(capability).collect();
+    for it in audit.report.diagnostics.iter().take(SHOWN) {
+        let level = if it.severity == Severity::Error { "HIGH RISK" } else { "warning" };
+        lines.push(one_line(&format!(
+            "{new}{level}, {}: {} ({}:{})",
+            it.rule,
+            it.message,
+            it.file.display(),
+            it.line
+        )));
+    }
+    let more = audit.report.diagnostics.len().saturating_sub(SHOWN);
+    lines.extend((more > 0).then(|| format!("and {more} more, which `--json` shows")));
+    lines
+}
+
+impl RiskArgs {
+    pub(crate) fn check(&self, audits: &[Option<Audit>]) -> Result<()> {
+        let risky = audits.iter().flatten().filter(|it| it.report.count(Severity::Error) > 0);
+        let names: Vec<String> = risky.map(|it| it.report.path.display().to_string()).collect();
+        if names.is_empty() || self.allow_high_risk {
+            return Ok(());
+        }
+        Err(Error::refused(format!(
+            "the audit finds a high risk in {}, so nothing was changed",
+            some_of(&names)
+        ))
+        .with_hint("read the lines above; if you trust the skill, pass `--allow-high-risk`"))
+    }
+}

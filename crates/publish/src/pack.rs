@@ -1,0 +1,103 @@
+//! Reads and checks the skills to pack.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use savoir_check::audit::Audit;
+use savoir_check::shareable::Shareable;
+use savoir_check::{Diagnostic, Report, Severity, validate, walk};
+use savoir_skill::SKILL_FILE;
+use savoir_system::{Error, Result, fs};
+
+pub use crate::upload::Destination;
+use crate::{Package, package, upload};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose<'a> {
+    /// To these services; to any, if none is named.
+    Upload(&'a [Destination]),
+    /// Agents read their own keys in a plugin, so those are no fault.
+    Plugin,
+}
+
+/// The packages are whole only if no report has an error.
+pub fn prepare(
+    paths: &[PathBuf],
+    out: &Path,
+    purpose: Purpose,
+    strip_vendor_keys: bool,
+) -> Result<(Vec<Package>, Vec<Report>)> {
+    let (shareable, mut folders) = (Shareable::default(), walk::skills(paths)?);
+    if let Ok(plugins) = fs::canonicalize(out.join("plugins")) {
+        folders.retain(|it| {
+            paths.contains(it) || !fs::canonicalize(it).is_ok_and(|it| it.starts_with(&plugins))
+        });
+    }
+    let prepare = |folder: &PathBuf| {
+        let mut report = validate(folder);
+        report.diagnostics.retain(|it| {
+            it.rule != "unknown-key" || !(strip_vendor_keys || purpose == Purpose::Plugin)
+        });
+        for diagnostic in &mut report.diagnostics {
+            match (diagnostic.rule, purpose) {
+                ("unknown-key", _) => {
+                    diagnostic.hint =
+                        Some("move it under `metadata`, or pass `--strip-vendor-keys`".into())
+                }
+                ("file-name", _) => diagnostic.severity = Severity::Error,
+                ("angle-brackets", Purpose::Upload(to)) if upload::refuses_tags(to) => {
+                    diagnostic.severity = Severity::Error
+                }
+                _ => {}
+            }
+        }
+        if report.count(Severity::Error) > 0 {
+            return Ok((None, report));
+        }
+        let mut package = Package::read(folder, &shareable, out)?;
+        if strip_vendor_keys && !package.vendor_keys().is_empty() {
+            let lost = if package.document.is_manual() {
+                ", so it will fire by itself in Claude"
+            } else {
+                ""
+            };
+            let message =
+                format!("the packed copy has no {}{lost}", package.vendor_keys().join(", "));
+            report.diagnostics.push(Diagnostic::about(
+                folder.join(SKILL_FILE),
+                "vendor-key",
+                Severity::Warning,
+                message,
+                "the source keeps them",
+            ));
+            package.strip_vendor_keys()?;
+        }
+        report.diagnostics.extend(package::secrets(&Audit::of(folder, &package.tree)).cloned());
+        if let Purpose::Upload(destinations) = purpose {
+            report.diagnostics.extend(upload::check(&package, destinations));
+        }
+        Ok((Some(package), report))
+    };
+    let (packages, reports): (Vec<_>, _) =
+        folders.par_iter().map(prepare).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let packages: Vec<Package> = packages.into_iter().flatten().collect();
+    check_distinct(packages.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
+    Ok((packages, reports))
+}
+
+/// Two skills with one name would be published at one address.
+pub(crate) fn check_distinct<'a>(
+    mut skills: impl Iterator<Item = (&'a str, &'a Path)>,
+) -> Result<()> {
+    let mut seen = HashMap::new();
+    skills.try_for_each(|(name, folder)| match seen.insert(name, folder) {
+        None => Ok(()),
+        Some(first) => Err(Error::refused(format!(
+            "`{}` and `{}` are both named `{name}`",
+            first.display(),
+            folder.display()
+        ))
+        .with_hint("rename one, or name a narrower folder")),
+    })
+}

@@ -1,0 +1,108 @@
+//! Edits to a frontmatter that leave every other byte as it was.
+
+use std::ops::Range;
+
+use crate::text::{lines, yaml_quoted};
+use crate::yaml::{Node, Style, Value};
+use crate::{Document, Fault};
+
+impl Document {
+    /// The file with `key` set to `value`, which is YAML.
+    pub fn with_key(&self, key: &str, value: &str) -> Vec<u8> {
+        let end = self.yaml_span.end;
+        let span = self.lines_of(key).unwrap_or(end..end);
+        self.spliced(span, &format!("{key}: {value}{}", self.line_end()))
+    }
+
+    pub fn without_key(&self, key: &str) -> Vec<u8> {
+        self.spliced(self.lines_of(key).unwrap_or(0..0), "")
+    }
+
+    /// The file with this version, where it already has one or else under `metadata`.
+    pub fn with_version(&self, version: &str) -> Result<Vec<u8>, Fault> {
+        let (quoted, end) = (yaml_quoted(version), self.line_end());
+        let metadata = self.frontmatter.get("metadata");
+        let written = self.version().filter(|node| !node.span.is_empty());
+        let empty =
+            metadata.and_then(|it| it.entry("version")).or(self.frontmatter.entry("version"));
+        let bytes = match (written, empty, metadata) {
+            (Some(node), ..) => {
+                let is_semver = version.matches('.').count() == 2;
+                let text = match self.text[node.span.clone()].chars().next() {
+                    Some('\'') => format!("'{version}'"),
+                    // Unquoted, 2.10 would read as 2.1.
+                    _ if node.style == Style::Plain && (is_semver || version.starts_with('v')) => {
+                        version.into()
+                    }
+                    _ => quoted,
+                };
+                self.spliced(node.span.clone(), &text)
+            }
+            (None, Some((key, _)), _) => {
+                self.spliced(key.span.start..key.span.end + 1, &format!("version: {quoted}"))
+            }
+            (None, None, Some(Node { value: Value::Map(entries), style: Style::Flow, span })) => {
+                let comma = if entries.is_empty() { "" } else { ", " };
+                self.spliced(span.start + 1..span.start + 1, &format!("version: {quoted}{comma}"))
+            }
+            (None, None, Some(Node { value: Value::Map(entries), .. })) if !entries.is_empty() => {
+                let first = entries[0].0.span.start;
+                let indent = &self.text[self.line_start(first)..first];
+                self.spliced(first..first, &format!("version: {quoted}{end}{indent}"))
+            }
+            (None, None, Some(node)) if !node.span.is_empty() => Vec::new(),
+            _ => self.spliced(
+                self.lines_of("metadata").unwrap_or(self.yaml_span.end..self.yaml_span.end),
+                &format!("metadata:{end}  version: {quoted}{end}"),
+            ),
+        };
+        match Self::parse(&bytes).ok().and_then(|it| it.version_text()) {
+            Some(read) if read == version => Ok(bytes),
+            _ => Err(Fault::new(
+                "metadata",
+                "there is no place for a version",
+                "write `metadata` as indented `key: value` lines",
+            )),
+        }
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.text[..offset].rfind(['\n', '\r']).map_or(0, |at| at + 1)
+    }
+
+    /// The whole lines of a top-level key, without the comments before the next one.
+    fn lines_of(&self, key: &str) -> Option<Range<usize>> {
+        let own = self.frontmatter.entry(key)?.0.span.start;
+        let starts = self.frontmatter.entries().iter().map(|(key, _)| key.span.start);
+        let next = starts.filter(|start| *start > own).min();
+        let start = self.line_start(own);
+        let block =
+            &self.text[start..next.map_or(self.yaml_span.end, |next| self.line_start(next))];
+        let content =
+            lines(block).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
+        content.last().map(|(offset, line)| start..start + offset + line.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_finds_its_place_in_any_layout() {
+        for (before, after) in [
+            ("", "metadata:\n  version: \"2.10\"\n"),
+            ("metadata:\n", "metadata:\n  version: \"2.10\"\n"),
+            ("metadata:\n    a: b\n", "metadata:\n    version: \"2.10\"\n    a: b\n"),
+            ("metadata: {a: b}\n", "metadata: {version: \"2.10\", a: b}\n"),
+            ("metadata:\n  version:\n", "metadata:\n  version: \"2.10\"\n"),
+            ("version: 2.9 # why\n", "version: \"2.10\" # why\n"),
+            ("version: '2.9'\n", "version: '2.10'\n"),
+        ] {
+            let file =
+                |lines| format!("\u{feff}---\nname: a\n{lines}---\nBody\n").replace('\n', "\r\n");
+            let edited = Document::parse(file(before).as_bytes()).unwrap().with_version("2.10");
+            assert_eq!(String::from_utf8(edited.unwrap()).unwrap(), file(after));
+        }
+    }
+}
