@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.model_selection import GroupKFold
 
-SIGNALS = Path(__file__).parent.parent / "target/release/signals"
+SIGNALS = Path(__file__).parent.parent / "target/release/examples/signals"
 Floats = NDArray[np.float64]
 PENALTY = 1.0
 # Evidence for a skill may never count against it, whatever a small data set suggests.

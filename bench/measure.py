@@ -13,6 +13,7 @@ from pathlib import Path
 
 RELEASE = Path(__file__).resolve().parent.parent / "target/release"
 SAVOIR = RELEASE / "savoir"
+NPM = RELEASE.parent / "npm/node_modules/.bin"
 REQUEST = "Our signup page converts badly: plan an A/B test of a shorter form"
 Command = Sequence[str | Path]
 
@@ -104,13 +105,14 @@ class Bench:
         return root
 
     def floor(self, count: int) -> float:
-        return self.seconds([RELEASE / "floor", self.tree(count)], runs=60)
+        return self.seconds([RELEASE / "examples/floor", self.tree(count)], runs=60)
 
 
-def ratio(work: str, seconds: float, base_name: str, base: float, target: float) -> None:
+def ratio(work: str, seconds: float, base_name: str, base: float, target: float | None) -> None:
     """Print a table row for a time that should be at most `target` times another."""
     times = f"{1000 * seconds:.1f} ms | {base_name}, {1000 * base:.1f} ms"
-    print(f"| {work} | {times} | {seconds / base:.2f} × | ≤ {target:g} × |", flush=True)
+    goal = f"≤ {target:g} ×" if target else ""
+    print(f"| {work} | {times} | {seconds / base:.2f} × | {goal} |", flush=True)
 
 
 def speedup(work: str, seconds: float, peer_name: str, peer: float, target: float) -> None:

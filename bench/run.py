@@ -5,11 +5,13 @@ import tempfile
 from pathlib import Path
 
 import agents
+import authoring
+import installing
 import runtime
 from measure import Bench
 
 BENCHMARKS = {
-    it.__name__: it for it in (runtime.context, runtime.batch, runtime.validate, agents.hook)
+    it.__name__: it for it in (runtime.context, runtime.batch, runtime.validate, agents.hook, agents.mcp, installing.install, authoring.lint, authoring.audit, authoring.overlap, authoring.site,)
 }
 
 

@@ -1,11 +1,14 @@
 //! The `savoir` command: arguments in, output and an exit code out.
 
 mod commands;
+mod console;
+mod endpoint;
 mod environment;
 mod findings;
 mod help;
 mod installing;
 mod prompt;
+mod ranker;
 mod requests;
 mod selection;
 mod ui;

@@ -1,18 +1,23 @@
 //! The flags that choose the skills and the budget.
 
 use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
 
 use savoir_clients::{Agent, Machine, view};
-use savoir_runtime::{Budget, Locations, Options, Runtime, Scope};
+use savoir_runtime::{Budget, Locations, Options, Runtime, Scope, Watcher, internal};
 use savoir_skill::text::{count, one_line};
 use savoir_system::{Error, Result};
 
+use crate::commands::index;
+use crate::ranker::{Ranker, RankerArgs};
 use crate::{environment, ui};
 
 /// Problems shown by a command whose job is not to list them.
 const SHOWN: usize = 3;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct SkillArgs {
     /// Use the skills in this folder instead of the usual ones; repeatable
     #[arg(long, value_name = "DIR")]
@@ -47,6 +52,39 @@ impl SkillArgs {
         Ok(Box::leak(Box::new(Runtime::load(&options))))
     }
 
+    /// As [`Self::load`], ready for the chosen ranker.
+    pub(crate) fn load_for(&self, ranker: &RankerArgs) -> Result<&'static Runtime> {
+        let locations = environment::locations()?;
+        let runtime =
+            Box::leak(Box::new(ranker.load(&locations, self.options(&locations)?.short_lived())?));
+        warn_of_problems(runtime, SHOWN);
+        Ok(runtime)
+    }
+
+    /// For a process that lasts, and whose model has tools. Vectors are built by another process.
+    pub(crate) fn watch(self, ranker: RankerArgs) -> Result<Arc<Watcher>> {
+        let locations = environment::locations()?;
+        let is_hybrid = ranker.chosen(&locations)? == Some(Ranker::Hybrid);
+        let index =
+            index::in_background(&locations.cwd, None, &self, &ranker).filter(|_| is_hybrid);
+        let watcher = Arc::new(Watcher::new(move || {
+            ranker.without_waiting(&locations, internal::for_tools(self.options(&locations)?))
+        })?);
+        warn_of_problems(&watcher.current(), SHOWN);
+        if let Some(mut index) = index {
+            let watcher = Arc::clone(&watcher);
+            index.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            std::thread::spawn(move || {
+                loop {
+                    let runtime = watcher.current();
+                    let _ = (runtime.missing_vectors() > 0).then(|| index.status());
+                    watcher.wait_for_change(&runtime, Duration::from_secs(60));
+                }
+            });
+        }
+        Ok(watcher)
+    }
+
     /// Loads the skills, and warns of the first few problems.
     pub(crate) fn load(&self) -> Result<&'static Runtime> {
         let runtime = self.load_quietly()?;
@@ -71,7 +109,7 @@ pub(crate) struct BudgetArgs {
     budget: Option<usize>,
     /// The model's context window; the catalog takes 2% of it
     #[arg(long, value_name = "TOKENS")]
-    context_window: Option<usize>,
+    pub(crate) context_window: Option<usize>,
 }
 
 impl BudgetArgs {

@@ -33,6 +33,11 @@ pub(crate) fn line(text: impl Display) {
     raw(format!("{}\n", printable(&text.to_string())).as_bytes());
 }
 
+/// Part of a line, as it arrives.
+pub(crate) fn fragment(text: &str) {
+    raw(printable(text).as_bytes());
+}
+
 /// Lines with styles, whose other text is already safe.
 pub(crate) fn styled(text: impl Display) {
     finish(anstream::stdout().lock().write_all(format!("{text}\n").as_bytes()));

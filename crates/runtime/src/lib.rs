@@ -27,6 +27,8 @@ mod index;
 mod language;
 mod locations;
 mod lookup;
+#[cfg_attr(not(feature = "hybrid"), path = "meaning/absent.rs")]
+mod meaning;
 mod mention;
 mod options;
 mod rank;
@@ -53,11 +55,14 @@ pub use watch::Watcher;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::context::{IMPLICIT_FOREWORD, Mentioned};
+    pub use crate::index::segment::SEED as INDEX_SEED;
+    pub use crate::language::claimed;
     pub use crate::language::profile::vocabulary;
     pub use crate::language::words::{content_words, fold};
     pub use crate::lookup::find_to_switch;
     pub use crate::options::for_tools;
     pub use crate::rank::confidence::signals;
+    pub use crate::rank::telling_words;
     pub use crate::runtime::route_only;
     pub use crate::settings::switch::plan_switch;
 }

@@ -65,6 +65,7 @@ pub struct Options {
     pub(crate) problems: Vec<Problem>,
     pub(crate) short_lived: bool,
     pub(crate) reader: Reader,
+    pub(crate) sentence_model: Option<PathBuf>,
 }
 
 /// Words catalogs for a model that has savoir's tools, and no access to files.

@@ -11,6 +11,7 @@ use crate::catalog::Reader;
 use crate::discover::{self, Depth, Discovery, Found};
 use crate::index::segment::Segment;
 use crate::index::{self, Place};
+use crate::meaning::Meaning;
 use crate::options::Root;
 use crate::settings::rules::{Rule, Target};
 use crate::{Options, Scope, Skill, builtin};
@@ -41,6 +42,7 @@ pub struct Runtime {
     pub(crate) rules: Vec<Rule>,
     pub(crate) pool: Pool,
     pub(crate) reader: Reader,
+    pub(crate) meaning: Option<savoir_system::Result<Meaning>>,
     /// The folders of skills that did not load, which were searched for others.
     pub(crate) broken: Vec<Root>,
     problems: Vec<Problem>,
@@ -109,11 +111,29 @@ impl Runtime {
 
         let (rules, reader) = (options.rules.clone(), options.reader);
         let (pool, by_name) = Default::default();
-        let mut runtime =
-            Self { found, segments, entries, rules, pool, reader, broken, problems, by_name };
+        let mut runtime = Self {
+            found,
+            segments,
+            entries,
+            rules,
+            pool,
+            reader,
+            broken,
+            problems,
+            by_name,
+            meaning: None,
+        };
         runtime.drop_replaced_builtins();
         runtime.apply_rules();
         route_only(&mut runtime, |_| true);
+        if let Some(folder) = &options.sentence_model {
+            let meaning = Meaning::load(folder, options, &runtime);
+            runtime
+                .problems
+                .extend(meaning.as_ref().err().map(|error| Problem::new(folder, error.one_line())));
+            runtime.problems.sort();
+            runtime.meaning = Some(meaning);
+        }
         runtime
     }
 

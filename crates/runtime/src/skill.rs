@@ -158,6 +158,12 @@ impl PartialEq for Skill<'_> {
 
 impl Eq for Skill<'_> {}
 
+impl std::hash::Hash for Skill<'_> {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.index.hash(hasher);
+    }
+}
+
 impl fmt::Debug for Skill<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Skill").field("name", &self.name()).field("path", &self.path()).finish()

@@ -16,7 +16,11 @@ use self::handler::Server;
 pub use self::http::Http;
 
 /// Serves one client on standard input and output, until it leaves. Without `scripts`, none runs.
-pub fn serve_stdio(watcher: Watcher, budget: Budget, scripts: Option<ScriptOptions>) -> Result<()> {
+pub fn serve_stdio(
+    watcher: Arc<Watcher>,
+    budget: Budget,
+    scripts: Option<ScriptOptions>,
+) -> Result<()> {
     let server = Server { pushes_changes: true, ..start(watcher, budget, scripts) };
     block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
@@ -29,7 +33,7 @@ pub fn serve_stdio(watcher: Watcher, budget: Budget, scripts: Option<ScriptOptio
 
 /// Serves a team until the process ends. `ready` gets the URL.
 pub fn serve_http(
-    watcher: Watcher,
+    watcher: Arc<Watcher>,
     budget: Budget,
     http: Http,
     ready: impl FnOnce(&str),
@@ -37,8 +41,7 @@ pub fn serve_http(
     block_on(http.serve(start(watcher, budget, None), ready))
 }
 
-fn start(watcher: Watcher, budget: Budget, scripts: Option<ScriptOptions>) -> Server {
-    let watcher = Arc::new(watcher);
+fn start(watcher: Arc<Watcher>, budget: Budget, scripts: Option<ScriptOptions>) -> Server {
     let (sender, changes) = watch::channel(());
     let (watching, mut seen) = (Arc::clone(&watcher), watcher.current());
     std::thread::spawn(move || {

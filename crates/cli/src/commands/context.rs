@@ -2,6 +2,7 @@ use savoir_runtime::{Activation, Context};
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::ranker::RankerArgs;
 use crate::requests::{self, RequestArgs};
 use crate::selection::{BudgetArgs, SkillArgs};
 use crate::{Exit, ui};
@@ -21,10 +22,12 @@ pub(crate) struct Args {
     json: bool,
     #[command(flatten)]
     skills: SkillArgs,
+    #[command(flatten)]
+    ranker: RankerArgs,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let (runtime, budget) = (args.skills.load()?, args.budget.budget());
+    let (runtime, budget) = (args.skills.load_for(&args.ranker)?, args.budget.budget());
     if args.request.batch {
         return requests::batch(|request| to_json(&runtime.context(request, budget)));
     }

@@ -3,11 +3,12 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use savoir_agent::hook::{self, Event};
-use savoir_clients::{Agent, Machine};
+use savoir_clients::Agent;
 use savoir_runtime::Runtime;
 use savoir_system::{Error, Result, process};
 use serde_json::Value;
 
+use crate::ranker::RankerArgs;
 use crate::selection::SkillArgs;
 use crate::{Exit, environment, requests, ui};
 
@@ -25,6 +26,8 @@ pub(crate) struct Args {
     agent: Option<Agent>,
     #[command(flatten)]
     skills: SkillArgs,
+    #[command(flatten)]
+    ranker: RankerArgs,
 }
 
 enum Progress {
@@ -66,18 +69,26 @@ fn answer(args: &Args, loading: impl FnOnce(Command)) -> Result<Option<Value>> {
         event.cwd.clone().filter(|it| it.is_absolute()).unwrap_or(machine.locations.cwd);
     let agent = args.agent.unwrap_or_else(|| event.sender());
     let load = || {
-        index_command(args, agent, &machine).map(loading);
-        let options = args.skills.options_for(Some(agent), &machine).inspect_err(ui::error).ok()?;
-        Some(Runtime::load(&options.short_lived()))
+        let index = || {
+            super::index::in_background(
+                &machine.locations.cwd,
+                Some(agent),
+                &args.skills,
+                &args.ranker,
+            )
+        };
+        index().map(loading);
+        let options = args
+            .skills
+            .options_for(Some(agent), &machine)
+            .inspect_err(ui::error)
+            .ok()?
+            .short_lived();
+        let ranked =
+            args.ranker.without_waiting(&machine.locations, options.clone()).inspect_err(ui::error);
+        let runtime = Runtime::load(&ranked.unwrap_or(options));
+        let _ = index().filter(|_| runtime.missing_vectors() > 0).map(process::detach);
+        Some(runtime)
     };
     Ok(hook::answer(&event, agent, &machine, load))
-}
-
-fn index_command(args: &Args, agent: Agent, machine: &Machine) -> Option<Command> {
-    let mut command = Command::new(std::env::current_exe().ok()?);
-    command.args(["index", "--for-hook", agent.id()]).current_dir(&machine.locations.cwd);
-    for folder in &args.skills.skills_dir {
-        command.arg("--skills-dir").arg(std::path::absolute(folder).ok()?);
-    }
-    Some(command)
 }

@@ -3,6 +3,7 @@ use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::ranker::RankerArgs;
 use crate::requests::{self, RequestArgs};
 use crate::selection::SkillArgs;
 use crate::{Exit, ui};
@@ -26,10 +27,12 @@ pub(crate) struct Args {
     json: bool,
     #[command(flatten)]
     skills: SkillArgs,
+    #[command(flatten)]
+    ranker: RankerArgs,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let runtime = args.skills.load()?;
+    let runtime = args.skills.load_for(&args.ranker)?;
     if args.request.batch {
         return requests::batch(|request| to_json(runtime, request, &args));
     }

@@ -1,10 +1,11 @@
 use std::net::SocketAddr;
 
 use savoir_agent::mcp::{self, Http};
-use savoir_runtime::{ScriptOptions, Watcher, internal};
+use savoir_runtime::ScriptOptions;
 use savoir_system::Result;
 
-use crate::selection::{BudgetArgs, SkillArgs, warn_of_problems};
+use crate::ranker::RankerArgs;
+use crate::selection::{BudgetArgs, SkillArgs};
 use crate::{Exit, environment, ui};
 
 /// Serve the skills over the Model Context Protocol
@@ -26,6 +27,8 @@ pub(crate) struct Args {
     budget: BudgetArgs,
     #[command(flatten)]
     skills: SkillArgs,
+    #[command(flatten)]
+    ranker: RankerArgs,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -42,8 +45,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         .map(|address| Http::new(address, environment::text("SAVOIR_MCP_TOKEN"), args.allow_origin))
         .transpose()?;
     let scripts = args.allow_scripts.then(|| ScriptOptions::new(&locations.cwd));
-    let watcher = Watcher::new(move || args.skills.options(&locations).map(internal::for_tools))?;
-    warn_of_problems(&watcher.current(), 3);
+    let watcher = args.skills.watch(args.ranker)?;
     match http {
         Some(http) => mcp::serve_http(watcher, args.budget.budget(), http, |url| {
             ui::message(format!("serving {url}"))

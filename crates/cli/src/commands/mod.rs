@@ -4,20 +4,24 @@ mod add;
 mod audit;
 mod bump;
 mod catalog;
+mod chat;
 mod completions;
 mod connect;
 mod context;
 mod doctor;
+mod eval;
 mod hook;
 mod import;
-mod index;
+pub(crate) mod index;
 mod lint;
 mod list;
 mod list_agent;
+mod man;
 mod r#match;
 mod mcp;
 mod new;
 mod outdated;
+mod overlap;
 mod pack;
 mod read;
 mod read_properties;
@@ -45,12 +49,12 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
             "index",
         ],
     ),
-    ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor"]),
+    ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
     ("Install", &["add", "remove", "sync", "update", "outdated", "search", "import"]),
-    ("Write", &["new", "validate", "lint", "audit", "bump"]),
+    ("Write", &["new", "validate", "lint", "audit", "eval", "overlap", "bump"]),
     ("Publish", &["pack", "site"]),
     ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
-    ("Shell", &["completions"]),
+    ("Shell", &["completions", "man"]),
 ];
 
 /// A runtime and toolchain for Agent Skills
@@ -91,6 +95,10 @@ pub(crate) enum Command {
     Bump(bump::Args),
     Pack(pack::Args),
     Site(site::Args),
+    Chat(chat::Args),
+    Eval(eval::Args),
+    Overlap(overlap::Args),
+    Man(man::Args),
     Completions(completions::Args),
 }
 
@@ -128,6 +136,10 @@ impl Command {
             Self::Bump(args) => bump::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Site(args) => site::run(args),
+            Self::Chat(args) => chat::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Overlap(args) => overlap::run(args),
+            Self::Man(args) => man::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -6,6 +6,8 @@ mod authoring;
 mod connect;
 mod disclosure;
 mod discovery;
+mod docs;
+mod evaluating;
 mod hook;
 mod install;
 mod install_model;

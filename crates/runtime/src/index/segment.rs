@@ -14,7 +14,7 @@ use crate::language::{self, Term};
 /// Raise this when the layout changes, or what `savoir-skill` makes of a file.
 const FORMAT: u64 = 1;
 /// The checksum's seed, so that another version's file reads as a damaged one.
-const SEED: u64 = FORMAT
+pub const SEED: u64 = FORMAT
     ^ language::FINGERPRINT
     ^ xxhash_rust::const_xxh3::xxh3_64(env!("CARGO_PKG_VERSION").as_bytes());
 

@@ -64,6 +64,13 @@ pub(crate) fn clauses(description: &str) -> Clauses {
     clauses
 }
 
+/// A description as written, without the sentences that rule a use out.
+pub fn claimed(description: &str) -> String {
+    let kept: Vec<&str> =
+        sentences(description).filter(|it| clauses(it).excluded.trim().is_empty()).collect();
+    if kept.is_empty() { clauses(description).claimed } else { kept.join(" ") }
+}
+
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
     // A list of triggers often follows a list of exclusions with no full stop between them.
     let restarts = |at: usize| {

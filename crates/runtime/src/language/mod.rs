@@ -8,6 +8,8 @@ pub(crate) mod words;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+pub use self::description::claimed;
+
 /// What the index looks up: the hash of a stem, or of something made from stems.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Term(pub(crate) u64);

@@ -30,6 +30,10 @@ pub(crate) struct Passage {
 
 pub(crate) struct Request {
     pub(crate) language: Language,
+    /// It seems to be in neither English nor French.
+    pub(crate) is_foreign: bool,
+    /// The user's own words, without what they pasted.
+    pub(crate) written: String,
     pub(crate) words: Vec<RequestWord>,
     pub(crate) pairs: Vec<Passage>,
     /// Every run of words that a skill might quote, weighted by its length.
@@ -39,13 +43,20 @@ pub(crate) struct Request {
 impl Request {
     /// `is_quoted` says whether any skill quotes a phrase.
     pub(crate) fn parse(text: &str, is_quoted: impl Fn(Term) -> bool) -> Self {
-        let (written, pasted) = separate(text);
-        let language = Language::of(&written);
-        let (written, pasted) = (words::fold(&written), words::fold(&pasted));
+        let (own, pasted) = separate(text);
+        let language = Language::of(&own);
+        let (written, pasted) = (words::fold(&own), words::fold(&pasted));
         let analyse = |text| (text, Word::new(text, language));
         let written: Vec<_> = ends(words::split(&written), WRITTEN_WORDS).map(analyse).collect();
+        let share = |test: fn(&(&str, Word)) -> bool| {
+            written.iter().filter(|it| test(it)).count() as f32 / written.len() as f32
+        };
+        let is_foreign = share(|it| !it.0.is_ascii()) > 0.5
+            || (written.len() > 5 && share(|it| it.1.is_stop) < 0.1);
         let mut request = Self {
             language,
+            is_foreign,
+            written: own,
             words: Vec::new(),
             pairs: Vec::new(),
             phrases: phrases(&written, is_quoted),

@@ -48,6 +48,8 @@ pub enum EvidenceKind {
     Phrase,
     /// Its description rules the word out.
     Excluded,
+    /// The sentence model finds the request close to its name and description.
+    Meaning,
 }
 
 impl EvidenceKind {
@@ -60,6 +62,7 @@ impl EvidenceKind {
             Self::Pair => "pair",
             Self::Phrase => "phrase",
             Self::Excluded => "excluded",
+            Self::Meaning => "meaning",
         }
     }
 }
@@ -76,27 +79,36 @@ pub struct Evidence {
     pub score: f32,
 }
 
+/// The words of a request, those that would count most for a skill first.
+pub fn telling_words(runtime: &Runtime, request: &str) -> Vec<String> {
+    let mut clues = Query::new(runtime, request).clues;
+    clues.retain(|it| it.kind == EvidenceKind::Summary);
+    clues.sort_by(|a, b| b.terms[0].1.total_cmp(&a.terms[0].1));
+    clues.into_iter().map(|it| it.words).collect()
+}
+
 impl Runtime {
     /// The best `limit` skills for a request. Disabled and manual-only skills are left out.
     pub fn rank(&self, request: &str, limit: usize) -> Ranking<'_> {
         let query = Query::new(self, request);
         let mut matches = self.best(&query.scores(), limit.max(confidence::RIVALS));
-        let confidence::Confidence { best: confidence, any } =
+        let confidence::Verdict { confidence, fires, relevant } =
             confidence::estimate(&query, &matches);
-        let fired =
-            matches.first().filter(|_| confidence >= confidence::FIRE_FROM).map(|it| it.skill);
+        let fired = matches.first().filter(|_| fires).map(|it| it.skill);
         matches.truncate(limit);
-        Ranking {
-            matches,
-            fired,
-            confidence,
-            relevant: fired.is_some() || any >= confidence::RELEVANT_FROM,
-        }
+        Ranking { matches, fired, confidence, relevant }
     }
 
     /// Which words of a request count for or against a skill, weightiest first.
     pub fn explain(&self, request: &str, skill: Skill<'_>) -> Vec<Evidence> {
-        let mut evidence = Query::new(self, request).evidence(skill);
+        let query = Query::new(self, request);
+        let mut evidence = query.evidence(skill);
+        let meaning = query.closeness(skill).map(query::meaning_score).filter(|score| *score > 0.0);
+        evidence.extend(meaning.map(|score| Evidence {
+            words: "the whole request".into(),
+            kind: EvidenceKind::Meaning,
+            score,
+        }));
         evidence.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
         evidence
     }

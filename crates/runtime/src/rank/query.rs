@@ -16,6 +16,14 @@ const FRENCH_PREFIX: f32 = 0.4;
 /// What the very word is worth above its translation.
 const FRENCH_BONUS: f32 = 0.5;
 
+/// What closeness in meaning is worth, past the little that any two texts about software share.
+const MEANING: f32 = 14.0;
+const MEANING_FROM: f32 = 0.1;
+
+pub(super) fn meaning_score(closeness: f32) -> f32 {
+    MEANING * (closeness - MEANING_FROM).max(0.0)
+}
+
 /// Some words of the request. A skill scores the best of the terms that they stand for.
 pub(super) struct Clue {
     pub(super) words: String,
@@ -28,6 +36,9 @@ pub(super) struct Query<'a> {
     pub(super) runtime: &'a Runtime,
     pub(super) clues: Vec<Clue>,
     pub(super) is_french: bool,
+    pub(super) is_foreign: bool,
+    /// With a sentence model, in the pool's order.
+    closeness: Option<Vec<Option<f32>>>,
 }
 
 impl<'a> Query<'a> {
@@ -66,7 +77,26 @@ impl<'a> Query<'a> {
         };
         clues.extend(request.pairs.iter().map(|it| clue(it, EvidenceKind::Pair, PAIR)));
         clues.extend(request.phrases.iter().map(|it| clue(it, EvidenceKind::Phrase, PHRASE)));
-        Self { runtime, clues, is_french: request.is_french() }
+        let closeness = runtime
+            .meaning
+            .iter()
+            .flatten()
+            .find_map(|it| it.closeness(&runtime.pool.members, &request.written));
+        Self {
+            runtime,
+            clues,
+            is_french: request.is_french(),
+            is_foreign: request.is_foreign,
+            closeness,
+        }
+    }
+
+    pub(super) fn closeness(&self, skill: Skill<'_>) -> Option<f32> {
+        let place = skill.entry().place;
+        *self
+            .closeness
+            .as_ref()?
+            .get(self.runtime.pool.slots[place.segment][place.record] as usize)?
     }
 
     /// The score of each skill in the pool.
@@ -88,6 +118,7 @@ impl<'a> Query<'a> {
                     .for_each(|(score, best)| *score += std::mem::take(best));
             }
         }
+        self.closeness.iter().for_each(|it| add_meaning(&mut scores, it));
         scores
     }
 
@@ -131,6 +162,21 @@ impl<'a> Query<'a> {
         };
         self.clues.iter().filter_map(weigh).collect()
     }
+}
+
+/// A skill with no vector yet gains in the same proportion as the best one that has a vector.
+fn add_meaning(scores: &mut [f32], closeness: &[Option<f32>]) {
+    let known = scores
+        .iter()
+        .zip(closeness)
+        .filter_map(|(score, it)| Some((*score, meaning_score((*it)?))));
+    let gain = known
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(0.0, |(words, meaning)| (meaning / words.max(1.0)).min(1.0));
+    scores
+        .iter_mut()
+        .zip(closeness)
+        .for_each(|(score, it)| *score += it.map_or(*score * gain, meaning_score));
 }
 
 pub(super) fn strength(skill: Skill<'_>, term: Term) -> Option<Strength> {

@@ -33,7 +33,8 @@ struct Written {
 }
 
 /// Some are read by savoir's other crates.
-const KEYS: &[&str] = &["version", "libraries", "skills", "catalogues"];
+const KEYS: &[&str] =
+    &["version", "libraries", "skills", "catalogues", "ranker", "sentence-model", "chat"];
 
 impl Settings {
     pub(crate) fn read(locations: &Locations) -> Result<Self> {

@@ -20,8 +20,16 @@ struct Request {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let root = std::env::args_os().nth(1).ok_or("usage: signals SKILLS < REQUESTS.jsonl")?;
-    let mut runtime = Runtime::load(&Options::new().root(root, Scope::User));
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let root = arguments
+        .first()
+        .ok_or("usage: signals SKILLS [MODEL_FOLDER CACHE [without-words]] < REQUESTS.jsonl")?;
+    let mut options = Options::new().root(root, Scope::User);
+    if let [_, model, cache, ..] = &arguments[..] {
+        options = options.sentence_model(model).cache(cache);
+    }
+    let mut runtime = Runtime::load(&options);
+    runtime.build_vectors(|_| {})?;
     let total = runtime.skills().len();
     let mut random = fastrand::Rng::with_seed(1);
     for (number, line) in io::stdin().lines().enumerate() {
@@ -34,9 +42,8 @@ fn main() -> Result<(), Box<dyn Error>> {
                         request.expect.iter().chain(&request.reject).any(|it| it == skill.name());
                     if is_labelled { present } else { random.usize(..total) < size }
                 });
-                let ranking = runtime.rank(&request.query, 5);
-                let best: Vec<&str> = ranking.matches.iter().map(|it| it.skill.name()).collect();
-                let signals = internal::signals(&runtime, &request.query);
+                let (best, signals) =
+                    internal::signals(&runtime, &request.query, arguments.len() > 3);
                 let row = json!({"request": number, "whole": size == total, "present": present, "best": best, "signals": signals});
                 writeln!(io::stdout(), "{row}")?;
             }

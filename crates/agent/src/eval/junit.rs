@@ -1,0 +1,74 @@
+//! Results in words, and as JUnit XML for CI.
+
+use std::io;
+
+use quick_xml::Writer;
+use savoir_skill::text::one_line;
+
+use super::{Outcome, Results};
+
+impl Outcome {
+    pub fn fault(&self) -> &'static str {
+        if self.triggered { "over-triggering" } else { "under-triggering" }
+    }
+
+    /// Who won, and which words were missing or to blame.
+    pub fn reason(&self, skill: &str) -> String {
+        let verdict = match (self.winner.as_deref(), self.confidence) {
+            (None, Some(_)) => "no skill matches".into(),
+            (None, None) => "the model loaded no skill".into(),
+            (Some(winner), None) => {
+                format!("`{winner}` won; trigger rate {:.0}%", 100.0 * self.trigger_rate)
+            }
+            (Some(winner), Some(it)) if winner == skill && !self.triggered => {
+                format!("it ranks first, but too weakly to fire (confidence {it:.2})")
+            }
+            (Some(winner), Some(it)) => format!("`{winner}` won (confidence {it:.2})"),
+        };
+        let blame = if self.triggered { "to blame" } else { "its description rules out" };
+        let lists = [("missing", &self.missing_words), (blame, &self.blamed_words)]
+            .into_iter()
+            .filter(|(_, words)| !words.is_empty());
+        one_line(
+            &lists.fold(verdict, |text, (title, words)| {
+                format!("{text}; {title}: {}", words.join(", "))
+            }),
+        )
+    }
+}
+
+pub fn junit(all: &[Results]) -> io::Result<Vec<u8>> {
+    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    xml.create_element("testsuites").write_inner_content(|xml| {
+        all.iter().filter(|it| it.skipped.is_none()).try_for_each(|it| suite(xml, it))
+    })?;
+    Ok(xml.into_inner())
+}
+
+fn suite(xml: &mut Writer<Vec<u8>>, results: &Results) -> io::Result<()> {
+    let (name, tests, failures) = (
+        &*results.name,
+        results.cases.len().to_string(),
+        (results.under_triggered + results.over_triggered).to_string(),
+    );
+    let case = |xml: &mut Writer<_>, outcome: &Outcome| {
+        let case = xml
+            .create_element("testcase")
+            .with_attributes([("classname", name), ("name", &one_line(&outcome.case.query))]);
+        let failure = [("type", outcome.fault()), ("message", &outcome.reason(name))];
+        match outcome.passed {
+            true => case.write_empty().map(drop),
+            false => case
+                .write_inner_content(|xml| {
+                    xml.create_element("failure").with_attributes(failure).write_empty().map(drop)
+                })
+                .map(drop),
+        }
+    };
+    let suite = xml.create_element("testsuite").with_attributes([
+        ("name", name),
+        ("tests", &tests),
+        ("failures", &failures),
+    ]);
+    suite.write_inner_content(|xml| results.cases.iter().try_for_each(|it| case(xml, it))).map(drop)
+}

@@ -1,0 +1,82 @@
+use savoir_agent::overlap::{self, Overlap};
+use savoir_skill::text::count;
+use savoir_system::Result;
+
+use crate::installing::some_of;
+use crate::selection::SkillArgs;
+use crate::{Exit, prompt, ui};
+
+/// Find skills that compete for the same requests, or attract the others'
+///
+/// It compares words, so it misses two skills that say one thing in different terms.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Only what involves these skills: each a name, `scope:name` or a path
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// The overlap, from 0 to 1, from which a pair is reported
+    #[arg(long, default_value_t = 0.35, value_name = "SHARE", value_parser = super::eval::share)]
+    threshold: f64,
+    /// How many rows of each kind to show; JSON has them all
+    #[arg(long, default_value_t = 20, value_name = "N")]
+    limit: usize,
+    /// Exit with 1 if any is found
+    #[arg(long)]
+    check: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    skills: SkillArgs,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let runtime = args.skills.load()?;
+    let ids: Vec<String> =
+        args.names.iter().map(|name| Ok(runtime.find(name)?.id())).collect::<Result<_>>()?;
+    let is_chosen = |id: &String| ids.is_empty() || ids.contains(id);
+    let mut found =
+        prompt::spinning("comparing the skills", || overlap::find(runtime, args.threshold));
+    found.pairs.retain(|it| it.skills.iter().any(is_chosen));
+    found.broad.retain(|it| it.attracts.iter().chain([&it.name]).any(is_chosen));
+    if args.json {
+        ui::json(&found);
+    } else {
+        print(&found, args.limit);
+    }
+    let (pairs, broad) = (found.pairs.len(), found.broad.len());
+    ui::message(format!(
+        "{} compared: {}, {}",
+        count(found.compared, "skill"),
+        count(pairs, "competing pair"),
+        count(broad, "broad skill")
+    ));
+    if pairs + broad > 0 {
+        ui::hint(
+            "narrow a description, add \"Do not use for…\" to it, or run `savoir disable NAME`",
+        );
+    }
+    Ok(Exit::findings_if(args.check && pairs + broad > 0))
+}
+
+fn print(found: &Overlap, limit: usize) {
+    if !found.pairs.is_empty() {
+        let rows = found.pairs.iter().take(limit).map(|it| {
+            vec![
+                format!("{:.2}", it.overlap),
+                it.skills[0].clone(),
+                it.skills[1].clone(),
+                it.words.join(", "),
+            ]
+        });
+        ui::table(&["OVERLAP", "SKILL", "RIVAL", "SHARED WORDS"], rows);
+    }
+    for it in found.broad.iter().take(limit) {
+        ui::line(format!(
+            "\n`{}` is broad: it attracts the requests of {}\n  with: {}",
+            it.name,
+            some_of(&it.attracts),
+            it.words.join(", ")
+        ));
+    }
+}

@@ -1,0 +1,74 @@
+//! `eval` with savoir's ranker, and `overlap`. The tests with a model are in `tests/`.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, column};
+
+const BILL: &str = "Draft an invoice with VAT for this client";
+
+#[test]
+fn a_miss_names_the_winner_and_the_words_and_a_revision_compares() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(
+        "skills/billing",
+        "Drafts an invoice with VAT for a client. Use when a client is billed.",
+    );
+    sandbox.skill("~/.agents/skills/billing", "Drafts an invoice with VAT for a client.");
+    sandbox.skill(
+        "~/.agents/skills/quotes",
+        "Drafts a quote with prices and discounts for a prospect.",
+    );
+    let cases = json!([{"query": BILL, "should_trigger": true}, {"query": "Tune my <piano>\u{1}", "should_trigger": false}]);
+    sandbox.write("skills/billing/evals/eval_queries.json", format!("\u{feff}{cases:#}\r\n"));
+    sandbox.commit(".");
+    sandbox.ok(&["eval"]).prints("billing: 2 of 2 pass").says("not a model's choice");
+
+    sandbox.skill("skills/billing", "Tunes a piano. Use for \"tune my piano\".");
+    sandbox.write(
+        "skills/billing/evals/evals.json",
+        r#"{"evals": [{"id": 1, "prompt": "Draft a quote with discounts"}]}"#,
+    );
+    let ran = sandbox
+        .run(&["eval", "skills/billing", "--against", "HEAD", "--junit", "out/junit.xml"])
+        .exits(1);
+    ran.prints("0 of 3 pass (2 under-triggering, 1 over-triggering); 2 at HEAD")
+        .prints("a regression")
+        .prints("`quotes` won")
+        .prints("to blame: tune");
+    let junit = sandbox.read("out/junit.xml");
+    assert!(
+        junit.contains("failures=\"3\"")
+            && junit.contains("&lt;piano&gt;")
+            && !junit.contains('\u{1}'),
+        "{junit}"
+    );
+    let missing = &sandbox.json(&["eval"])["skills"][0]["cases"][0]["missing_words"];
+    assert!(missing.as_array().unwrap().contains(&json!("invoice")), "{missing}");
+    sandbox.ok(&["eval", "--threshold", "0"]);
+    sandbox.write("skills/billing/evals/evals.json", "{");
+    sandbox.run(&["eval"]).exits(2).says("evals.json");
+}
+
+#[test]
+fn overlap_finds_a_pair_and_a_broad_skill_and_spares_the_rest() {
+    let sandbox = Sandbox::new();
+    for (name, description) in [
+        ("billing", "Drafts invoices with VAT for clients."),
+        ("invoicer", "Drafts client invoices, VAT included."),
+        ("piano", "Tunes piano strings."),
+        ("docker", "Builds Docker images."),
+        ("tests", "Writes pytest fixtures."),
+        ("charts", "Plots matplotlib charts."),
+        (
+            "everything",
+            "Helps with Docker, pytest, charts, email, calendars, travel, music and more.",
+        ),
+    ] {
+        sandbox.skill(&format!(".agents/skills/{name}"), description);
+    }
+    let found = sandbox.json(&["overlap"]);
+    assert_eq!(found["pairs"][0]["skills"], json!(["billing", "invoicer"]));
+    assert_eq!(column(&found["broad"], "name"), ["everything"]);
+    assert!(!found.to_string().contains("piano"));
+    sandbox.run(&["overlap", "billing", "--check"]).exits(1).prints("vat");
+}

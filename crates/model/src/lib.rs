@@ -1,0 +1,123 @@
+//! A sentence model on the CPU, made to start fast: a hook opens it anew for every prompt.
+//!
+//! It reads sentence-transformers folders of the BERT and XLM-RoBERTa families.
+//!
+//! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
+
+mod bert;
+pub mod hub;
+mod tokenizer;
+mod vocabulary;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use ndarray::{Axis, s};
+use savoir_system::{Error, Result, fs};
+use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use self::bert::Bert;
+use self::tokenizer::Tokenizer;
+
+const CONFIG: &str = "config.json";
+const TOKENIZER: &str = "tokenizer.json";
+const WEIGHTS: &str = "model.safetensors";
+const MODULES: &str = "modules.json";
+const POOLING: &str = "1_Pooling/config.json";
+
+/// Tokens read of one text. Time grows with it, and sentence models are trained on short texts.
+const TOKENS: usize = 128;
+
+pub struct Model {
+    folder: PathBuf,
+    bert: Bert,
+    pools_first_token: bool,
+    fingerprint: u64,
+    cache: Option<PathBuf>,
+    tokenizer: OnceLock<Result<Tokenizer>>,
+}
+
+impl Model {
+    /// Maps the weights without reading them. With a `cache`, the tokenizer loads in milliseconds.
+    pub fn open(folder: &Path, cache: Option<&Path>) -> Result<Self> {
+        let [config, modules, pooling] =
+            [CONFIG, MODULES, POOLING].map(|name| read_json(&folder.join(name)));
+        let (config, modules, pooling) =
+            (config?, modules.unwrap_or_default(), pooling.unwrap_or_default());
+        if modules
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|it| it["type"].as_str().is_some_and(|it| it.ends_with("Dense")))
+        {
+            return Err(unusable(&folder.join(MODULES), "it has a dense layer"));
+        }
+        let bert = Bert::open(&folder.join(WEIGHTS), &config)?;
+        let tokenizer = folder.join(TOKENIZER);
+        let tokenizer_size =
+            tokenizer.metadata().map_err(|error| Error::io("open", &tokenizer, error))?.len();
+        let mut hasher = Xxh3Default::new();
+        hasher.update(format!("{config}{pooling}{tokenizer_size}/{TOKENS}").as_bytes());
+        bert.samples().for_each(|sample| hasher.update(sample));
+        Ok(Self {
+            folder: folder.into(),
+            bert,
+            pools_first_token: pooling["pooling_mode_cls_token"] == true
+                || pooling["pooling_mode"] == "cls",
+            fingerprint: hasher.digest(),
+            cache: cache.map(Path::to_owned),
+            tokenizer: OnceLock::new(),
+        })
+    }
+
+    /// Tells this model's vectors from any other's.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.bert.width()
+    }
+
+    /// A vector of length 1 for each text. Several texts at once cost less than each alone.
+    pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let open = || {
+            let cache = self
+                .cache
+                .as_ref()
+                .map(|it| it.join(format!("{:016x}.vocabulary", self.fingerprint)));
+            Tokenizer::open(&self.folder.join(TOKENIZER), cache.as_deref())
+        };
+        let tokenizer = self.tokenizer.get_or_init(open).as_ref().map_err(Error::clone)?;
+        let encode = |text: &&str| {
+            tokenizer
+                .encode(text, TOKENS)
+                .map_err(|cause| unusable(&self.folder.join(TOKENIZER), cause))
+        };
+        let sequences: Vec<Vec<u32>> = texts.iter().map(encode).collect::<Result<_>>()?;
+        let states = self
+            .bert
+            .forward(&sequences)
+            .ok_or_else(|| unusable(&self.folder, "its tokenizer does not fit its weights"))?;
+        let mut next = 0;
+        let pool = |tokens: &Vec<u32>| {
+            let pooled = if self.pools_first_token { 1 } else { tokens.len() };
+            let sum = states.slice(s![next..next + pooled, ..]).sum_axis(Axis(0));
+            next += tokens.len();
+            (&sum / sum.dot(&sum).sqrt().max(f32::MIN_POSITIVE)).to_vec()
+        };
+        Ok(sequences.iter().map(pool).collect())
+    }
+}
+
+fn read_json(file: &Path) -> Result<Value> {
+    let bytes =
+        fs::read_limited(file, 256 << 20).map_err(|error| Error::io("read", file, error))?;
+    serde_json::from_str(&fs::decode(&bytes).text).map_err(|cause| unusable(file, cause))
+}
+
+fn unusable(file: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("cannot use the sentence model `{}`: {cause}", file.display()))
+        .with_hint("use a BERT or XLM-RoBERTa sentence-transformers model, with 32-bit safetensors weights; delete a damaged download")
+}
