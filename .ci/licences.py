@@ -20,7 +20,9 @@ def is_allowed(expression: str) -> bool:
 def main() -> None:
     metadata = subprocess.check_output(["cargo", "metadata", "--locked", "--format-version=1"])
     packages = json.loads(metadata)["packages"]
-    refused = [f"{it['name']}: {it['license']}" for it in packages if not is_allowed(it["license"] or "")]
+    refused = [
+        f"{it['name']}: {it['license']}" for it in packages if not is_allowed(it["license"] or "")
+    ]
     if refused:
         sys.exit("\n".join(refused))
 

@@ -14,7 +14,9 @@ def hook(bench: Bench) -> None:
     forget = 'rm -rf "$HOME/.cache/savoir/sessions"'
     for ranker, target in (("lexical", 4), ("hybrid", 60)):
         bench.run([SAVOIR, "index", "--ranker", ranker, "--skills-dir", bench.tree(1168)])
-        seconds = bench.seconds(["sh", "-c", line, SAVOIR, bench.tree(1168), ranker], prepare=forget)
+        seconds = bench.seconds(
+            ["sh", "-c", line, SAVOIR, bench.tree(1168), ranker], prepare=forget
+        )
         ratio(f"`hook`, {ranker}, 1,168 skills", seconds, "floor", bench.floor(1168), target)
 
 
@@ -33,7 +35,11 @@ def mcp(bench: Bench) -> None:
                 assert "result" in next(it for it in map(json.loads, server.stdout) if "id" in it)
 
         client = {"protocolVersion": "2025-06-18", "capabilities": {}}
-        send(id=0, method="initialize", params={**client, "clientInfo": {"name": "b", "version": "1"}})
+        send(
+            id=0,
+            method="initialize",
+            params={**client, "clientInfo": {"name": "b", "version": "1"}},
+        )
         send(method="notifications/initialized")
         for number in range(1, 100_001):
             if number % 100 == 0:
@@ -41,7 +47,12 @@ def mcp(bench: Bench) -> None:
             search = {"name": "search_skills", "arguments": {"query": f"{REQUEST} {number}"}}
             send(id=number, method="tools/call", params=search)
             if number in (10_000, 100_000):
-                megabytes.append(int(Path(f"/proc/{server.pid}/statm").read_text().split()[1]) * 4096 / 1e6)
+                megabytes.append(
+                    int(Path(f"/proc/{server.pid}/statm").read_text().split()[1]) * 4096 / 1e6
+                )
     early, late = megabytes
-    print(f"| `mcp`, memory after 100,000 requests | {late:.1f} MB | after 10,000, {early:.1f} MB ", end="")
+    print(
+        f"| `mcp`, memory after 100,000 requests | {late:.1f} MB | after 10,000, {early:.1f} MB ",
+        end="",
+    )
     print(f"| {late / early:.2f} × | flat |", flush=True)

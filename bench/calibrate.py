@@ -27,6 +27,8 @@ BOUNDS: dict[str, tuple[float | None, float | None]] = {
     "pool-size": (None, None),
     "french": (None, None),
     "excluded": (None, 0),
+    "body-size": (None, 0),
+    "description-size": (None, 0),
 }
 
 
@@ -76,20 +78,23 @@ def fit(cases: list[Case], features: Floats, labels: Floats) -> tuple[Floats, Fl
         bounds = [BOUNDS.get(name, (0, None)) for name, _ in cases[0].signals or []]
         return np.array(minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x)
 
+    folds, chances = np.zeros(len(cases)), np.zeros(len(cases))
+    sources = [case.request["source"] for case in cases]
+    for fold, (_, rows) in enumerate(GroupKFold(5).split(features, groups=sources)):
+        folds[rows] = fold
     # Requests that need nothing share one source, so they are spread over the folds.
-    groups = [
-        str(len(c.request["query"]) % 5) if c.kind == "idle" else c.request["source"] for c in cases
-    ]
-    chances = np.zeros(len(cases))
-    for train, test in GroupKFold(5).split(features, groups=groups):
-        chances[test] = expit(features[test] @ weights(train))
+    for row, case in enumerate(cases):
+        if case.kind == "idle":
+            folds[row] = len(case.request["query"]) % 5
+    for fold in range(5):
+        chances[folds == fold] = expit(features[folds == fold] @ weights(folds != fold))
     return weights(slice(None)), chances
 
 
 def report(title: str, everything: list[Case], chances: dict[int, float], depth: int) -> None:
     for whole in (True, False):
         print(f"{title}, {'all skills' if whole else 'samples'}", file=sys.stderr)
-        for threshold in (0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8):
+        for threshold in (0.5, 0.7, 0.74, 0.75, 0.78, 0.8, 0.85, 0.86):
             shares: dict[str, list[bool]] = {}
             for case in (c for c in everything if c.whole == whole):
                 passes = chances.get(id(case), 0) >= threshold

@@ -34,7 +34,9 @@ def letters(text: str) -> str:
 
 def savoir(bench: Bench, *arguments: str, lines: list[Any]) -> list[Any]:
     text = "".join(json.dumps(it) + "\n" for it in lines)
-    output = subprocess.check_output([SAVOIR, *arguments], input=text.encode(), env=bench.env, cwd=bench.work)
+    output = subprocess.check_output(
+        [SAVOIR, *arguments], input=text.encode(), env=bench.env, cwd=bench.work
+    )
     return [json.loads(line) for line in output.splitlines()]
 
 
@@ -50,21 +52,27 @@ def measure(bench: Bench, pool: list[Path], requests: list[Request]) -> list[lis
     for folder in pool:
         shutil.copytree(folder, root / folder.name)
     listed = json.loads(bench.run([SAVOIR, "list", "--json"]))["skills"]
-    opening = {it["name"]: letters(it["description"])[:50] for it in listed if it["scope"] == "user"}
+    opening = {
+        it["name"]: letters(it["description"])[:50] for it in listed if it["scope"] == "user"
+    }
     prompt = json.loads(bench.run([NPM / "codex", "debug", "prompt-input", "hello"]))
     codex = "\n".join(part.get("text", "") for item in prompt for part in item.get("content", []))
     codex_letters = letters(codex)
     requests = [it for it in requests if opening.keys() & set(it["expect"])]
     rows = []
-    for request, context in zip(requests, savoir(bench, "context", "--batch", lines=requests), strict=True):
+    for request, context in zip(
+        requests, savoir(bench, "context", "--batch", lines=requests), strict=True
+    ):
         needed, offered = opening.keys() & set(request["expect"]), hook(bench, request["query"])
         catalog = letters(context["catalog"])
-        rows.append([
-            any(letters(it) + opening[it] in catalog for it in needed),
-            any(re.search(rf"(?m)^- {re.escape(it)}[: ]", offered) for it in needed),
-            any(f"\n- {it}:" in codex for it in needed),
-            any(letters(it) + opening[it] in codex_letters for it in needed),
-        ])
+        rows.append(
+            [
+                any(letters(it) + opening[it] in catalog for it in needed),
+                any(re.search(rf"(?m)^- {re.escape(it)}[: ]", offered) for it in needed),
+                any(f"\n- {it}:" in codex for it in needed),
+                any(letters(it) + opening[it] in codex_letters for it in needed),
+            ]
+        )
     return rows
 
 
@@ -100,10 +108,18 @@ def main() -> None:
             rows = [row for pool in pools for row in measure(bench, pool, english)]
             for label, column in zip(STYLES, zip(*rows, strict=True), strict=True):
                 shares[label].append(100 * sum(column) / len(column))
-            print(f"| {size:,} | {len(rows):,} |", *(f"{it[-1]:.1f} |" for it in shares.values()), flush=True)
+            print(
+                f"| {size:,} | {len(rows):,} |",
+                *(f"{it[-1]:.1f} |" for it in shares.values()),
+                flush=True,
+            )
         idle = [it["query"] for it in requests if it["reject"] == ["*"]]
-        for name, prompts in (("idle requests", idle), ("remarks", [*filter(str.strip, args.remarks)])):
-            print(f"The hook is silent on {sum(not hook(bench, it) for it in prompts)} of {len(prompts)} {name}.")
+        for name, prompts in (
+            ("idle requests", idle),
+            ("remarks", [*filter(str.strip, args.remarks)]),
+        ):
+            silent = sum(not hook(bench, it) for it in prompts)
+            print(f"The hook is silent on {silent} of {len(prompts)} {name}.")
     draw(shares, sizes, args.chart)
 
 

@@ -28,9 +28,13 @@ def main() -> None:
     reference.max_seq_length = 128
     expected = reference.encode(texts, normalize_embeddings=True)
     lines = "\n".join(map(json.dumps, texts))
-    output = subprocess.check_output([RELEASE / "examples/vectors", args.model], input=lines, text=True)
+    output = subprocess.check_output(
+        [RELEASE / "examples/vectors", args.model], input=lines, text=True
+    )
     ours = np.array([json.loads(line) for line in output.splitlines()])
-    print(f"{len(texts)} texts, greatest difference {abs(ours - expected).max():.1e}", file=sys.stderr)
+    print(
+        f"{len(texts)} texts, greatest difference {abs(ours - expected).max():.1e}", file=sys.stderr
+    )
     # The content of tests/reference_vectors.json.
     starts = [[round(float(x), 6) for x in it[:6]] for it in expected]
     print(json.dumps(dict(zip(SAMPLES, starts, strict=False)), ensure_ascii=False, indent=1))

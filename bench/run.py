@@ -8,10 +8,24 @@ import agents
 import authoring
 import installing
 import runtime
+import scale
 from measure import Bench
 
 BENCHMARKS = {
-    it.__name__: it for it in (runtime.context, runtime.batch, runtime.validate, agents.hook, agents.mcp, installing.install, authoring.lint, authoring.audit, authoring.overlap, authoring.site,)
+    it.__name__: it
+    for it in (
+        runtime.context,
+        runtime.batch,
+        runtime.validate,
+        agents.hook,
+        agents.mcp,
+        installing.install,
+        authoring.lint,
+        authoring.audit,
+        authoring.overlap,
+        authoring.site,
+        scale.scale,
+    )
 }
 
 

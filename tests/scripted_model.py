@@ -44,7 +44,9 @@ def openai(step):
     events = chat_events(step, 1)
     if isinstance(step, Call):
         function = {"name": step.tool, "arguments": step.arguments}
-        events[0]["choices"][0]["delta"] = {"tool_calls": [{"index": 0, "id": "t", "function": function}]}
+        events[0]["choices"][0]["delta"] = {
+            "tool_calls": [{"index": 0, "id": "t", "function": function}]
+        }
     return [f"data: {json.dumps(events[0])}\n\n", "" if step is CUT else "data: [DONE]\n\n"]
 
 

@@ -34,7 +34,12 @@ def model(machine, request):
 
 def terminal(machine, *flags, timeout=20):
     chat = pexpect.spawn(
-        str(BINARIES / "savoir"), ["chat", *flags], env=machine.env, cwd=machine.project, encoding="utf-8", timeout=timeout
+        str(BINARIES / "savoir"),
+        ["chat", *flags],
+        env=machine.env,
+        cwd=machine.project,
+        encoding="utf-8",
+        timeout=timeout,
     )
     chat.expect("> ")
     return chat
@@ -58,7 +63,9 @@ def test_the_model_goes_through_the_three_levels(machine, model):
     assert "level 2: invoices (the model asked for it)" in said and "done" in said
     assert "\x1b" not in said and not machine.path("ran").exists()
     assert "Steps of invoices" not in model.requests[1]
-    assert all(it in model.requests[-1] for it in ("Steps of invoices", "VAT is 20%", "did not allow"))
+    assert all(
+        it in model.requests[-1] for it in ("Steps of invoices", "VAT is 20%", "did not allow")
+    )
     model.steps = [SCRIPT, "done"]
     assert machine.json("chat", "-p", "hello", "--allow-scripts")["reply"] == "done"
     assert "total 3" in model.requests[-1]
@@ -112,7 +119,10 @@ def test_a_conversation_in_a_terminal(machine, model):
 
 
 def test_eval_asks_the_model_several_times(machine, model):
-    cases = [{"query": "bill them", "should_trigger": True}, {"query": "hi", "should_trigger": False}]
+    cases = [
+        {"query": "bill them", "should_trigger": True},
+        {"query": "hi", "should_trigger": False},
+    ]
     machine.write(".agents/skills/invoices/evals/eval_queries.json", json.dumps(cases))
     activate = call("activate_skill", name="invoices")
     model.steps = [activate, "no", activate, activate, "no"]
@@ -124,7 +134,13 @@ def test_eval_asks_the_model_several_times(machine, model):
 
 def test_new_and_add_ask_in_a_terminal(machine):
     def spawn(*arguments):
-        return pexpect.spawn(str(BINARIES / "savoir"), [*arguments], env=machine.env, cwd=machine.project, encoding="utf-8")
+        return pexpect.spawn(
+            str(BINARIES / "savoir"),
+            [*arguments],
+            env=machine.env,
+            cwd=machine.project,
+            encoding="utf-8",
+        )
 
     new = spawn("new", "--path", "../source")
     for question, answer in [
@@ -144,19 +160,30 @@ def test_new_and_add_ask_in_a_terminal(machine):
     say(add, "", "Which skills?", "other")
     say(add, " \r", "tokens", "Go on?")
     say(add, "y", "1 skill changed")
-    assert [it["name"] for it in machine.json("list")["skills"] if it["scope"] == "project"] == ["factures"]
+    assert [it["name"] for it in machine.json("list")["skills"] if it["scope"] == "project"] == [
+        "factures"
+    ]
 
 
 @pytest.mark.skipif("SAVOIR_GGUF" not in os.environ, reason="needs a model: see CONTRIBUTING.md")
 def test_the_explain_self_exercise_with_llama_cpp(machine):
-    shutil.copytree(REPOSITORY / "examples/skills/explain-self", machine.path("~/.agents/skills/explain-self"))
+    shutil.copytree(
+        REPOSITORY / "examples/skills/explain-self", machine.path("~/.agents/skills/explain-self")
+    )
     url, machine.env["TERM"] = "http://127.0.0.1:8080", "xterm"
 
     def is_ready():
         with suppress(OSError):
             return urllib.request.urlopen(f"{url}/health")
 
-    command = [shutil.which("llama-server"), "--jinja", "-c", "4096", "-m", os.environ["SAVOIR_GGUF"]]
+    command = [
+        shutil.which("llama-server"),
+        "--jinja",
+        "-c",
+        "4096",
+        "-m",
+        os.environ["SAVOIR_GGUF"],
+    ]
     if template := os.environ.get("SAVOIR_GGUF_TEMPLATE"):
         command += ["--chat-template-file", template]
     with subprocess.Popen(command, env=machine.env, stderr=subprocess.DEVNULL) as server:
@@ -169,7 +196,10 @@ def test_the_explain_self_exercise_with_llama_cpp(machine):
             say(chat, "\x03", "> ")
             for request, why in [
                 ("Que fait ce code : print(sum([1,2,3]) / len([1,2,3]))", "matches"),
-                ("$explain-self explique cette erreur : ZeroDivisionError: division by zero", "named with $"),
+                (
+                    "$explain-self explique cette erreur : ZeroDivisionError: division by zero",
+                    "named with $",
+                ),
             ]:
                 say(chat, f"{request}\r", f"level 2: explain-self ({why}", "tokens", "\x1b[?2004h")
                 print(chat.before)

@@ -25,7 +25,9 @@ def best(machine, request, *flags):
 def hook(machine, prompt):
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
     command = ["savoir", "hook", "--agent", "codex"]
-    return subprocess.check_output(command, input=event, env=machine.env, cwd=machine.project, text=True)
+    return subprocess.check_output(
+        command, input=event, env=machine.env, cwd=machine.project, text=True
+    )
 
 
 def test_vectors_agree_with_the_reference_implementation():
@@ -33,7 +35,9 @@ def test_vectors_agree_with_the_reference_implementation():
     expected = json.loads((REPOSITORY / "tests/reference_vectors.json").read_text())
     texts = "\n".join(map(json.dumps, expected))
     folder = next(MODELS.glob("hub/*/snapshots/*"))
-    output = subprocess.check_output([BINARIES / "examples/vectors", folder], input=texts, text=True, env={})
+    output = subprocess.check_output(
+        [BINARIES / "examples/vectors", folder], input=texts, text=True, env={}
+    )
     for line, start in zip(output.splitlines(), expected.values(), strict=True):
         assert json.loads(line)[: len(start)] == pytest.approx(start, abs=1e-4)
 

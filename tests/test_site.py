@@ -19,7 +19,7 @@ def site(machine, web):
     machine.skill(folder, json.dumps(f"Tries {RUNS}"))
     machine.write(f"{folder}/a.md", f"{RUNS}\n\n[go](javascript:a()) ![](https://a.example/a.png)")
     machine.write(f"{folder}/page.html", RUNS)
-    machine.write(f"{folder}/\"><img src=x>.svg", f"<svg>{RUNS}</svg>")
+    machine.write(f'{folder}/"><img src=x>.svg', f"<svg>{RUNS}</svg>")
     machine.run("savoir", "site", "../source", "--out", "../web/team", "--lang", "fr")
     return f"{web.url}/team"
 
@@ -34,7 +34,13 @@ def test_savoir_and_npm_skills_install_the_same_files(machine, site):
     machine.run("skills", "add", site, "-s", "git-workflow", "-a", "codex", "-y", "-g")
     machine.run("savoir", "add", site, "--skill", "git-workflow")
     for copy in (".agents", machine.home / ".agents"):
-        machine.run("diff", "-r", f"{copy}/skills/git-workflow", "../source/skills/équipe/git-workflow")
+        machine.run(
+            "diff",
+            "-rx",
+            "evals",
+            f"{copy}/skills/git-workflow",
+            "../source/skills/équipe/git-workflow",
+        )
     machine.run("test", "-x", ".agents/skills/git-workflow/scripts/branch-name.sh")
     machine.run("savoir", "bump", "../source/skills/équipe/git-workflow", "--evolution")
     machine.run("savoir", "site", "../source", "--out", "../web/team")

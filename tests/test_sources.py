@@ -10,13 +10,15 @@ import pytest
 
 @pytest.fixture
 def repository(machine, web):
-    machine.skill("../web/up.git/skills/pdf")
-    machine.write("../web/up.git/skills/pdf/a_b", "x")
-    machine.write("../web/up.git/skills/pdf/a-b", "y")
-    machine.skill("../web/up.git/skills/film")
-    machine.path("../web/up.git/skills/film/reel").write_bytes(random.Random(1).randbytes(2 << 20))
-    machine.commit("../web/up.git")
-    return f"{web.url}/up.git"
+    machine.skill("../web/team/up.git/skills/pdf")
+    machine.write("../web/team/up.git/skills/pdf/a_b", "x")
+    machine.write("../web/team/up.git/skills/pdf/a-b", "y")
+    machine.skill("../web/team/up.git/skills/film")
+    machine.path("../web/team/up.git/skills/film/reel").write_bytes(
+        random.Random(1).randbytes(2 << 20)
+    )
+    machine.commit("../web/team/up.git")
+    return f"{web.url}/team/up.git"
 
 
 def test_one_small_skill_does_not_download_the_rest(machine, web, repository):
@@ -31,7 +33,7 @@ def test_one_small_skill_does_not_download_the_rest(machine, web, repository):
 
 
 def test_a_tree_url_may_name_a_branch_with_a_slash(machine, repository):
-    machine.run("git", "-C", "../web/up.git", "branch", "team/next")
+    machine.run("git", "-C", "../web/team/up.git", "branch", "team/next")
     machine.run("savoir", "add", repository[:-4] + "/-/tree/team/next/skills/pdf")
     assert 'ref = "team/next"' in machine.path("savoir.lock").read_text()
 
@@ -68,8 +70,8 @@ def test_a_site_is_installed_only_whole_and_with_the_right_digest(machine, web):
 def test_import_adopts_the_version_that_npm_skills_installed(machine, repository, level, lock):
     machine.run("skills", "add", repository, "-s", "pdf", "-a", "codex", "-y", *level)
     recorded = machine.path(lock).read_bytes()
-    machine.write("../web/up.git/skills/pdf/a_b", "moved on")
-    machine.commit("../web/up.git")
+    machine.write("../web/team/up.git/skills/pdf/a_b", "moved on")
+    machine.commit("../web/team/up.git")
     machine.run("savoir", "import", *level)
     machine.run("savoir", "sync", "--check", *level)
     assert machine.json("outdated", *level)["skills"][0]["change"] == "content"

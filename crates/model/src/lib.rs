@@ -12,6 +12,7 @@ mod vocabulary;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use matrixmultiply as _;
 use ndarray::{Axis, s};
 use savoir_system::{Error, Result, fs};
 use serde_json::Value;

@@ -75,6 +75,8 @@ impl Error {
         match cause.kind() {
             io::ErrorKind::NotFound => error.with_hint("check the path"),
             io::ErrorKind::PermissionDenied => error.with_hint("check its permissions"),
+            io::ErrorKind::ReadOnlyFilesystem => error
+                .with_hint("use a folder that can be written: the XDG variables move savoir's own"),
             io::ErrorKind::StorageFull => error.with_hint("free some disk space and try again"),
             _ => error,
         }

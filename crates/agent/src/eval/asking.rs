@@ -51,6 +51,7 @@ impl Asking {
                     .cloned();
                 Observed {
                     trigger_rate: times(&suite.name) as f64 / self.runs as f64,
+                    winner_loaded: winner.is_some(),
                     winner,
                     confidence: None,
                 }

@@ -13,15 +13,15 @@ impl Outcome {
     }
 
     /// Who won, and which words were missing or to blame.
-    pub fn reason(&self, skill: &str) -> String {
+    pub fn reason(&self) -> String {
         let verdict = match (self.winner.as_deref(), self.confidence) {
             (None, Some(_)) => "no skill matches".into(),
             (None, None) => "the model loaded no skill".into(),
             (Some(winner), None) => {
                 format!("`{winner}` won; trigger rate {:.0}%", 100.0 * self.trigger_rate)
             }
-            (Some(winner), Some(it)) if winner == skill && !self.triggered => {
-                format!("it ranks first, but too weakly to fire (confidence {it:.2})")
+            (Some(winner), Some(it)) if !self.winner_loaded => {
+                format!("`{winner}` ranks first, but too weakly to fire (confidence {it:.2})")
             }
             (Some(winner), Some(it)) => format!("`{winner}` won (confidence {it:.2})"),
         };
@@ -55,7 +55,7 @@ fn suite(xml: &mut Writer<Vec<u8>>, results: &Results) -> io::Result<()> {
         let case = xml
             .create_element("testcase")
             .with_attributes([("classname", name), ("name", &one_line(&outcome.case.query))]);
-        let failure = [("type", outcome.fault()), ("message", &outcome.reason(name))];
+        let failure = [("type", outcome.fault()), ("message", &outcome.reason())];
         match outcome.passed {
             true => case.write_empty().map(drop),
             false => case

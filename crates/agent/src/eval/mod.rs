@@ -27,6 +27,8 @@ pub struct Outcome {
     pub trigger_rate: f64,
     /// The ranker's best match, or the skill that the model chose most.
     pub winner: Option<String>,
+    /// False when the best match was too weak to fire.
+    pub winner_loaded: bool,
     /// The ranker's confidence in its best match.
     pub confidence: Option<f64>,
     /// Words of the request that the skill's name and description lack.
@@ -53,6 +55,7 @@ pub struct Results {
 struct Observed {
     trigger_rate: f64,
     winner: Option<String>,
+    winner_loaded: bool,
     confidence: Option<f64>,
 }
 
@@ -98,6 +101,7 @@ pub fn offline(runtime: &Runtime, suites: &[Suite]) -> Vec<Results> {
                 if mentioned.deliberate { mentioned.skills } else { Vec::from_iter(ranking.fired) };
             Observed {
                 trigger_rate: f64::from(skill.is_ok_and(|it| loaded.contains(&it))),
+                winner_loaded: !loaded.is_empty(),
                 winner: loaded
                     .first()
                     .copied()
@@ -143,7 +147,7 @@ fn results(
 }
 
 fn judge(runtime: &Runtime, skill: Skill<'_>, case: &Case, observed: Observed) -> Outcome {
-    let Observed { trigger_rate, winner, confidence } = observed;
+    let Observed { trigger_rate, winner, winner_loaded, confidence } = observed;
     let triggered = trigger_rate >= 0.5;
     let (mut missing_words, mut blamed_words) = (Vec::new(), Vec::new());
     if triggered && !case.should_trigger {
@@ -167,6 +171,7 @@ fn judge(runtime: &Runtime, skill: Skill<'_>, case: &Case, observed: Observed) -
         triggered,
         trigger_rate,
         winner,
+        winner_loaded,
         confidence,
         missing_words,
         blamed_words,

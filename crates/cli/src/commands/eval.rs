@@ -192,7 +192,7 @@ fn print(results: &Results, revision: Option<&str>) {
             ui::line(format!(
                 "  {}{regression}: {query}\n    {}",
                 outcome.fault(),
-                one_line(&outcome.reason(name))
+                one_line(&outcome.reason())
             ));
         } else if passed_before == Some(false) {
             ui::line(format!("  fixed: {query}"));

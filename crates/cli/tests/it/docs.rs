@@ -64,8 +64,9 @@ fn every_console_example_runs_as_shown() {
         .chain([format!("{REPOSITORY}/README.md").into()])
         .filter(|it| it.extension().is_some_and(|it| it == "md"));
     let mut commands = 0;
-    for page in
-        pages.map(|it| std::fs::read_to_string(it).unwrap()).filter(|it| it.contains("```console"))
+    for page in pages
+        .map(|it| std::fs::read_to_string(it).unwrap().replace("\\\n", ""))
+        .filter(|it| it.contains("```console"))
     {
         let sandbox = Sandbox::new();
         Ran::of(sandbox.program("cp").args(["-R", &format!("{REPOSITORY}/examples"), "."]), "")

@@ -34,7 +34,7 @@ fn a_miss_names_the_winner_and_the_words_and_a_revision_compares() {
     ran.prints("0 of 3 pass (2 under-triggering, 1 over-triggering); 2 at HEAD")
         .prints("a regression")
         .prints("`quotes` won")
-        .prints("to blame: tune");
+        .prints("to blame: piano, tune");
     let junit = sandbox.read("out/junit.xml");
     assert!(
         junit.contains("failures=\"3\"")

@@ -17,17 +17,17 @@ const VETO_FROM: f32 = 0.045;
 struct Regression {
     /// One line a signal: its weight for firing, its weight for relevance, and its name.
     weights: &'static str,
-    /// The confidence from which a skill loads unasked.
-    fire_from: f32,
+    /// The confidence from which a skill loads unasked, and the same for a French request.
+    fire_from: [f32; 2],
 }
 
 const LEXICAL: Regression =
-    Regression { weights: include_str!("../../data/weights-lexical.txt"), fire_from: 0.78 };
+    Regression { weights: include_str!("../../data/weights-lexical.txt"), fire_from: [0.78, 0.78] };
 const HYBRID: Regression =
-    Regression { weights: include_str!("../../data/weights-hybrid.txt"), fire_from: 0.75 };
+    Regression { weights: include_str!("../../data/weights-hybrid.txt"), fire_from: [0.75, 0.85] };
 /// For a request in a language that the skills are not written in, where no shared word is no sign.
 const MEANING: Regression =
-    Regression { weights: include_str!("../../data/weights-meaning.txt"), fire_from: 0.75 };
+    Regression { weights: include_str!("../../data/weights-meaning.txt"), fire_from: [0.78, 0.78] };
 
 type Signals = Vec<(&'static str, f32)>;
 
@@ -53,8 +53,9 @@ pub(super) fn estimate(query: &Query<'_>, matches: &[Match<'_>]) -> Verdict {
     };
     let is_vetoed =
         signals.iter().any(|(name, signal)| *name == "excluded" && *signal >= VETO_FROM);
-    let confidence = chance(0) * if is_vetoed { regression.fire_from / 2.0 } else { 1.0 };
-    let fires = confidence >= regression.fire_from;
+    let fire_from = regression.fire_from[usize::from(query.is_french)];
+    let confidence = chance(0) * if is_vetoed { fire_from / 2.0 } else { 1.0 };
+    let fires = confidence >= fire_from;
     Verdict { confidence, fires, relevant: fires || chance(1) >= RELEVANT_FROM }
 }
 
@@ -130,6 +131,12 @@ fn measure(query: &Query<'_>, matches: &[Match<'_>]) -> Option<(Regression, Sign
         ("pool-size", pool_size),
         ("french", f32::from(query.is_french)),
     ];
-    signals.extend(closeness.map(|it| ("meaning", 5.0 * it)));
-    Some((if closeness.is_some() { HYBRID } else { LEXICAL }, signals))
+    let Some(closeness) = closeness else { return Some((LEXICAL, signals)) };
+    signals.extend([
+        ("meaning", 5.0 * closeness),
+        // A long text shares words with more requests than it is for.
+        ("body-size", (best.skill.record().body_bytes.to_native() as f32 + 200.0).ln() - 9.0),
+        ("description-size", (best.skill.description().len() as f32).ln_1p() - 6.0),
+    ]);
+    Some((HYBRID, signals))
 }
