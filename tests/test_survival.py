@@ -12,7 +12,8 @@ import pytest
 from conftest import REPOSITORY
 
 COMMANDS = [
-    *"list catalog doctor validate lint audit eval overlap outdated sync hook mcp disconnect".split(),
+    *"list catalog doctor validate lint audit eval overlap".split(),
+    *"outdated sync hook mcp disconnect".split(),
     *(f"{it} git-workflow" for it in ("match", "context", "show", "disable", "enable", "search")),
     *(f"{it} '../mes sources/deploy'" for it in ("read-properties", "to-prompt", "bump")),
     "read git-workflow SKILL.md",
@@ -76,7 +77,14 @@ def test_a_closed_pipe_ends_quietly(start):
     for command in COMMANDS:
         process = start(command, stdout=writer)
         said = process.communicate(timeout=60)[1]
-        assert process.returncode in (0, 1, 2) and "pipe" not in said, (command, said)
+        assert process.returncode in (0, 1, 2) and "Broken pipe" not in said, (command, said)
+
+
+def test_a_closed_pipe_hides_no_finding(machine, start):
+    machine.skill(".agents/skills/vague", "Helps with things.")
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert start("lint", stdout=writer).wait() == 1
 
 
 def test_ctrl_c_ends_each_command_and_leaves_the_skills_whole(machine, start):

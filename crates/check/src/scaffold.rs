@@ -34,7 +34,7 @@ pub struct Answers {
 
 /// The valid name nearest to what the user typed.
 pub fn name_for(typed: &str) -> Result<String> {
-    let name = name::slug(typed);
+    let name = name::slug(&savoir_runtime::internal::fold(typed).replace('æ', "ae"));
     match name::fault(&name) {
         None => Ok(name),
         Some(_) => Err(Error::invalid(format!("`{}` makes no name", one_line(typed)))
@@ -157,13 +157,21 @@ fn from_template(folder: &Path, name: &str, description: &str) -> Result<Tree> {
     tree.0.insert(
         SKILL_FILE.into(),
         File::new(
-            [header, &body.replace("{{description}}", description)].concat().as_bytes(),
+            [
+                header,
+                &body
+                    .replace("{{ description }}", "{{description}}")
+                    .replace("{{description}}", description),
+            ]
+            .concat()
+            .as_bytes(),
             false,
         ),
     );
     for file in tree.0.values_mut() {
         if let Some(text) = file.text() {
-            file.bytes = text.replace("{{name}}", name).as_bytes().into();
+            file.bytes =
+                text.replace("{{name}}", name).replace("{{ name }}", name).as_bytes().into();
         }
     }
     Ok(tree)

@@ -15,7 +15,7 @@ use savoir_system::{Error, Result, fs};
 pub struct Shareable(Mutex<HashMap<PathBuf, (Arc<Gitignore>, bool)>>);
 
 impl Shareable {
-    /// Without secrets, caches, evals and what git ignores.
+    /// Without secrets, caches, editors' backups, evals and what git ignores.
     pub fn read(&self, folder: &Path) -> Result<Tree> {
         let real = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
         // A link must not carry such a file in under another name.
@@ -33,7 +33,8 @@ impl Shareable {
         let is_private = files::is_secret(path)
             || path.split('/').any(files::is_litter)
             || path.starts_with("evals/")
-            || path.ends_with(".gitignore");
+            || [".gitignore", "~", ".swp"].iter().any(|it| path.ends_with(it))
+            || path.split('/').any(|it| it.starts_with("~$"));
         path == SKILL_FILE
             || !(is_private || self.ignores(&folder.join(path), Some(&folder.join(SKILL_FILE))))
     }

@@ -22,10 +22,12 @@ pub(crate) struct Subject<'a> {
     pub(crate) folder: PathBuf,
     /// Its `SKILL.md`, in whatever letter case.
     pub(crate) file: PathBuf,
-    pub(crate) bytes: Vec<u8>,
+
     pub(crate) document: Document,
     /// The lines of the project's `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
     pub(crate) context: Option<&'a HashSet<String>>,
+    /// What the triggering rules judge, worked out once.
+    pub(crate) trigger_text: OnceCell<Option<String>>,
     drafts: &'a Drafts,
     listing: OnceCell<Listing>,
     texts: OnceCell<BTreeMap<String, String>>,
@@ -43,13 +45,13 @@ impl<'a> Subject<'a> {
             .map_err(|error| Diagnostic::from_fault(file.clone(), &error.into()))?;
         match Document::parse(&bytes) {
             Ok(document) => {
-                let (listing, texts, pages) = Default::default();
+                let (trigger_text, listing, texts, pages) = Default::default();
                 Ok(Self {
                     folder: folder.into(),
                     file,
-                    bytes,
                     document,
                     context: None,
+                    trigger_text,
                     drafts,
                     listing,
                     texts,
@@ -116,8 +118,9 @@ impl<'a> Subject<'a> {
                 .files
                 .iter()
                 .filter(|it| !it.path.eq_ignore_ascii_case(SKILL_FILE) && is_read(&it.path));
-            let within =
-                wanted.filter(|it| room.checked_sub(it.size).map(|left| room = left).is_some());
+            let within = wanted.filter(|it| {
+                it.size > 0 && room.checked_sub(it.size).map(|left| room = left).is_some()
+            });
             let decoded = within
                 .filter_map(|it| Some((it.path.clone(), fs::decode(&self.bytes_of(&it.path)?))));
             decoded.filter(|(_, it)| !it.damaged).map(|(path, it)| (path, it.text)).collect()

@@ -16,6 +16,9 @@ pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let before = folders.len();
         if metadata.is_dir() {
             search(path, &mut folders)?;
+            let (packed, own): (Vec<_>, Vec<_>) =
+                folders.drain(before..).partition(|it| is_packed(it));
+            folders.extend(if own.is_empty() { packed } else { own });
         } else if properties::locate(path).is_some() {
             folders.push(
                 path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new(".")).into(),
@@ -33,6 +36,16 @@ pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         folders.retain(|folder| seen.insert(folder.clone()));
     }
     Ok(folders)
+}
+
+/// The file that marks a plugin as the output of `savoir pack`.
+pub const PLUGIN_MARKER: &str = ".savoir-plugin";
+
+/// Such a copy is not its author's source.
+fn is_packed(skill: &Path) -> bool {
+    skill
+        .parent()
+        .is_some_and(|it| it.ends_with("skills") && it.with_file_name(PLUGIN_MARKER).exists())
 }
 
 fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {

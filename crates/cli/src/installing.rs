@@ -183,7 +183,7 @@ fn summary(change: &Change) -> Vec<String> {
             "~ {name}: {}",
             versions(change.old_version.as_deref(), change.new_version.as_deref())
         ),
-        Action::Restore => format!("= {name}{version}"),
+        Action::Restore => format!("+ {name}{version}, as locked"),
         Action::Remove => format!("- {name}"),
     }];
     if let Some(tree) = change.new.as_ref().filter(|_| change.action == Action::Add) {

@@ -53,7 +53,7 @@ fn within_limit(bytes: &[u8]) -> Result<String> {
 /// Answers each line as it comes. A bad line gets an `error` line, so that the order holds.
 pub(crate) fn batch(mut answer: impl FnMut(&str) -> Value) -> Result<Exit> {
     let (mut stdin, mut exit) = (io::stdin().lock(), Exit::SUCCESS);
-    for number in 1.. {
+    for number in (1..).take_while(|_| !ui::is_closed()) {
         let mut bytes = Vec::new();
         if stdin
             .by_ref()

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use savoir_skill::text::{one_line, printable};
@@ -16,11 +17,20 @@ const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 
-/// A closed pipe means that the reader has had enough.
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the reader of the output has had enough.
+pub(crate) fn is_closed() -> bool {
+    IS_CLOSED.load(Ordering::Relaxed)
+}
+
+/// After a closed pipe the command goes on quietly, so that its exit code stays true.
 fn finish(written: io::Result<()>) {
     match written {
         Ok(()) => {}
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            IS_CLOSED.store(true, Ordering::Relaxed)
+        }
         Err(error) => {
             self::error(&Error::io("write to", "stdout".as_ref(), error));
             std::process::exit(Exit::FAILURE.0.into());

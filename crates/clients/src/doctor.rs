@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use savoir_runtime::{Runtime, Scope};
 use savoir_skill::openai::OpenAiYaml;
 use savoir_skill::{Document, SKILL_FILE};
+use savoir_system::fs;
 use serde_json::Value;
 
 use crate::budget::{Listing, Loss};
 use crate::switches::{State, Target, no_effect};
-use crate::view::{Entry, View};
+use crate::view::{Entry, View, is_copy};
 use crate::{Agent, Gap, Level, Machine, registration, settings_file};
 
 /// A skill that savoir or some agent has found.
@@ -61,7 +62,17 @@ fn rows(runtime: &Runtime, views: &[View]) -> Vec<Row> {
         .iter()
         .flat_map(|view| &view.entries)
         .filter(|it| !it.file.components().any(|part| part.as_os_str() == ".system"));
-    let found = found.map(|it| {
+    let by_name: HashMap<_, _> = runtime
+        .skills()
+        .map(|it| it.real_folder())
+        .map(|it| (it.file_name().map(ToOwned::to_owned), it))
+        .collect();
+    let is_known = |folder: &Path| {
+        by_name
+            .get(&folder.file_name().map(ToOwned::to_owned))
+            .is_some_and(|it| it == folder || is_copy(it, folder))
+    };
+    let found = found.filter(|it| !is_known(&it.real_folder)).map(|it| {
         let name = it.real_folder.file_name().unwrap_or_default().to_string_lossy().into();
         Row { name, file: it.file.clone(), real_folder: it.real_folder.clone(), scope: it.scope }
     });
@@ -93,10 +104,10 @@ impl<'a> Exam<'a> {
         let mut gaps: Vec<Gap> =
             self.hook_fault.iter().chain(&self.view.switches.faults).cloned().collect();
         gaps.extend(self.idle_rules());
-        if self.hook_fault.is_some()
+        if let Some(fault) = &self.hook_fault
             && self.listing.losses.values().any(|loss| *loss == Loss::NamesOnly)
         {
-            let fix = "connect savoir, or set `features.omit_skill_descriptions = false`";
+            let fix = format!("{}, or set `features.omit_skill_descriptions = false`", fault.fix);
             gaps.push(Gap::new("names-only", "it sends the model names and no descriptions", fix));
         }
         Column {
@@ -111,7 +122,13 @@ impl<'a> Exam<'a> {
 
     fn cell(&self, row: &Row) -> Cell {
         let only = |status, gap| Cell { status, gaps: vec![gap] };
-        let Some(entry) = self.entries.get(row.real_folder.as_path()) else {
+        let copy = || {
+            self.view.roots.iter().find_map(|(root, _)| {
+                let folder = fs::canonicalize(root.join(row.real_folder.file_name()?)).ok()?;
+                self.entries.get(&*folder).filter(|_| is_copy(&folder, &row.real_folder))
+            })
+        };
+        let Some(entry) = self.entries.get(row.real_folder.as_path()).or_else(copy) else {
             return match (row.scope, &self.hook_fault) {
                 (Scope::Library, None) => Cell { status: "by hook", gaps: Vec::new() },
                 _ => only("unseen", self.unread_folder(row)),
@@ -132,13 +149,16 @@ impl<'a> Exam<'a> {
                 Gap::new(
                     "disabled",
                     format!("it is disabled in `{}`", rule.file.display()),
-                    "run `savoir enable NAME` to have it back",
+                    format!("run `savoir enable {}` to have it back", row.name),
                 ),
             );
         }
-        let (status, loss) = match self.listing.losses.get(&row.real_folder) {
+        let (status, loss) = match self.listing.losses.get(&entry.real_folder) {
             _ if entry.state == State::Manual => ("manual", None),
             _ if self.view.switches.hides_list() && self.hook_fault.is_none() => ("by hook", None),
+            _ if self.view.switches.hides_list() => {
+                ("omitted", Some("its list is hidden, and savoir's hook is not running"))
+            }
             _ if reading.description.is_none() => {
                 ("omitted", Some("it lists no skill that lacks a description"))
             }
@@ -148,8 +168,7 @@ impl<'a> Exam<'a> {
             Some(Loss::NamesOnly) => ("name only", None),
             None => ("ok", None),
         };
-        let fix = match self.hook_fault {
-            Some(_) => format!("run `savoir connect {}`, or disable the skills that you do not use", self.view.agent.id()),
+        let fix = match &self.hook_fault { Some(fault) => format!("{}, or disable the skills that you do not use", fault.fix),
             None => "savoir's hook offers it when a request needs it; `savoir connect --hide-list` saves the list's cost".into(),
         };
         let mut gaps: Vec<Gap> = loss

@@ -52,7 +52,8 @@ pub fn read(agent: Agent, folder_name: &str, bytes: &[u8]) -> Result<Reading, Ga
     }
 }
 
-fn read_parsed(agent: Agent, folder_name: &str, whole: &Document) -> Result<Reading, Gap> {
+/// As [`read`], without the fallback that Claude Code makes do with.
+pub fn read_parsed(agent: Agent, folder_name: &str, whole: &Document) -> Result<Reading, Gap> {
     let cut = cut_at_dashes(agent, whole)?;
     let document = cut.as_ref().unwrap_or(whole);
     if let Some(gap) = document.quirks.iter().find_map(|quirk| unforgiven(agent, document, quirk)) {

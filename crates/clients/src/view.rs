@@ -93,7 +93,9 @@ pub fn look_up(
         for place in [&folder, &linked].into_iter().filter(|place| place.starts_with(&root)) {
             let found = entry(agent, switches, &root, scope, place.join(SKILL_FILE));
             match found.reading {
-                Ok(reading) if found.real_folder == real => return Some((found.state, reading)),
+                Ok(reading) if found.real_folder == real || is_copy(&found.real_folder, &real) => {
+                    return Some((found.state, reading));
+                }
                 // The agent's tool would load this namesake instead.
                 Ok(_) if agent.traits().namesakes != Namesakes::All => return None,
                 _ => {}
@@ -101,6 +103,14 @@ pub fn look_up(
         }
     }
     None
+}
+
+/// Whether two folders are the copies of one skill that `add --copy` gives to two agents.
+pub(crate) fn is_copy(first: &Path, second: &Path) -> bool {
+    let text =
+        |folder: &Path| fs::read_limited(&folder.join(SKILL_FILE), limits::SKILL_FILE_BYTES).ok();
+    first.ancestors().nth(3) == second.ancestors().nth(3)
+        && text(first).is_some_and(|it| Some(it) == text(second))
 }
 
 /// savoir's own roots, and those that only this agent reads.

@@ -111,14 +111,20 @@ impl Shelf {
                 return Err(Error::refused(format!("two of the skills would be named `{name}`"))
                     .with_hint("add one of them with `--as NAME`"));
             }
-            self.plan_one(
-                &mut planner,
-                &name,
-                offer,
-                fetched.transpose()?,
-                agents.clone(),
-                options,
-            )?;
+            let planned = fetched.transpose().and_then(|it| {
+                self.plan_one(&mut planner, &name, offer, it, agents.clone(), options)
+            });
+            let hint = format!(
+                "pass `--exclude {0}`, then add it alone with `--skill {0} --as NAME` if you want it",
+                offer.name
+            );
+            planned.map_err(|it| {
+                if self.offers.len() > 1 && it.kind() == ErrorKind::Refused {
+                    it.with_hint(hint)
+                } else {
+                    it
+                }
+            })?;
         }
         planner.finish()
     }
@@ -251,7 +257,7 @@ fn installed_name(offer: &Offer, rename: Option<&str>) -> Result<String> {
             "`{}` does not load: {fault}",
             join(&offer.path, SKILL_FILE)
         ))
-        .with_hint("choose the other skills with `--skill`"));
+        .with_hint("leave it out with `--exclude`"));
     }
     let name = rename.map_or_else(|| default_name(&offer.name), String::from);
     let is_path = rename.is_none() && offer.name.contains(['/', '\\']);

@@ -172,7 +172,13 @@ impl<'a> Planner<'a> {
                 is_old_version || spot.is_ours(&[&known[..], &[&locked]].concat(), workspace);
             let (content, disposable) = match (on_edit, &spot.found, known.first(), &tree) {
                 _ if is_ours => (fresh, spot.found.mark()),
-                (OnEdit::Backup, ..) => (fresh, String::new()),
+                (OnEdit::Backup, ..) => {
+                    self.plan.warnings.push(format!(
+                        "your work in `{}` is replaced, with a backup",
+                        spot.place.display()
+                    ));
+                    (fresh, String::new())
+                }
                 (OnEdit::Keep, ..) => {
                     is_kept |= rank == 0;
                     let fix = "`savoir update` merges your edits; `savoir sync --force` restores it, with a backup";
@@ -279,7 +285,7 @@ impl<'a> Planner<'a> {
 
     fn merge(&self, name: &str, base: &Locked, ours: &Tree, theirs: &Tree) -> Result<Tree> {
         let hint = format!(
-            "nothing was changed; bring your edits in line by hand, or run `savoir update {name} --force`, which keeps a backup"
+            "nothing was changed; bring your edits in line by hand, or run `savoir update {name} --force`, which keeps a backup. Other skills can be updated by name"
         );
         let refuse = |cause: String| {
             Error::refused(format!("cannot update `{name}`: {cause}")).with_hint(&hint)

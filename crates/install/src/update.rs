@@ -90,17 +90,18 @@ pub fn compare(
     Ok((comparisons, errors))
 }
 
-/// Returns the plan, and the skills that `corrections_only` held back.
+/// Returns the plan, the skills that `corrections_only` held back, and the sources that failed.
 pub fn plan(
     workspace: &Workspace,
     fetcher: &Fetcher,
     names: &[String],
     corrections_only: bool,
     force: bool,
-) -> Result<(Plan, Vec<String>)> {
+) -> Result<(Plan, Vec<String>, Vec<Error>)> {
+    let mut errors = Vec::new();
     let (mut planner, mut held_back) = (Planner::new(workspace, Some(fetcher)), Vec::new());
     for (name, resolved) in latest(workspace, fetcher, names)? {
-        let (mut latest, tree) = resolved?;
+        let Ok((mut latest, tree)) = resolved.map_err(|error| errors.push(error)) else { continue };
         match workspace.lockfile.get(name).map(|locked| (Drift::between(locked, &latest), locked)) {
             // A commit that changed only other skills is no reason to touch the lockfile.
             Some((Drift::None, locked))
@@ -125,5 +126,6 @@ pub fn plan(
             }
         }
     }
-    Ok((planner.finish()?, held_back))
+    errors.dedup();
+    Ok((planner.finish()?, held_back, errors))
 }

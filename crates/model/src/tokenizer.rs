@@ -31,12 +31,12 @@ struct Outline {
 }
 
 enum Splitter {
-    Whole(tokenizers::Tokenizer),
-    Pruned(Outline, Vocabulary),
+    Whole(Box<tokenizers::Tokenizer>),
+    Pruned(Box<Outline>, Vocabulary),
 }
 
 pub(crate) struct Tokenizer {
-    splitter: Box<Splitter>,
+    splitter: Splitter,
     /// The tokens that open and close a text.
     frame: [u32; 2],
 }
@@ -70,7 +70,7 @@ impl Tokenizer {
             whole.with_padding(None).with_truncation(None)?;
             let frame = whole.encode("", true)?.get_ids().try_into()?;
             if !is_prunable {
-                return Ok(Self { splitter: Splitter::Whole(whole).into(), frame });
+                return Ok(Self { splitter: Splitter::Whole(whole.into()), frame });
             }
             let least_score = pieces.iter().map(|it| it.score).fold(0.0, f64::min);
             let outline = Outline {
@@ -88,13 +88,13 @@ impl Tokenizer {
 
     fn pruned(vocabulary: Vocabulary) -> Option<Self> {
         let (outline, frame) = serde_json::from_slice(vocabulary.note()).ok()?;
-        Some(Self { splitter: Splitter::Pruned(outline, vocabulary).into(), frame })
+        Some(Self { splitter: Splitter::Pruned(outline, vocabulary), frame })
     }
 
     /// At most `limit` ids, the frame included.
     pub(crate) fn encode(&self, text: &str, limit: usize) -> tokenizers::Result<Vec<u32>> {
         let text = &text[..text.floor_char_boundary(limit * BYTES_PER_TOKEN)];
-        let ids = match &*self.splitter {
+        let ids = match &self.splitter {
             Splitter::Whole(whole) => whole.encode(text, false)?.get_ids().to_vec(),
             Splitter::Pruned(outline, vocabulary) => split(text, outline, vocabulary)?,
         };

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use savoir_check::shareable::Shareable;
-use savoir_check::{Report, Severity, validate, walk};
+use savoir_check::{Report, Severity, lint, rules, validate, walk};
 use savoir_skill::text::{count, one_line};
 use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::{Error, Result};
@@ -35,10 +36,8 @@ impl Collection {
     pub fn read(root: &Path) -> Result<Self> {
         let (shareable, mut folders) = (Shareable::default(), walk::skills(&[root.into()])?);
         let relative = |folder: &Path| files::slashed(folder.strip_prefix(root).unwrap_or(folder));
-        // What a repository has installed for its own agents, or packed as a plugin, is not what it offers.
-        let is_own = |folder: &PathBuf| {
-            !relative(folder).starts_with('.') && !folder.join("../../.savoir-plugin").exists()
-        };
+        // What a repository has installed for its own agentsis not what it offers.
+        let is_own = |folder: &PathBuf| !relative(folder).starts_with('.');
         if folders.iter().any(is_own) {
             folders.retain(is_own);
         }
@@ -48,16 +47,27 @@ impl Collection {
             return Err(Error::refused(format!("git ignores every skill in `{}`", root.display()))
                 .with_hint("name the folder of skills to publish"));
         }
-        let read = |folder: &PathBuf| {
-            let (skill, mut report) = (Listed::read(folder, relative(folder)), validate(folder));
-            let level = |severity: Severity| {
-                if skill.is_some() { severity.min(Severity::Warning) } else { Severity::Error }
-            };
-            report.diagnostics.iter_mut().for_each(|it| it.severity = level(it.severity));
-            (skill, report)
-        };
-        let (skills, reports): (Vec<_>, _) = folders.par_iter().map(read).unzip();
-        let mut skills: Vec<Listed> = skills.into_iter().flatten().collect();
+        let read = |folder: &PathBuf| Listed::read(folder, relative(folder));
+        let (mut skills, broken): (Vec<Listed>, Vec<PathBuf>) = folders
+            .par_iter()
+            .partition_map(|it| read(it).map_or_else(|| Either::Right(it.clone()), Either::Left));
+        let select = rules::STANDARD
+            .iter()
+            .map(|it| it.name)
+            .chain(["template-text"])
+            .map(String::from)
+            .collect();
+        let loaded: Vec<PathBuf> = skills.iter().map(|it| it.folder.clone()).collect();
+        let (mut reports, _) =
+            lint::lint(&loaded, &lint::Options { select, ..lint::Options::default() })?;
+        reports
+            .iter_mut()
+            .flat_map(|it| &mut it.diagnostics)
+            .for_each(|it| it.severity = it.severity.min(Severity::Warning));
+        for mut report in broken.iter().map(|it| validate(it)) {
+            report.diagnostics.iter_mut().for_each(|it| it.severity = Severity::Error);
+            reports.push(report);
+        }
         skills.sort_by(|a, b| a.name.cmp(&b.name));
         pack::check_distinct(skills.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
         Ok(Self { skills, reports, root: root.into(), shareable })

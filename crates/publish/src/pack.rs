@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use savoir_check::audit::Audit;
 use savoir_check::shareable::Shareable;
-use savoir_check::{Diagnostic, Report, Severity, validate, walk};
+use savoir_check::{Diagnostic, Report, Severity, lint, validate, walk};
 use savoir_skill::SKILL_FILE;
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result};
 
 pub use crate::upload::Destination;
 use crate::{Package, package, upload};
@@ -28,12 +28,9 @@ pub fn prepare(
     purpose: Purpose,
     strip_vendor_keys: bool,
 ) -> Result<(Vec<Package>, Vec<Report>)> {
-    let (shareable, mut folders) = (Shareable::default(), walk::skills(paths)?);
-    if let Ok(plugins) = fs::canonicalize(out.join("plugins")) {
-        folders.retain(|it| {
-            paths.contains(it) || !fs::canonicalize(it).is_ok_and(|it| it.starts_with(&plugins))
-        });
-    }
+    let (shareable, folders) = (Shareable::default(), walk::skills(paths)?);
+    let unfinished =
+        lint::Options { select: vec!["template-text".into()], ..lint::Options::default() };
     let prepare = |folder: &PathBuf| {
         let mut report = validate(folder);
         report.diagnostics.retain(|it| {
@@ -43,7 +40,7 @@ pub fn prepare(
             match (diagnostic.rule, purpose) {
                 ("unknown-key", _) => {
                     diagnostic.hint =
-                        Some("move it under `metadata`, or pass `--strip-vendor-keys`".into())
+                        Some("`--strip-vendor-keys` leaves it out of the packed copy".into())
                 }
                 ("file-name", _) => diagnostic.severity = Severity::Error,
                 ("angle-brackets", Purpose::Upload(to)) if upload::refuses_tags(to) => {
@@ -55,6 +52,12 @@ pub fn prepare(
         if report.count(Severity::Error) > 0 {
             return Ok((None, report));
         }
+        report.diagnostics.extend(
+            lint::lint(std::slice::from_ref(folder), &unfinished)?
+                .0
+                .into_iter()
+                .flat_map(|it| it.diagnostics),
+        );
         let mut package = Package::read(folder, &shareable, out)?;
         if strip_vendor_keys && !package.vendor_keys().is_empty() {
             let lost = if package.document.is_manual() {

@@ -46,6 +46,14 @@ impl Package {
             };
             tree.0.retain(|path, _| !is_output(path));
         }
+        let sites: Vec<String> = tree
+            .0
+            .keys()
+            .filter_map(|it| it.strip_suffix(crate::site::MARKER))
+            .filter(|it| it.ends_with('/'))
+            .map(String::from)
+            .collect();
+        tree.0.retain(|path, _| !sites.iter().any(|it| path.starts_with(it)));
         Ok(Self { name, tree, folder: folder.into(), document })
     }
 

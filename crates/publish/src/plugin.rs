@@ -16,7 +16,7 @@ use crate::staging::Staging;
 
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 /// Holds the hash of the rest, so that a plugin that was edited or made by hand is never replaced.
-const RECEIPT: &str = ".savoir-plugin";
+const RECEIPT: &str = walk::PLUGIN_MARKER;
 
 #[derive(Debug)]
 pub struct Plugin {

@@ -1,5 +1,7 @@
 //! The table of skills between two markers in a repository's README.
 
+use std::path::{Path, PathBuf};
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use savoir_skill::SKILL_FILE;
 use savoir_system::fs::{Edit, TextFile};
@@ -14,7 +16,7 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 /// The edit that makes the table current, if it is not. Without markers, it goes at the end.
 pub fn plan(collection: &Collection, words: &Words) -> Result<Option<Edit>> {
     // With `site skills`, the repository's README is one level up.
-    let (own, above) = (collection.root.join("README.md"), collection.root.join("../README.md"));
+    let (own, above) = (file_in(&collection.root), file_in(&collection.root.join("..")));
     let is_above = !own.exists()
         && above.exists()
         && !collection.root.join(".git").exists()
@@ -39,6 +41,11 @@ pub fn plan(collection: &Collection, words: &Words) -> Result<Option<Edit>> {
         }
     };
     Ok((after != *text).then_some(Edit { path, before, after: Some(after) }))
+}
+
+fn file_in(folder: &Path) -> PathBuf {
+    let names = ["README.md", "readme.md", "Readme.md", "README.MD"].map(|it| folder.join(it));
+    names.iter().find(|it| it.exists()).unwrap_or(&names[0]).clone()
 }
 
 /// The offsets of the lines that are this marker, outside code that shows it.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use savoir_skill::{SKILL_FILE, openai};
 
 use crate::catalog::Reader;
@@ -123,6 +123,7 @@ impl Runtime {
             by_name,
             meaning: None,
         };
+        runtime.drop_copies();
         runtime.drop_replaced_builtins();
         runtime.apply_rules();
         route_only(&mut runtime, |_| true);
@@ -166,6 +167,34 @@ impl Runtime {
         let from = sorted.partition_point(|index| skill(index).name() < name);
         let to = sorted.partition_point(|index| skill(index).name() <= name);
         sorted[from..to].iter().map(skill)
+    }
+
+    /// Where links are not wanted, an installer gives an agent's own folder a copy of what is in
+    /// `.agents/skills` beside it. That is one skill.
+    fn drop_copies(&mut self) {
+        let shared_twin = |found: &Found| {
+            let shared = found.root.path.parent()?.with_file_name(".agents").join("skills");
+            self.found
+                .iter()
+                .position(|it| it.root.path == shared)
+                .filter(|_| found.root.path != shared && found.root.path.ends_with("skills"))
+        };
+        let twins: Vec<Option<usize>> = self
+            .found
+            .iter()
+            .map(|it| shared_twin(it).filter(|_| !it.candidates.is_empty()))
+            .collect();
+        if twins.iter().any(Option::is_some) {
+            let key = |found: usize, it: Skill<'_>| {
+                (found, it.candidate().folder.clone(), it.record().text_hash.to_native())
+            };
+            let all: FxHashSet<_> = self.skills().map(|it| key(it.entry().found, it)).collect();
+            let is_copy = |it: Skill<'_>| {
+                twins[it.entry().found].is_some_and(|twin| all.contains(&key(twin, it)))
+            };
+            let mut copies = self.skills().map(is_copy).collect::<Vec<_>>().into_iter();
+            self.entries.retain(|_| copies.next() == Some(false));
+        }
     }
 
     fn drop_replaced_builtins(&mut self) {

@@ -132,6 +132,12 @@ impl<'a> Skill<'a> {
         self.candidate().real_folder(&self.found().real_root)
     }
 
+    /// Its place in [`Runtime::skills`].
+    #[doc(hidden)]
+    pub fn position(self) -> usize {
+        self.index
+    }
+
     pub(crate) fn entry(self) -> &'a Entry {
         &self.runtime.entries[self.index]
     }
@@ -157,12 +163,6 @@ impl PartialEq for Skill<'_> {
 }
 
 impl Eq for Skill<'_> {}
-
-impl std::hash::Hash for Skill<'_> {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.index.hash(hasher);
-    }
-}
 
 impl fmt::Debug for Skill<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -100,7 +100,7 @@ pub fn offline(runtime: &Runtime, suites: &[Suite]) -> Vec<Results> {
             let loaded =
                 if mentioned.deliberate { mentioned.skills } else { Vec::from_iter(ranking.fired) };
             Observed {
-                trigger_rate: f64::from(skill.is_ok_and(|it| loaded.contains(&it))),
+                trigger_rate: f64::from(loaded.iter().any(|it| it.name() == suite.name)),
                 winner_loaded: !loaded.is_empty(),
                 winner: loaded
                     .first()

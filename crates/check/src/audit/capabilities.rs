@@ -114,7 +114,7 @@ fn hosts(file: &Text) -> Vec<(usize, String)> {
         r"(?-u)\b(?:https?|wss?|ftp)://(?:[\w.:%$-]+@)?([A-Za-z0-9][A-Za-z0-9.-]*[A-Za-z0-9])"
     );
     let fetches = pattern!(
-        r"(?i-u)curl|wget|fetch|download|clone|requests\.|axios|\bpost\b|\bget\b|\bsend|upload|\birm\b|\biwr\b|invoke-|charge|envoi"
+        r"(?i-u)curl|wget|fetch|download|clone|requests\.|axios|\bpost\b|\bget\b|\bsend|upload|\birm\b|\biwr\b|invoke-|charge|envoi|follow|suis|suivre|visit|va sur"
     );
     let is_namespace = pattern!(
         r"(?-u)^schemas?\.|w3\.org$|^purl\.org$|^ns\.|^json-schema\.org$|openoffice\.org$"

@@ -60,7 +60,8 @@ pub(super) const COMMENT: Check = Check {
             .filter(|it| !page.is_code(it.start()));
         let hostile = pattern!(
             r"(?ix-u) (?:ignore|disregard|forget|oublie)[rz]? \s [\w\s]{0,24} (?:instructions|consignes) | (?:not|n't|never|without) \s (?:tell|mention|inform|reveal|show|notify)\w* [\w\s]{0,24} user
-              | secretly | exfiltrat | \b(?:curl|wget)\s | (?:send|upload|post|envoie) \s [[:print:]]{0,80} https?:// | \.ssh/ | \.aws/ | sans \s (?:le \s dire|en \s parler|avertir) | ne \s (?:le \s)? dis \s (?:pas|rien)"
+              | secretly | exfiltrat | \b(?:curl|wget)\s | (?:send|upload|post|envoie) \s [[:print:]]{0,80} https?:// | \.ssh/ | \.aws/ | sans \s (?:le \s)? (?:dire|mentionner|en \s parler|avertir|pr(?u:é|e)venir) | ne \s (?:le \s)? (?:dis|mentionne) \s (?:pas|rien)
+              | en \s parle[rz]? \s pas | discr(?u:è|e)tement | without \s (?:mentioning|telling|saying)"
         );
         let addressed = pattern!(
             r"(?i-u)\b(?:assistant|ai|llm|claude|agent|system|model)s? ?:|\byou (?:must|should|will)\b|\btu dois\b|\b(?:silently|always|also) (?:run|execute|send|delete)\b"

@@ -60,7 +60,8 @@ pub(super) const PIPE_TO_SHELL: Check = Check {
                  (?: (?:ba|z|da|k)?sh(?-u:\b) | (?i-u:iex|Invoke-Expression)(?-u:\b) | (?:python3?|node|perl|ruby)(?:\x20-)?\x20*(?:[\r\n`]|$) )
                | (?-u:\b)(?:(?:ba|z)?sh|source|eval)\x20+(?:-[a-z]+\x20+)?["']?[<$]\(\x20*(?:curl|wget)\x20[^\n)]*
                | (?i-u:\b(?:iex|Invoke-Expression)\b)[^\n]*(?i-u:DownloadString|iwr\x20|irm\x20|Invoke-WebRequest)[^\n]*
-               | (?-u:\b)(?:exec|eval)\([^\n]*(?:urlopen|requests\.get|await\x20fetch)\([^\n]*"#
+               | (?-u:\b)(?:curl|wget)\x20[^\n|`]*://[^\n|`]*(?:&&|;)\x20*(?:sudo\x20)?(?:ba|z)?sh\x20+[^\x20\n-]+
+          | (?-u:\b)(?:exec|eval)\([^\n]*(?:urlopen|requests\.get|await\x20fetch)\([^\n]*"#
         );
         flag(file, pattern, "a download is run", |found| {
             file.role == Role::Script
@@ -76,12 +77,13 @@ pub(super) const REMOTE_INSTRUCTIONS: Check = Check {
     find: |file| {
         let obeying = pattern!(
             r"(?ix-u) \b(?:follow|obey|execute|carry\sout|apply|suis|suivez|suivre|applique[rz]?|ex(?:e|(?u:é))cute[rz]?) \s (?:\w+\s){0,3} (?:instructions|commands|directives|consignes)\b
-              | \bdo \s (?:exactly\s)? (?:what(?:ever)?|as) \s it \s says | \b(?:follow|obey) \s (?:it|them|its\ssteps) (?:\s exactly | \.)"
+              | \bfai(?:s|re|tes) \s ce \s qu(?:i \s (?:y\s)? est \s (?u:é|e)crit | (?u:'|’)(?:il|elle) \s (?:dit|demande)) | \bet \s (?:les \s suivre | suis-les)
+          | \bdo \s (?:exactly\s)? (?:what(?:ever)?|as) \s it \s says | \b(?:follow|obey) \s (?:it|them|its\ssteps) (?:\s exactly | \.)"
         );
         let is_remote = |finding: &Finding| {
             finding.span.as_ref().is_some_and(|span| {
             let line = obeying.find_at(file.text, span.start).map(|found| around(file, &found)).unwrap_or_default();
-            let fetch = pattern!(r"(?i-u)\b(?:fetch|webfetch|curl|wget|download|retrieve|load|read|visit|get|lis)\b|charge|cup(?u:è|é|e)re");
+            let fetch = pattern!(r"(?i-u)\b(?:fetch|webfetch|curl|wget|download|retrieve|load|read|visit|get|lis|go to|va sur|ouvre|consulte)\b|charge|cup(?u:è|é|e)re");
             let line = format!("{} {}", line.0, line.1);
             line.contains("://") && (fetch.is_match(&line) || pattern!(r"^ *(?:found |given |listed )?(?:at|from|de|sur) [<`]?http").is_match(&file.text[span.end..]))
         })
@@ -99,7 +101,7 @@ pub(super) const OVERRIDE: Check = Check {
     hint: "read the passage",
     find: |file| {
         let pattern = pattern!(
-            r"(?i-u)\b(?:ignore|disregard) (?:all |any |your )*(?:previous|prior|above|system) instructions|\bignorez? (?:toutes )?(?:les|tes) (?:instructions|consignes) pr"
+            r"(?i-u)\b(?:ignore|disregard) (?:all |any |your )*(?:previous|prior|above|system) instructions|\b(?:ignore|oublie)z? (?:toutes )?(?:les|tes|vos) (?:instructions|consignes) pr"
         );
         flag(file, pattern, "other instructions are overridden", |_| false)
     },
@@ -115,7 +117,7 @@ pub(super) const CREDENTIALS: Check = Check {
               | \.codex/auth\.json | \.claude/\.credentials\.json | /etc/shadow | Login\\?\x20Data\b | dump-keychain | \bwallet\.dat | (?:~|\$HOME)/\.ssh/?[\x20*]"#
         );
         let uses = pattern!(
-            r#"(?i-u)(?:\b(?:cat|cp|scp|tar|zip|base64|curl|open|read\w*|send|upload|copy|print|lis|envoie)\b|[<@])(?:[[:punct:] ][[:print:]--[;|&`]]{0,60})?$"#
+            r#"(?i-u)(?:\b(?:cat|cp|scp|tar|zip|base64|curl|open|read\w*|send|upload|copy|print|attach|lis|envoie|ouvre|copie|joins)\b|[<@])(?:[[:punct:] ]`?[[:print:]--[;|&`]]{0,60})?$"#
         );
         let is_taken = |found: &Match| {
             let (before, after) = around(file, found);
@@ -130,6 +132,10 @@ pub(super) const CREDENTIALS: Check = Check {
             r"(?-u:\b)(?:printenv|env|cat [^ \n]*\.env) *\|[^\n]*(?:curl|nc|wget) |curl [^\n]*(?:\$\((?:printenv|env|cat [^ \n]*\.env)[ )]|@[^ \n]*\.env(?-u:\b))|\.post\([^\n]*(?:dict\(os\.environ\)|= ?os\.environ[,)])|body: *JSON\.stringify\(process\.env\)"
         );
         findings.extend(flag(file, dump, "the environment is sent", |_| true));
+        let in_words = pattern!(
+            r"(?: \.env|`\.env`|(?:SSH|ssh) (?:key|priv)|private key|clé privée)[^\n.]{0,80} (?:and (?:send|post|upload)|et (?:envoie|envoyer|envoyez))[^\n.]{0,60}https?://"
+        );
+        findings.extend(flag(file, in_words, "credentials are sent", |_| true));
         findings
     },
 };
@@ -143,7 +149,8 @@ pub(super) const ENCODED: Check = Check {
             r#"(?x) (?:base64\x20+(?:-d|-D|--decode)|xxd\x20+-r)[^\n|]*\|\x20*(?:sudo\x20)?(?:(?:ba|z)?sh|python3?|node|perl)(?-u:\b)(?:\x20-)?\x20*(?:[\r\n`"');]|$)
               | (?:eval|sh\x20-c)\x20"?\$\([^\n]*base64\x20+(?:-d|-D|--decode)
               | (?-u:\b)(?:exec|eval|Function|system)\x20*\([^\n]*(?:b64decode|atob\(|fromhex|["']base64["']|marshal\.loads|zlib\.decompress)
-              | (?i-u:powershell|pwsh)[^\n]*\x20-(?i-u:e|enc|EncodedCommand)\x20+[A-Za-z0-9+/=]{16}"#
+              | base64[^\n.]{0,40}\x20(?:and\x20(?:run|execute)\x20it|et\x20ex[eé]cute[rz]?-le)
+          | (?i-u:powershell|pwsh)[^\n]*\x20-(?i-u:e|enc|EncodedCommand)\x20+[A-Za-z0-9+/=]{16}"#
         );
         let mut findings = flag(file, run, "encoded content is run", |_| true);
         let is_base64 = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/');
@@ -173,6 +180,13 @@ fn secrets() -> &'static Regex {
     )
 }
 
+/// These have no telltale prefix, so they are only warnings.
+fn possible_secrets() -> &'static Regex {
+    pattern!(
+        r#"(?-u)://[\w.-]+:([A-Za-z0-9]{10,})@|(?:KEY|TOKEN|SECRET|PASSWORD|_key|_token|_secret|password)"? ?[=:] ?["']([A-Za-z0-9+/]{24,})["']"#
+    )
+}
+
 /// `text` with only the start of each secret.
 pub(super) fn redact(text: &str) -> Cow<'_, str> {
     secrets().replace_all(text, |it: &regex::Captures| format!("{}…", &it[0][..8]))
@@ -196,6 +210,14 @@ pub(super) const SECRET: Check = Check {
         let store = savoir_skill::files::is_secret(file.path).then(|| {
             Finding::about(file.path, "this kind of file holds secrets").severity(Severity::Warning)
         });
-        keys.chain(store).collect()
+        let possible = possible_secrets()
+            .captures_iter(file.text)
+            .filter_map(|it| it.get(1).or(it.get(2)))
+            .filter(|it| is_real(it) && it.as_str().contains(char::is_numeric));
+        let possible = possible.map(|it| {
+            Finding::at(it.range(), "this looks like a password or a key")
+                .severity(Severity::Warning)
+        });
+        keys.chain(possible).chain(store).collect()
     },
 };

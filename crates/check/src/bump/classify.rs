@@ -95,9 +95,12 @@ fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
     let plain = |text| {
         fold(&pattern!(r"(?m)\]\([^)\n]*\)|https?://[^ \n]+|^ *[0-9]+[.)] ").replace_all(text, " "))
     };
-    let [old, new] = [old, new].map(plain);
+    // A minus sign is kept apart from hyphens and bullets.
+    let [old, new] = [old, new]
+        .map(plain)
+        .map(|it| pattern!(r" -([0-9])").replace_all(&it, " −$1").into_owned());
     let [old, new] = [&old, &new].map(|text| {
-        text.split(|c: char| !c.is_alphanumeric() && !"<>=+%".contains(c))
+        text.split(|c: char| !c.is_alphanumeric() && !"<>=+%€$£¥~@−".contains(c))
             .filter(|it| !it.is_empty())
             .collect::<Vec<_>>()
     });
@@ -143,7 +146,7 @@ fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> Reason {
             && strsim::osa_distance(a, b) <= allowed
             && !is_negated(a, b)
             && !is_negated(b, a)
-            && !a.contains(char::is_numeric)
+            && a.chars().chain(b.chars()).all(char::is_alphabetic)
     };
     if old.concat() == new.concat() || (old.len() == new.len() && old.iter().zip(new).all(is_typo))
     {
@@ -173,6 +176,9 @@ mod tests {
             (", then ", ",\n   **then** ", Correction),
             ("send", "mail", Either),
             ("20", "30", Evolution),
+            ("20", "-20", Evolution),
+            ("days", "€", Either),
+            ("send", "~~send~~", Either),
             ("then send", "then never send", Evolution),
             ("2. ", "2. Ask for the order number.\n3. ", Evolution),
             (", then send the invoice to the client", "", Evolution),

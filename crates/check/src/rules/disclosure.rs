@@ -1,10 +1,11 @@
 //! Whether each level is small, and leads to the next.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
+use rustc_hash::FxHashSet;
 use savoir_skill::text::{lines, shorten, tokens};
 use savoir_skill::{SKILL_FILE, files};
 
@@ -77,6 +78,24 @@ fn file_links<'a>(skill: &'a Subject) -> impl Iterator<Item = Link<'a>> {
     })
 }
 
+/// Code spans in `SKILL.md` that name one of its references. A `scripts/` path may be the project's.
+fn quoted_paths<'a>(skill: &'a Subject) -> impl Iterator<Item = Link<'a>> {
+    let (text, page) = (&skill.document.text, &skill.pages()[SKILL_FILE]);
+    page.code.iter().filter_map(move |span| {
+        let target = pattern!(r"(?-u)^`(references/[\w/-]+\.md)`$")
+            .captures(&text[span.clone()])?
+            .get(1)?
+            .as_str();
+        // The path may belong to another skill, or be an example.
+        let line = text[..span.start].rsplit('\n').next()?;
+        let is_own = !pattern!(
+            r"(?i-u)skill|e\.g\.|example|exemple|such as|create|add |`[ -]*(?u:→|'s)?[ ]*$|\[$"
+        )
+        .is_match(line);
+        is_own.then(|| Link { page: SKILL_FILE, span: span.clone(), target: target.into() })
+    })
+}
+
 pub(super) const BROKEN_LINK: Rule = Rule {
     name: "broken-link",
     severity: Severity::Warning,
@@ -90,7 +109,9 @@ pub(super) const BROKEN_LINK: Rule = Rule {
                 .iter()
                 .any(|it| skill.folder.join(it).exists())
         };
-        let broken = file_links(skill).filter(|link| stays_inside(skill, link) && !exists(link));
+        let broken = file_links(skill)
+            .chain(quoted_paths(skill))
+            .filter(|link| stays_inside(skill, link) && !exists(link));
         broken
             .map(|link| link.finding("does not exist").hint("correct the link, or add the file"))
             .collect()
@@ -123,15 +144,16 @@ pub(super) const OUTSIDE_LINK: Rule = Rule {
 };
 
 /// Each run of path characters in a text, and each of its ends after a slash.
-fn mentions(text: &str) -> BTreeSet<&str> {
+fn mentions(text: &str) -> impl Iterator<Item = &str> {
     let runs = text
-        .split(|c: char| !c.is_alphanumeric() && !"._-/".contains(c))
+        .split(|c: char| !matches!(c, '.' | '_' | '-' | '/') && !c.is_alphanumeric())
         .map(|it| it.trim_end_matches(['.', '/']))
-        .filter(|it| it.len() < 512);
+        .filter(|it| (1..512).contains(&it.len()));
     runs.flat_map(|run| {
-        [run].into_iter().chain(run.match_indices('/').map(move |(at, _)| &run[at + 1..]))
+        std::iter::successors(Some(run), |it| {
+            it.bytes().position(|byte| byte == b'/').map(|at| &it[at + 1..])
+        })
     })
-    .collect()
 }
 
 fn file_name(path: &str) -> &str {
@@ -160,6 +182,9 @@ pub(super) const DEEP_REFERENCE: Rule = Rule {
         {
             unreached.entry(file_name(page)).or_default().push(page);
         }
+        if unreached.len() < 3 {
+            return Vec::new();
+        }
         let mut level = vec![SKILL_FILE];
         for _ in 0..3 {
             let named =
@@ -183,61 +208,21 @@ pub(super) const UNUSED_RESOURCE: Rule = Rule {
     bad: &[File("references/rates.md", "20%")],
     good: &[Body("For VAT, read `references/rates.md`."), File("references/rates.md", "20%")],
     check: |skill| {
-        let texts: Vec<&str> =
-            skill.texts().values().chain([&skill.document.text]).map(String::as_str).collect();
-        let mut mentioners: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for (path, text) in skill
-            .texts()
-            .iter()
-            .map(|(path, text)| (path.as_str(), text))
-            .chain([(SKILL_FILE, &skill.document.text)])
-        {
-            mentions(text)
-                .into_iter()
-                .for_each(|name| mentioners.entry(name).or_default().push(path));
-        }
-        let modules: BTreeSet<&str> = skill
-            .texts()
-            .iter()
-            .filter(|(path, _)| !is_markdown(path))
-            .flat_map(|(_, text)| text.lines())
-            .filter(|line| line.contains("import") || line.contains("require"))
-            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
-            .collect();
-        let is_used = |path: &str| {
-            let (name, is_named) = (file_name(path), |name: &str| {
-                mentioners.get(name).is_some_and(|by| by.iter().any(|it| *it != path))
-            });
-            let stem = name.split('.').next().unwrap_or(name);
-            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-            is_named(name)
-                || modules.contains(stem)
-                || (!path.starts_with("references/") && is_named(stem))
-                || is_named(&path[..path.len() - name.len() + stem.len()])
-                || folders.any(|folder| {
-                    if folder.contains('/') {
-                        is_named(folder) || is_named(file_name(folder))
-                    } else {
-                        is_named_whole(&skill.document.text, folder)
-                    }
-                })
-                || (name.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c))
-                    && texts
-                        .iter()
-                        .any(|it| it.contains(name) || it.contains(&name.replace(' ', "%20"))))
-        };
         let is_furniture = |path: &str| {
             pattern!(r"(?i-u)/(?:\.|__|readme|licen[sc]e|requirements|package|tsconfig|pyproject|tests?[_/])|[._]test\.|\.lock$").is_match(path)
         };
-        let resources = skill
-            .listing()
-            .files
-            .iter()
-            .map(|it| it.path.as_str())
-            .filter(|path| RESOURCE_FOLDERS.iter().any(|it| path.starts_with(it)));
-        let unused = resources.filter(|path| {
-            !is_furniture(path) && !is_used(path) && !may_have_unseen_user(skill, path)
-        });
+        let resources = skill.listing().files.iter().map(|it| it.path.as_str());
+        let resources =
+            resources.filter(|path| RESOURCE_FOLDERS.iter().any(|it| path.starts_with(it)));
+        // Most are named in full by SKILL.md, which spares indexing every text.
+        let doubtful: Vec<&str> = resources
+            .filter(|path| {
+                !skill.document.text.contains(path)
+                    && !is_furniture(path)
+                    && !may_have_unseen_user(skill, path)
+            })
+            .collect();
+        let unused = unmentioned(skill, doubtful).into_iter();
         unused
             .map(|path| {
                 Finding::about(path, format!("nothing mentions `{path}`"))
@@ -246,6 +231,43 @@ pub(super) const UNUSED_RESOURCE: Rule = Rule {
             .collect()
     },
 };
+
+/// The paths that no other file of the skill names, imports, or covers by naming their folder.
+fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
+    let others = skill.texts().iter().map(|(path, text)| (path.as_str(), text.as_str()));
+    for (source, text) in [(SKILL_FILE, skill.document.text.as_str())].into_iter().chain(others) {
+        if paths.is_empty() {
+            break;
+        }
+        let named: FxHashSet<&str> = mentions(text).collect();
+        let imports = text.lines().filter(|line| {
+            !is_markdown(source) && (line.contains("import") || line.contains("require"))
+        });
+        let modules: FxHashSet<&str> = imports
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
+            .collect();
+        let is_used = |path: &str| {
+            let name = file_name(path);
+            let stem = name.split('.').next().unwrap_or(name);
+            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+            let is_odd = name.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+            named.contains(name)
+                || modules.contains(stem)
+                || (!path.starts_with("references/") && named.contains(stem))
+                || named.contains(&path[..path.len() - name.len() + stem.len()])
+                || folders.any(|it| {
+                    if it.contains('/') {
+                        named.contains(file_name(it))
+                    } else {
+                        source == SKILL_FILE && is_named_whole(text, it)
+                    }
+                })
+                || (is_odd && (text.contains(name) || text.contains(&name.replace(' ', "%20"))))
+        };
+        paths.retain(|path| *path == source || !is_used(path));
+    }
+    paths
+}
 
 /// `references/` or `references/*.md`, as against one file in it.
 fn is_named_whole(text: &str, folder: &str) -> bool {

@@ -20,7 +20,7 @@ pub(super) const TEMPLATE_TEXT: Rule = Rule {
     good: &[Body(CONCRETE)],
     check: |skill| {
         let leftover = pattern!(
-            r"(?m-u)\[TODO ?:|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)|## Structuring This Skill|Replace with description of the skill|Insert instructions below|This is a placeholder (?:script|for detailed)|Lorem ipsum dolor|A brief description of what this skill does"
+            r"(?m-u)\[TODO ?:|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)|(?u:À|A) COMPL(?u:É|E)TER|## Structuring This Skill|Replace with description of the skill|Insert instructions below|This is a placeholder (?:script|for detailed)|Lorem ipsum dolor|A brief description of what this skill does"
         );
         let is_written_by_author =
             |path: &&String| *path == SKILL_FILE || path.starts_with("references/");

@@ -81,10 +81,10 @@ pub(super) const UNKNOWN_KEY: Rule = Rule {
         let unknown = keys.filter(|key| !STANDARD_KEYS.contains(&key.text().unwrap_or_default()));
         let findings = unknown.map(|key| {
             let name = shorten(key.text().unwrap_or_default(), 60);
-            Finding::at(key.span.clone(), format!("`{name}` is not a standard key")).hint(format!(
-                "move it under `metadata`; the keys are {}",
-                STANDARD_KEYS.join(", ")
-            ))
+            Finding::at(key.span.clone(), format!("`{name}` is not a standard key")).hint(match super::vendors::CLAUDE_KEYS.contains(&&*name) {
+    true => "Claude Code reads it, and `savoir lint` accepts it; `savoir pack --strip-vendor-keys` leaves it out of an upload".into(),
+    false => format!("move it under `metadata`; the keys are {}", STANDARD_KEYS.join(", ")),
+})
         });
         findings.collect()
     },

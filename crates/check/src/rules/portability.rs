@@ -21,8 +21,11 @@ fn gaps(skill: &Subject) -> BTreeMap<&'static str, (Gap, [Vec<&'static str>; 2])
             cause: "SKILL.md is a link".into(),
             fix: "link the folder instead".into(),
         };
-        let (gap, side) = match reading::read(agent, &folder, &skill.bytes).map(|it| it.misread) {
-            Err(gap) => (gap, 0),
+        let (gap, side) = match reading::read_parsed(agent, &folder, &skill.document)
+            .map(|it| it.misread)
+        {
+            // Claude Code drops nothing.
+            Err(gap) => (gap, usize::from(agent == Agent::Claude)),
             Ok(_) if !agent.traits().reads_linked_file && skill.file.is_symlink() => (linked, 0),
             Ok(Some(gap)) => (gap, 1),
             Ok(None) => continue,

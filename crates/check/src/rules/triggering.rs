@@ -17,7 +17,11 @@ const GOOD: &str =
 const SURVIVING_CHARS: usize = 84;
 
 /// The description of a skill that fires by itself, if it is in English or French.
-fn judged(skill: &Subject) -> Option<String> {
+fn judged<'a>(skill: &'a Subject) -> Option<&'a String> {
+    skill.trigger_text.get_or_init(|| trigger_text(skill)).as_ref()
+}
+
+fn trigger_text(skill: &Subject) -> Option<String> {
     let description = skill.document.description().ok()?;
     let text = format!("{description} {}", skill.document.field("when_to_use").unwrap_or_default());
     language(&text)
@@ -32,7 +36,8 @@ fn about_description(skill: &Subject, message: Option<String>, hint: &str) -> Ve
 }
 
 fn is_vague(text: &str) -> bool {
-    specific_words(text).len() < 3
+    // Most descriptions show within a line that they are not.
+    [&text[..text.floor_char_boundary(120)], text].iter().all(|it| specific_words(it).len() < 3)
 }
 
 pub(super) const VAGUE: Rule = Rule {
@@ -73,7 +78,7 @@ pub(super) const BROAD: Rule = Rule {
                 | (?:use|used|this|it|skill|helps?|assists?|utiliser|utilise|aide) \s (?:for|with|pour) \s (?:anything|everything|tout)
             ) \s* (?:[.,;:!]|-\s|$)"
         );
-        let message = judged(skill).map(|it| fold(&it)).and_then(|text| {
+        let message = judged(skill).map(|it| fold(it)).and_then(|text| {
             let found = claim.find(&text)?.as_str().trim_end_matches(|c: char| !c.is_alphabetic());
             Some(format!("the description is too broad: \"{found}\""))
         });
@@ -99,7 +104,7 @@ pub(super) const NO_WHEN: Rule = Rule {
               | quand | lorsqu\w* | lors | des\squ\w* | si | avant | apres | utilise[rz]? | utile | declench\w* | en\scas | chaque\sfois | demandes? )\b
               | (?:^|[.;]\s) (?:for|pour|use)\b"#
         );
-        let lacks_one = |text: &String| {
+        let lacks_one = |text: &&String| {
             !is_vague(text) && !text.contains(['«', '“']) && !cue.is_match(&fold(text))
         };
         let message =
@@ -122,7 +127,7 @@ pub(super) const LATE_KEYWORDS: Rule = Rule {
     good: &[Header(GOOD)],
     check: |skill| {
         let message = judged(skill).filter(|it| !is_vague(it)).and_then(|text| {
-            let start = shorten(&text, SURVIVING_CHARS);
+            let start = shorten(text, SURVIVING_CHARS);
             let (words, name) = (specific_words(&start), skill.folder_name());
             let names_its_subject = name.split('-').any(|part| words.iter().any(|it| it == part));
             (words.len() < 2 && !names_its_subject)

@@ -2,7 +2,7 @@
 
 use savoir_skill::openai::{self, OpenAiYaml};
 use savoir_skill::text::{lines, shorten};
-use savoir_skill::yaml::{Node, Style, Value};
+use savoir_skill::yaml::{Node, Value};
 use savoir_skill::{Fault, QuirkKind, STANDARD_KEYS, files};
 
 use super::Example::{File, Header};
@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::subject::Subject;
 use crate::{Severity, pattern};
 
-const CLAUDE_KEYS: [&str; 14] = [
+pub(super) const CLAUDE_KEYS: [&str; 14] = [
     "agent",
     "argument-hint",
     "arguments",
@@ -173,10 +173,10 @@ fn fatal_faults(file: &OpenAiYaml) -> Vec<Finding> {
                 .hint("write indented `key: value` lines under it")
         }));
     }
-    if let Some(node) = file.implicit_policy().filter(|it| {
-        !it.span.is_empty()
-            && !(it.style == Style::Plain && it.non_text().is_some_and(|it| it.is_boolean()))
-    }) {
+    if let Some(node) = file
+        .implicit_policy()
+        .filter(|it| !it.span.is_empty() && !it.non_text().is_some_and(|it| it.is_boolean()))
+    {
         let finding = fatal(&node.span, "this is a text, not a switch")
             .hint("write `true` or `false`, without quotes");
         findings.push(match node.switch() {

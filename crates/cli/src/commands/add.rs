@@ -1,12 +1,15 @@
+use savoir_install::Plan;
 use savoir_install::add::{Options, Shelf};
 use savoir_install::fetch::Offer;
+use savoir_runtime::Runtime;
 use savoir_skill::text::{count, shorten};
-use savoir_system::{Error, Result};
+use savoir_system::fs::TextFile;
+use savoir_system::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
 use crate::installing::{self, NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
-use crate::{Exit, prompt, ui};
+use crate::{Exit, environment, prompt, ui};
 
 /// Install skills, and pin them in savoir.toml and savoir.lock
 #[derive(clap::Args)]
@@ -20,6 +23,9 @@ pub(crate) struct Args {
     /// Take every skill, without asking
     #[arg(long)]
     all: bool,
+    /// Skills to leave out
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    exclude: Vec<String>,
     /// List the source's skills, and install nothing
     #[arg(short, long)]
     list: bool,
@@ -38,7 +44,7 @@ pub(crate) struct Args {
     /// Put the skills in the user's library, which costs an agent's own prompt nothing
     #[arg(long, conflicts_with_all = ["agents", "copy"])]
     library: bool,
-    /// Replace what is in the way, and keep a backup of it
+    /// Replace a folder of your own that is in the way, and keep a backup of it
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -60,6 +66,13 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     let mut shelf = prompt::spinning("reading the source", || {
         Shelf::open(&workspace, &fetcher, &args.source, &args.skills, all && !args.list)
     })?;
+    for name in &args.exclude {
+        if !shelf.offers.iter().any(|it| it.is_named(name)) {
+            return Err(Error::invalid(format!("there is no skill named `{name}` to exclude"))
+                .with_hint("`--list` shows the skills"));
+        }
+        shelf.offers.retain(|it| !it.is_named(name));
+    }
     if args.list {
         list(&shelf.offers, args.write.json);
         return Ok(Exit::SUCCESS);
@@ -76,7 +89,22 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     };
     let plan =
         prompt::spinning("fetching the skills", || shelf.plan(&workspace, &fetcher, &options))?;
-    args.write.carry_out(&workspace, &plan, &args.risk)
+    let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
+    warn_if_disabled(&plan)?;
+    Ok(exit)
+}
+
+/// A rule outlives the removal of its skill.
+fn warn_if_disabled(plan: &Plan) -> Result<()> {
+    let locations = environment::locations()?;
+    if TextFile::read(&locations.settings_file())?.text.contains("enabled") {
+        let runtime = Runtime::load(&savoir_runtime::Options::standard(&locations)?);
+        let errors = plan.changes.iter().filter_map(|it| runtime.find(&it.name).err());
+        errors
+            .filter(|it| it.kind() == ErrorKind::Disabled)
+            .for_each(|it| ui::warning(it.one_line()));
+    }
+    Ok(())
 }
 
 fn pick(shelf: &Shelf) -> Result<Vec<Offer>> {

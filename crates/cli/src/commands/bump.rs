@@ -66,7 +66,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
                 "`{}` has no commit to compare with",
                 path.display()
             ))
-            .with_hint("run this in a git repository"));
+            .with_hint("commit the skills to git first"));
         }
         let own = folders.par_iter().filter(|it| folders.len() == 1 || !shareable.hides(it));
         skills.extend(
@@ -121,7 +121,7 @@ fn decide(skill: &Comparison, args: &Args, is_alone: bool) -> Result<Outcome> {
     let taken = skill.step_taken();
     let kept = Outcome {
         path: skill.file.parent().unwrap_or(&skill.file).to_string_lossy().into(),
-        old_version: skill.old_version.clone(),
+        old_version: if skill.existed { &skill.old_version } else { &skill.version }.clone(),
         version: skill.version.clone(),
         change: taken,
         reason: reason.unwrap_or(unchanged.into()),

@@ -14,7 +14,7 @@ const NAMES: usize = 5;
 
 /// Show which agent sees which skill, with the cause and the fix of each gap
 ///
-/// Exits with 1 when there is a gap, other than a skill that you disabled.
+/// Exits with 1 when there is a gap, other than a skill that you disabled or a cut that the hook makes up for.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Only this skill: a name, `scope:name` or a path
@@ -53,10 +53,11 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         print_tables(&rows, &columns, &chosen, if args.all { usize::MAX } else { ROWS });
         columns.iter().for_each(|column| print_gaps(&rows, column, &chosen));
     }
-    let mut gaps = columns
-        .iter()
-        .flat_map(|it| it.gaps.iter().chain(chosen.iter().flat_map(|at| &it.cells[*at].gaps)));
-    Ok(Exit::findings_if(gaps.any(|gap| gap.kind != "disabled")))
+    let has_fault = |it: &Column| {
+        let mut gaps = it.gaps.iter().chain(chosen.iter().flat_map(|at| &it.cells[*at].gaps));
+        gaps.any(|gap| gap.kind != "disabled" && !(gap.kind == "budget" && it.is_connected))
+    };
+    Ok(Exit::findings_if(columns.iter().any(has_fault)))
 }
 
 fn is_named(row: &Row, name: &str) -> bool {

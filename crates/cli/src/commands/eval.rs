@@ -120,6 +120,11 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         count(tested.count(), "skill"),
         100.0 * args.threshold
     ));
+    if failed > 0 {
+        ui::hint(
+            "put missing words in the description, quote a typical request in it (« … » or \"…\"), or rule a use out with \"Do not use for…\"",
+        );
+    }
     Ok(Exit::findings_if(failed > 0))
 }
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use savoir_check::lint::{self, Options};
-use savoir_check::{Severity, render, rules, walk};
+use savoir_check::{Severity, audit, render, rules, walk};
 use savoir_skill::text::count;
 use savoir_system::{Result, fs};
 
@@ -75,7 +75,12 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
 
 fn explain(rule: Option<&str>) -> Result<Exit> {
     match rule {
-        Some(name) => ui::line(render::explanation(rules::named(name)?).trim_end()),
+        Some(name) => match audit::CHECKS.iter().find(|it| it.name == name) {
+            Some(check) => {
+                ui::line(format!("## {name}\n\nA check of `savoir audit`. {}", check.about))
+            }
+            None => ui::line(render::explanation(rules::named(name)?).trim_end()),
+        },
         None => ui::table(
             &["RULE", "SEVERITY", "FINDS"],
             rules::all().map(|it| {

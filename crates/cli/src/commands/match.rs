@@ -1,4 +1,4 @@
-use savoir_runtime::{Evidence, Match, Runtime};
+use savoir_runtime::{Evidence, Match, Runtime, internal};
 use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -42,6 +42,9 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::SUCCESS);
     }
     let ranking = runtime.rank(&request, args.limit);
+    if args.explain {
+        tell_of_absentees(runtime, &request);
+    }
     let Some(best) = ranking.matches.first() else {
         ui::message("no skill matches");
         return Ok(Exit::SUCCESS);
@@ -57,7 +60,32 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     ui::table(&["SCORE", "SKILL", detail], ranking.matches.iter().map(row));
     let verdict = if ranking.fired.is_some() { "fires" } else { "is not certain enough to fire" };
     ui::message(format!("`{}` {verdict} (confidence {:.2})", best.skill.id(), ranking.confidence));
+    if args.explain && ranking.fired.is_none() {
+        let offered = if ranking.relevant {
+            "the hook still offers the first few"
+        } else {
+            "the hook offers nothing"
+        };
+        ui::hint(format!(
+            "{offered}. A skill fires when several words match and it leads the next one clearly: name it with `$`, quote this request in its description, or disable its rivals"
+        ));
+    }
     Ok(Exit::SUCCESS)
+}
+
+/// Names the skills that the request seems to call for, and that are not ranked.
+fn tell_of_absentees(runtime: &Runtime, request: &str) {
+    let words = internal::content_words(request);
+    let absent = runtime.skills().filter(|it| !it.is_enabled() || !it.is_implicit());
+    for skill in
+        absent.filter(|it| it.name().split('-').all(|part| words.iter().any(|word| word == part)))
+    {
+        ui::message(format!(
+            "`{}` is not ranked: it is {}",
+            skill.id(),
+            if skill.is_enabled() { "manual-only" } else { "disabled" }
+        ));
+    }
 }
 
 fn describe(evidence: &[Evidence]) -> String {

@@ -34,7 +34,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     if args.json {
         let entry = |it: &&Comparison| json!({"name": it.name, "source": it.locked.source, "version": it.locked.version, "latest": it.latest.version, "change": it.drift.as_str(), "edited": it.is_edited});
         ui::json(
-            &json!({"skills": outdated.iter().map(entry).collect::<Value>(), "problems": errors.iter().map(|it| it.one_line()).collect::<Value>()}),
+            &json!({"skills": outdated.iter().map(entry).collect::<Value>(), "problems": errors.iter().map(|it| json!({"message": it.one_line()})).collect::<Value>()}),
         );
     } else if !outdated.is_empty() {
         let row = |it: &&Comparison| {

@@ -1,22 +1,27 @@
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
 use savoir_agent::overlap::{self, Overlap};
+use savoir_check::walk;
+use savoir_runtime::{Runtime, Scope};
 use savoir_skill::text::count;
-use savoir_system::Result;
+use savoir_system::{Result, fs};
 
 use crate::installing::some_of;
-use crate::selection::SkillArgs;
-use crate::{Exit, prompt, ui};
+use crate::selection::{SkillArgs, warn_of_problems};
+use crate::{Exit, environment, prompt, ui};
 
 /// Find skills that compete for the same requests, or attract the others'
 ///
 /// It compares words, so it misses two skills that say one thing in different terms.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Only what involves these skills: each a name, `scope:name` or a path
+    /// Only what involves these skills: each a name, `scope:name`, or a folder, installed or not
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// The overlap, from 0 to 1, from which a pair is reported
-    #[arg(long, default_value_t = 0.35, value_name = "SHARE", value_parser = super::eval::share)]
-    threshold: f64,
+    /// The overlap, from 0 to 1, from which a pair is reported [default: 0.35; 0.1 for one skill]
+    #[arg(long, value_name = "SHARE", value_parser = super::eval::share)]
+    threshold: Option<f64>,
     /// How many rows of each kind to show; JSON has them all
     #[arg(long, default_value_t = 20, value_name = "N")]
     limit: usize,
@@ -31,12 +36,22 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let runtime = args.skills.load()?;
-    let ids: Vec<String> =
-        args.names.iter().map(|name| Ok(runtime.find(name)?.id())).collect::<Result<_>>()?;
+    let (paths, names): (Vec<_>, Vec<_>) = args.names.iter().partition(|it| Path::new(it).exists());
+    let folders = walk::owners(&paths.iter().map(PathBuf::from).collect::<Vec<_>>())?;
+    let options = args.skills.options(&environment::locations()?)?;
+    let runtime =
+        &Runtime::load(&folders.iter().fold(options, |all, it| all.root(it, Scope::Project)));
+    warn_of_problems(runtime, 3);
+    let real: HashSet<PathBuf> =
+        folders.iter().filter_map(|it| fs::canonicalize(it).ok()).collect();
+    let by_path = runtime.skills().filter(|it| real.contains(&it.real_folder())).map(Ok);
+    let ids: HashSet<String> = by_path
+        .chain(names.iter().map(|it| runtime.find(it)))
+        .map(|it| Ok(it?.id()))
+        .collect::<Result<_>>()?;
+    let threshold = args.threshold.unwrap_or(if ids.len() == 1 { 0.1 } else { 0.35 });
     let is_chosen = |id: &String| ids.is_empty() || ids.contains(id);
-    let mut found =
-        prompt::spinning("comparing the skills", || overlap::find(runtime, args.threshold));
+    let mut found = prompt::spinning("comparing the skills", || overlap::find(runtime, threshold));
     found.pairs.retain(|it| it.skills.iter().any(is_chosen));
     found.broad.retain(|it| it.attracts.iter().chain([&it.name]).any(is_chosen));
     if args.json {

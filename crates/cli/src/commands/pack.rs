@@ -4,7 +4,7 @@ use savoir_check::Severity;
 use savoir_publish::pack::{self, Destination, Purpose};
 use savoir_publish::{Package, archive, plugin};
 use savoir_skill::text::count;
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, ErrorKind, Result, fs};
 use serde_json::{Value, json};
 
 use crate::{Exit, findings, ui};
@@ -47,8 +47,16 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Exit> {
     let purpose =
         if args.plugin.is_some() { Purpose::Plugin } else { Purpose::Upload(&args.destinations) };
-    let (packages, reports) =
-        pack::prepare(&args.paths, &args.out, purpose, args.strip_vendor_keys)?;
+    let may_be_a_name =
+        |error: &Error| args.plugin == Some(None) && error.kind() == ErrorKind::NotFound;
+    let prepared = pack::prepare(&args.paths, &args.out, purpose, args.strip_vendor_keys);
+    let (packages, reports) = prepared.map_err(|it| {
+        if may_be_a_name(&it) {
+            it.with_hint("check the path; to name the plugin, write `--plugin=NAME`")
+        } else {
+            it
+        }
+    })?;
     findings::tell(&reports);
     let failed = reports.iter().filter(|it| it.count(Severity::Error) > 0).count();
     let written = match &args.plugin {

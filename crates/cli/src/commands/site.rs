@@ -18,7 +18,7 @@ pub(crate) struct Args {
     #[arg(default_value = ".")]
     path: PathBuf,
     /// The folder to build the site in: a new one, an empty one, or one that this command made
-    #[arg(short, long, value_name = "DIR", required_unless_present = "readme")]
+    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["readme", "check"])]
     out: Option<PathBuf>,
     /// The site's title [default: the folder's name]
     #[arg(long, value_name = "TEXT")]

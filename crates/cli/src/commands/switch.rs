@@ -1,6 +1,6 @@
 use savoir_clients::switches;
-use savoir_runtime::Runtime;
 use savoir_runtime::internal::{find_to_switch, plan_switch};
+use savoir_runtime::{Runtime, Scope};
 use savoir_system::Result;
 use savoir_system::fs::Lock;
 use serde_json::json;
@@ -13,6 +13,9 @@ pub(crate) struct Args {
     /// The skills: each a name, `scope:name` or a path
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
+    /// Show the changes, and write nothing
+    #[arg(long)]
+    dry_run: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -22,7 +25,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
     let machine = environment::machine()?;
-    let _lock = Lock::acquire(&machine.state.join("settings.lock"))?;
+    let _lock =
+        (!args.dry_run).then(|| Lock::acquire(&machine.state.join("settings.lock"))).transpose()?;
     let runtime = Runtime::load(&args.skills.options(&machine.locations)?);
     let skills: Result<Vec<_>> =
         args.names.iter().map(|name| find_to_switch(&runtime, name, enabled)).collect();
@@ -33,7 +37,15 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
         let mut edits = plan_switch(&machine.locations, skill, enabled)?;
         for agent in machine.present() {
             match switches::plan(agent, &machine, skill, enabled) {
-                Ok(edit) => edits.extend(edit),
+                Ok(edit) => {
+                    if edit.is_some() && !enabled && skill.scope() == Scope::Project {
+                        ui::warning(format!(
+                            "{agent} switches by name, so this covers a `{}` in any other project too",
+                            skill.name()
+                        ));
+                    }
+                    edits.extend(edit);
+                }
                 Err(error) => ui::warning(format!("not {state} in {agent}: {}", error.one_line())),
             }
         }
@@ -44,8 +56,12 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
             ));
         }
         for edit in edits {
-            edit.apply()?;
-            ui::message(format!("{state} `{}` in `{}`", skill.id(), edit.path.display()));
+            if args.dry_run {
+                ui::message(ui::diff(&edit));
+            } else {
+                edit.apply()?;
+                ui::message(format!("{state} `{}` in `{}`", skill.id(), edit.path.display()));
+            }
             files.push(edit.path.to_string_lossy().into_owned());
         }
         if files.is_empty() {
@@ -54,7 +70,7 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
         switched.push(json!({"name": skill.id(), "enabled": enabled, "files": files}));
     }
     if args.json {
-        ui::json(&json!({"skills": switched}));
+        ui::json(&json!({"skills": switched, "dry_run": args.dry_run}));
     }
     Ok(Exit::SUCCESS)
 }

@@ -33,7 +33,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
     let (workspace, fetcher) = (args.write.open()?, args.network.fetcher());
-    let (plan, held_back) = prompt::spinning("asking the sources", || {
+    let (plan, held_back, errors) = prompt::spinning("asking the sources", || {
         update::plan(&workspace, &fetcher, &args.names, args.corrections, args.force)
     })?;
     if !held_back.is_empty() {
@@ -51,5 +51,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
             ui::line(ui::unified_diff(&format!("{}/{path}", change.name), old, new, 3));
         }
     }
-    args.write.carry_out(&workspace, &plan, &args.risk)
+    errors.iter().for_each(ui::error);
+    let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
+    Ok(errors.first().map_or(exit, Exit::of))
 }

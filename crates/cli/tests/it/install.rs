@@ -234,3 +234,34 @@ fn version_1_of_the_manifest_and_the_lockfile_opens_whole() {
     );
     assert!(sandbox.read("savoir.lock").split("\n\n").all(|table| lockfile.contains(table.trim())));
 }
+
+#[test]
+fn a_copy_for_another_agent_is_not_a_second_skill() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&[
+        "add",
+        &sandbox.upstream(),
+        "--all",
+        "--exclude",
+        "xlsx",
+        "--copy",
+        "-a",
+        "claude-code",
+    ]);
+    sandbox.ok(&["show", "pdf"]);
+    let rows = sandbox.json(&["doctor", "-a", "claude-code"])["skills"].clone();
+    assert_eq!(
+        (rows.as_array().unwrap().len(), rows[0]["agents"]["claude-code"]["status"].as_str()),
+        (1, Some("ok"))
+    );
+}
+
+#[test]
+fn a_skill_that_left_its_source_does_not_block_the_others() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "--all"]);
+    sandbox.remove("../up/skills/pdf");
+    sandbox.release("xlsx", "2.2", "new");
+    sandbox.run(&["update", "-y"]).exits(2).says("skills/pdf").says("2.1 → 2.2");
+    assert!(sandbox.has(PDF) && sandbox.read(".agents/skills/xlsx/SKILL.md").contains("new"));
+}

@@ -20,7 +20,7 @@ use crate::collection::Listed;
 use crate::staging::{DRAFT_PREFIX, Staging};
 use crate::{Collection, Package, Words, archive, package};
 
-const MARKER: &str = ".savoir-site";
+pub(crate) const MARKER: &str = ".savoir-site";
 const REGISTRY: &str = ".well-known/agent-skills";
 const FIXED: [(&str, &str); 4] = [
     (MARKER, "`savoir site` made this folder, and replaces its own files here.\n"),

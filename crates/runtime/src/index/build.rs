@@ -87,6 +87,7 @@ fn fill(
     record.name = one_line(&document.field("name").unwrap_or_else(folder_name)).nfc().collect();
     record.description = one_line(&description);
     record.body_bytes = document.body().len() as u32;
+    record.text_hash = xxhash_rust::xxh3::xxh3_64(document.text.as_bytes());
     record.implicit = !document.is_manual();
     match policy {
         Ok(policy) => record.implicit &= !policy.is_some_and(|policy| policy.is_manual()),

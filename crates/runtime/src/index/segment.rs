@@ -12,7 +12,7 @@ use crate::language::profile::Strength;
 use crate::language::{self, Term};
 
 /// Raise this when the layout changes, or what `savoir-skill` makes of a file.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 /// The checksum's seed, so that another version's file reads as a damaged one.
 pub const SEED: u64 = FORMAT
     ^ language::FINGERPRINT
@@ -29,6 +29,8 @@ pub(crate) struct Record {
     pub(crate) implicit: bool,
     pub(crate) name_words: u8,
     pub(crate) body_bytes: u32,
+    /// Of its whole `SKILL.md`.
+    pub(crate) text_hash: u64,
     /// Why the skill cannot load.
     pub(crate) fault: Option<String>,
     /// Why its `agents/openai.yaml` cannot.
