@@ -12,7 +12,8 @@ const SKILLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/skills
 static CACHE: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 static SOUND: LazyLock<(String, PathBuf, Vec<u8>)> = LazyLock::new(|| {
     let answer = answer();
-    let file = CACHE.path().join("index").read_dir().unwrap().next().unwrap().unwrap().path().join("0");
+    let file =
+        CACHE.path().join("index").read_dir().unwrap().next().unwrap().unwrap().path().join("0");
     (answer, file.clone(), std::fs::read(file).unwrap())
 });
 

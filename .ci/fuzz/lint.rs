@@ -15,6 +15,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(folder.join("SKILL.md"), bytes).unwrap();
     let audit = Audit::of_folder(&folder).unwrap();
-    let (reports, _) = lint(&[folder], &Options { fix: bytes.len().is_multiple_of(2), ..Options::default() }).unwrap();
-    reports[0].diagnostics.iter().chain(&audit.report.diagnostics).for_each(|it| drop(render::text(it)));
+    let (reports, _) =
+        lint(&[folder], &Options { fix: bytes.len().is_multiple_of(2), ..Options::default() })
+            .unwrap();
+    reports[0]
+        .diagnostics
+        .iter()
+        .chain(&audit.report.diagnostics)
+        .for_each(|it| drop(render::text(it)));
 });

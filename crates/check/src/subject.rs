@@ -31,7 +31,8 @@ pub(crate) struct Subject<'a> {
     drafts: &'a Drafts,
     listing: OnceCell<Listing>,
     texts: OnceCell<BTreeMap<String, String>>,
-    pages: OnceCell<BTreeMap<String, Markdown>>,
+    body: OnceCell<Markdown>,
+    pages: OnceCell<BTreeMap<String, OnceCell<Markdown>>>,
 }
 
 impl<'a> Subject<'a> {
@@ -45,7 +46,7 @@ impl<'a> Subject<'a> {
             .map_err(|error| Diagnostic::from_fault(file.clone(), &error.into()))?;
         match Document::parse(&bytes) {
             Ok(document) => {
-                let (trigger_text, listing, texts, pages) = Default::default();
+                let (trigger_text, listing, texts, body, pages) = Default::default();
                 Ok(Self {
                     folder: folder.into(),
                     file,
@@ -55,6 +56,7 @@ impl<'a> Subject<'a> {
                     drafts,
                     listing,
                     texts,
+                    body,
                     pages,
                 })
             }
@@ -127,17 +129,29 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// Its Markdown files, `SKILL.md` included.
-    pub(crate) fn pages(&self) -> &BTreeMap<String, Markdown> {
-        self.pages.get_or_init(|| {
-            let others = self.texts().iter().filter(|(path, _)| is_markdown(path));
-            let own =
-                (SKILL_FILE.into(), Markdown::parse(&self.document.text, self.document.body_start));
-            others
-                .map(|(path, text)| (path.clone(), Markdown::parse(text, 0)))
-                .chain([own])
-                .collect()
-        })
+    /// `SKILL.md` and the pages in `references/`. Other pages are often templates for output.
+    pub(crate) fn own_pages(&self) -> impl Iterator<Item = &str> {
+        let references =
+            self.texts().keys().filter(|it| it.starts_with("references/") && is_markdown(it));
+        [SKILL_FILE].into_iter().chain(references.map(String::as_str))
+    }
+
+    /// One of those, parsed when it is first needed.
+    pub(crate) fn page(&self, path: &str) -> &Markdown {
+        match self
+            .pages
+            .get_or_init(|| {
+                self.own_pages().skip(1).map(|it| (it.into(), OnceCell::new())).collect()
+            })
+            .get(path)
+        {
+            Some(page) => {
+                page.get_or_init(|| Markdown::parse(self.text_of(path).unwrap_or_default(), 0))
+            }
+            None => self
+                .body
+                .get_or_init(|| Markdown::parse(&self.document.text, self.document.body_start)),
+        }
     }
 
     pub(crate) fn text_of(&self, file: &str) -> Option<&str> {

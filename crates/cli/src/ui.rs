@@ -4,6 +4,9 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use anstream::adapter::strip_str;
+use anstream::stream::{AsLockedWrite, RawStream};
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use savoir_skill::text::{one_line, printable};
 use savoir_system::{Error, fs};
@@ -50,7 +53,18 @@ pub(crate) fn fragment(text: &str) {
 
 /// Lines with styles, whose other text is already safe.
 pub(crate) fn styled(text: impl Display) {
-    finish(anstream::stdout().lock().write_all(format!("{text}\n").as_bytes()));
+    finish(write_styled(anstream::stdout().lock(), &format!("{text}\n")));
+}
+
+/// Left to itself, a stream without colour writes each piece between two styles apart.
+fn write_styled<S: RawStream + AsLockedWrite>(
+    mut stream: AutoStream<S>,
+    text: &str,
+) -> io::Result<()> {
+    match stream.current_choice() {
+        ColorChoice::Never => stream.into_inner().write_all(strip_str(text).to_string().as_bytes()),
+        _ => stream.write_all(text.as_bytes()),
+    }
 }
 
 /// A file's or a script's bytes: exact for a program, harmless for a terminal.
@@ -112,7 +126,7 @@ pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>
 
 /// A message with styles, whose other text is already safe. There is nowhere to report a failure.
 pub(crate) fn styled_message(text: impl Display) {
-    let _ = anstream::stderr().lock().write_all(format!("{text}\n").as_bytes());
+    let _ = write_styled(anstream::stderr().lock(), &format!("{text}\n"));
 }
 
 pub(crate) fn message(text: impl Display) {

@@ -198,8 +198,10 @@ pub(super) const SECRET: Check = Check {
     hint: "revoke it, and read it from the environment instead",
     find: |file| {
         let is_real = |it: &Match| {
-            let is_sample = pattern!(r"(?i-u)example|xxxx|your|1234567|abcdefg|0000|dummy|fake")
-                .is_match(it.as_str());
+            let is_sample = pattern!(
+                r"(?i-u)example|xxxx|your|1234567|abcdefg|0000|dummy|fake|password|secret"
+            )
+            .is_match(it.as_str());
             !is_sample && it.as_str().bytes().collect::<BTreeSet<_>>().len() >= 10
         };
         let found = secrets().find_iter(file.text).filter(is_real);

@@ -2,7 +2,7 @@
 
 mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -42,14 +42,10 @@ pub fn lint(folders: &[PathBuf], options: &Options) -> Result<(Vec<Report>, Vec<
         .chain(&options.ignore)
         .try_for_each(|name| rules::named(name).map(drop))?;
     let real: Vec<PathBuf> =
-        folders.iter().map(|it| fs::canonicalize(it).unwrap_or(it.clone())).collect();
+        folders.par_iter().map(|it| fs::canonicalize(it).unwrap_or(it.clone())).collect();
     let parent = |folder: &Path| folder.parent().unwrap_or(folder).to_owned();
-    let mut projects = BTreeMap::new();
-    for folder in &real {
-        if let std::collections::btree_map::Entry::Vacant(slot) = projects.entry(parent(folder)) {
-            slot.insert(Project::around(&parent(folder))?);
-        }
-    }
+    let mut projects = HashMap::new();
+    real.iter().try_for_each(|folder| Project::shared(&parent(folder), &mut projects).map(drop))?;
     let check = |(folder, real): (&PathBuf, &PathBuf)| {
         // A skill may be a repository of its own.
         let own = real.join("savoir.toml").is_file().then(|| Project::around(real)).transpose()?;

@@ -1,7 +1,8 @@
 //! The `[lint]` table of a project's `savoir.toml`, and the project's notes for agents.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use savoir_skill::files::slashed;
 use savoir_system::fs::{self, TextFile};
@@ -11,6 +12,8 @@ use wildmatch::WildMatch;
 
 use crate::subject::plain_line;
 use crate::{Severity, rules};
+
+const NOTES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -36,6 +39,24 @@ pub(super) struct Project {
 }
 
 impl Project {
+    /// As [`Self::around`], reading what many folders have in common once.
+    pub(super) fn shared(
+        folder: &Path,
+        known: &mut HashMap<PathBuf, Arc<Self>>,
+    ) -> Result<Arc<Self>> {
+        if let Some(project) = known.get(folder) {
+            return Ok(Arc::clone(project));
+        }
+        let adds_nothing =
+            NOTES.iter().chain(&["savoir.toml", ".git"]).all(|it| !folder.join(it).exists());
+        let project = match folder.parent().filter(|_| adds_nothing) {
+            Some(parent) => Self::shared(parent, known)?,
+            None => Arc::new(Self::around(folder)?),
+        };
+        known.insert(folder.into(), Arc::clone(&project));
+        Ok(project)
+    }
+
     /// Looks in `folder` and above it, up to the git root. The nearest `savoir.toml` decides.
     pub(super) fn around(folder: &Path) -> Result<Self> {
         let mut project = Self::default();
@@ -57,9 +78,8 @@ impl Project {
                 }
                 (project.root, project.table) = (above.into(), lint);
             }
-            for notes in ["AGENTS.md", "CLAUDE.md"]
-                .iter()
-                .filter_map(|name| fs::read_limited(&above.join(name), 1 << 20).ok())
+            for notes in
+                NOTES.iter().filter_map(|name| fs::read_limited(&above.join(name), 1 << 20).ok())
             {
                 project.context.extend(fs::decode(&notes).text.lines().filter_map(plain_line));
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashSet;
-use savoir_skill::text::{lines, shorten, tokens};
+use savoir_skill::text::{shorten, tokens};
 use savoir_skill::{SKILL_FILE, files};
 
 use super::Example::{Body, File, Lines};
@@ -28,8 +28,9 @@ pub(super) const LONG_BODY: Rule = Rule {
     good: &[Lines(200)],
     check: |skill| {
         let body = skill.document.body();
-        let (lines, tokens) =
-            (lines(body).count(), tokens(body.len() - body.matches("\r\n").count()));
+        let [feeds, returns] =
+            [b'\n', b'\r'].map(|end| body.bytes().filter(|it| *it == end).count());
+        let (lines, tokens) = (feeds.max(returns) + 1, tokens(body.len() - feeds.min(returns)));
         let finding = Finding::about(SKILL_FILE, format!("the body has {lines} lines and about {tokens} tokens"))
             .hint("keep it within 500 lines and 5,000 tokens: move details to `references/`, and link to them");
         Vec::from_iter((lines > BODY_LINES || tokens > BODY_TOKENS).then_some(finding))
@@ -54,14 +55,15 @@ impl Link<'_> {
     }
 }
 
-/// Links to files, in `SKILL.md` and `references/`. Other pages are often templates for output.
+/// The links to files in the skill's own pages.
 fn file_links<'a>(skill: &'a Subject) -> impl Iterator<Item = Link<'a>> {
-    let pages = skill
-        .pages()
-        .iter()
-        .filter(|(path, _)| *path == SKILL_FILE || path.starts_with("references/"));
-    pages.flat_map(|(page, markdown)| {
-        markdown.links.iter().filter_map(move |(span, url)| {
+    // Parsing is most of the cost of linting, and most pages link only to the web.
+    let may_link = |page: &&str| {
+        pattern!(r"\](?:\(|: )(?:[^h#]|h[^t]|ht[^t])")
+            .is_match(skill.text_of(page).unwrap_or_default())
+    };
+    skill.own_pages().filter(may_link).flat_map(|page| {
+        skill.page(page).links.iter().filter_map(move |(span, url)| {
             let target = percent_decode_str(url.split(['#', '?']).next()?).decode_utf8_lossy();
             // `[text](url)` and `[a](/docs/a)` show a form, or belong to a web site.
             let is_file = pattern!(r"(?-u)\.[A-Za-z]\w{0,5}$|^(?:\.\.|references|scripts|assets)/")
@@ -78,24 +80,6 @@ fn file_links<'a>(skill: &'a Subject) -> impl Iterator<Item = Link<'a>> {
     })
 }
 
-/// Code spans in `SKILL.md` that name one of its references. A `scripts/` path may be the project's.
-fn quoted_paths<'a>(skill: &'a Subject) -> impl Iterator<Item = Link<'a>> {
-    let (text, page) = (&skill.document.text, &skill.pages()[SKILL_FILE]);
-    page.code.iter().filter_map(move |span| {
-        let target = pattern!(r"(?-u)^`(references/[\w/-]+\.md)`$")
-            .captures(&text[span.clone()])?
-            .get(1)?
-            .as_str();
-        // The path may belong to another skill, or be an example.
-        let line = text[..span.start].rsplit('\n').next()?;
-        let is_own = !pattern!(
-            r"(?i-u)skill|e\.g\.|example|exemple|such as|create|add |`[ -]*(?u:→|'s)?[ ]*$|\[$"
-        )
-        .is_match(line);
-        is_own.then(|| Link { page: SKILL_FILE, span: span.clone(), target: target.into() })
-    })
-}
-
 pub(super) const BROKEN_LINK: Rule = Rule {
     name: "broken-link",
     severity: Severity::Warning,
@@ -109,9 +93,7 @@ pub(super) const BROKEN_LINK: Rule = Rule {
                 .iter()
                 .any(|it| skill.folder.join(it).exists())
         };
-        let broken = file_links(skill)
-            .chain(quoted_paths(skill))
-            .filter(|link| stays_inside(skill, link) && !exists(link));
+        let broken = file_links(skill).filter(|link| stays_inside(skill, link) && !exists(link));
         broken
             .map(|link| link.finding("does not exist").hint("correct the link, or add the file"))
             .collect()
@@ -146,7 +128,7 @@ pub(super) const OUTSIDE_LINK: Rule = Rule {
 /// Each run of path characters in a text, and each of its ends after a slash.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
     let runs = text
-        .split(|c: char| !matches!(c, '.' | '_' | '-' | '/') && !c.is_alphanumeric())
+        .split(|c: char| !matches!(c, 'a'..='z' | '.' | '_' | '-' | '/') && !c.is_alphanumeric())
         .map(|it| it.trim_end_matches(['.', '/']))
         .filter(|it| (1..512).contains(&it.len()));
     runs.flat_map(|run| {
@@ -178,7 +160,7 @@ pub(super) const DEEP_REFERENCE: Rule = Rule {
     check: |skill| {
         let mut unreached: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for page in
-            skill.pages().keys().filter(|page| *page != SKILL_FILE && !page.starts_with("assets/"))
+            skill.texts().keys().filter(|page| is_markdown(page) && !page.starts_with("assets/"))
         {
             unreached.entry(file_name(page)).or_default().push(page);
         }
@@ -215,11 +197,13 @@ pub(super) const UNUSED_RESOURCE: Rule = Rule {
         let resources =
             resources.filter(|path| RESOURCE_FOLDERS.iter().any(|it| path.starts_with(it)));
         // Most are named in full by SKILL.md, which spares indexing every text.
+        let in_full: FxHashSet<&str> = pattern!(r"(?-u)(?:references|scripts|assets)/[\w./-]*\w")
+            .find_iter(&skill.document.text)
+            .map(|it| it.as_str())
+            .collect();
         let doubtful: Vec<&str> = resources
             .filter(|path| {
-                !skill.document.text.contains(path)
-                    && !is_furniture(path)
-                    && !may_have_unseen_user(skill, path)
+                !in_full.contains(path) && !is_furniture(path) && !may_have_unseen_user(skill, path)
             })
             .collect();
         let unused = unmentioned(skill, doubtful).into_iter();
@@ -239,12 +223,24 @@ fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
         if paths.is_empty() {
             break;
         }
-        let named: FxHashSet<&str> = mentions(text).collect();
-        let imports = text.lines().filter(|line| {
-            !is_markdown(source) && (line.contains("import") || line.contains("require"))
-        });
+        // Only a line that holds part of a path can name it.
+        let parts: FxHashSet<&str> = paths
+            .iter()
+            .flat_map(|it| it.split('/').skip(1))
+            .filter_map(|it| it.split('.').next())
+            .collect();
+        let lines =
+            text.lines().filter(|line| parts.len() > 8 || parts.iter().any(|it| line.contains(it)));
+        let named: FxHashSet<&str> = lines.flat_map(mentions).collect();
+        let code = if is_markdown(source) { "" } else { text };
+        let imports =
+            code.lines().filter(|line| line.contains("import") || line.contains("require"));
         let modules: FxHashSet<&str> = imports
             .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
+            .collect();
+        let whole: Vec<&str> = RESOURCE_FOLDERS
+            .into_iter()
+            .filter(|it| source == SKILL_FILE && is_named_whole(text, it))
             .collect();
         let is_used = |path: &str| {
             let name = file_name(path);
@@ -259,7 +255,7 @@ fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
                     if it.contains('/') {
                         named.contains(file_name(it))
                     } else {
-                        source == SKILL_FILE && is_named_whole(text, it)
+                        whole.iter().any(|whole| whole.trim_end_matches('/') == it)
                     }
                 })
                 || (is_odd && (text.contains(name) || text.contains(&name.replace(' ', "%20"))))
@@ -271,9 +267,10 @@ fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
 
 /// `references/` or `references/*.md`, as against one file in it.
 fn is_named_whole(text: &str, folder: &str) -> bool {
-    let prefix = format!("{folder}/");
-    text.match_indices(&prefix)
-        .any(|(at, _)| !text[at + prefix.len()..].starts_with(char::is_alphanumeric))
+    let mut slashes = text.match_indices('/').map(|(at, _)| text.split_at(at + 1));
+    slashes.any(|(before, after)| {
+        before.ends_with(folder) && !after.starts_with(char::is_alphanumeric)
+    })
 }
 
 /// An asset may be used by a page or a style sheet beside it, which is not read.

@@ -22,13 +22,17 @@ pub(super) const TEMPLATE_TEXT: Rule = Rule {
         let leftover = pattern!(
             r"(?m-u)\[TODO ?:|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)|(?u:À|A) COMPL(?u:É|E)TER|## Structuring This Skill|Replace with description of the skill|Insert instructions below|This is a placeholder (?:script|for detailed)|Lorem ipsum dolor|A brief description of what this skill does"
         );
-        let is_written_by_author =
-            |path: &&String| *path == SKILL_FILE || path.starts_with("references/");
-        let pages = skill.pages().iter().filter(|(path, _)| is_written_by_author(path));
-        let found = pages.flat_map(|(path, page)| {
+        // Plain words are found far faster than the lines that they may be in.
+        let hints = pattern!(
+            "TODO|COMPL|Structuring This|Replace with desc|Insert instructions|placeholder |Lorem ipsum|A brief description"
+        );
+        let pages = skill
+            .own_pages()
+            .filter(|path| hints.is_match(skill.text_of(path).unwrap_or_default()));
+        let found = pages.flat_map(|path| {
             let matches = leftover
                 .find_iter(skill.text_of(path).unwrap_or_default())
-                .filter(|it| !page.is_code(it.start()));
+                .filter(|it| !skill.page(path).is_code(it.start()));
             matches.map(|it| Finding::at(it.range(), "template text is left").in_file(path))
         });
         found.map(|it| it.hint("write this part, or remove it")).collect()
@@ -42,14 +46,17 @@ pub(super) const ABSTRACT_ADVICE: Rule = Rule {
     bad: &[Body("Suis les bonnes pratiques de GitFlow pour le projet.")],
     good: &[Body(CONCRETE)],
     check: |skill| {
-        let (document, page) = (&skill.document, &skill.pages()[SKILL_FILE]);
+        let (document, body) = (&skill.document, skill.document.body());
+        if body.len() > 1500 {
+            return Vec::new();
+        }
+        let page = skill.page(SKILL_FILE);
         let platitude = pattern!(
             r"(?-u)best practices|good practices|industry standards|clean code|high[ -]quality|be careful|common sense|as appropriate|bonnes pratiques|meilleures pratiques|regles de l'art|code propre|bon sens"
         );
-        let body = document.body();
         let is_bare = page.code.is_empty()
             && page.links.is_empty()
-            && body.len() < if page.has_structure { 300 } else { 1500 };
+            && (!page.has_structure || body.len() < 300);
         if !is_bare || wording::language(body).is_none() {
             return Vec::new();
         }
@@ -81,7 +88,7 @@ pub(super) const REPEATED_CONTEXT: Rule = Rule {
     check: |skill| {
         let Some(context) = skill.context.filter(|it| !it.is_empty()) else { return Vec::new() };
         let body = lines(&skill.document.text).filter(|(at, _)| {
-            *at >= skill.document.body_start && !skill.pages()[SKILL_FILE].is_code(*at)
+            *at >= skill.document.body_start && !skill.page(SKILL_FILE).is_code(*at)
         });
         let repeated = body.filter(|(_, line)| {
             !line.starts_with('#') && plain_line(line).is_some_and(|it| context.contains(&it))

@@ -55,7 +55,8 @@ fn fault(skill: &Subject, file: &files::SkillFile) -> Option<Finding> {
 
 /// `./scripts/a.sh`, or `scripts/a.sh ARGUMENT`, at the start of some code.
 fn is_run_directly(skill: &Subject, path: &str) -> bool {
-    let code = skill.pages()[savoir_skill::SKILL_FILE]
+    let code = skill
+        .page(savoir_skill::SKILL_FILE)
         .code
         .iter()
         .flat_map(|span| skill.document.text[span.clone()].lines());

@@ -82,6 +82,7 @@ pub(super) const UNREAD_KEY: Rule = Rule {
 };
 
 fn policy(skill: &Subject) -> Option<Result<OpenAiYaml, Fault>> {
+    skill.listing().files.iter().find(|it| it.path == openai::FILE)?;
     Some(OpenAiYaml::parse(&skill.bytes_of(openai::FILE)?))
 }
 
@@ -125,7 +126,7 @@ pub(super) const OPENAI_YAML: Rule = Rule {
     good: &[File(openai::FILE, MANUAL)],
     check: |skill| {
         let findings = match policy(skill) {
-            None if skill.folder.join("agents/openai.yml").exists() => {
+            None if skill.listing().files.iter().any(|it| it.path == "agents/openai.yml") => {
                 return vec![
                     Finding::about("agents/openai.yml", "Codex does not read `.yml`")
                         .hint("rename it `openai.yaml`"),

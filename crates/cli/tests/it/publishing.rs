@@ -83,7 +83,8 @@ fn a_plugin_carries_its_servers_and_add_takes_only_its_skills() {
     assert!(sandbox.read("../out/plugins/team/.mcp.json").contains("https://mcp.example"));
     sandbox.ok(&["add", "../out", "--all"]);
     assert!(sandbox.has(".agents/skills/a") && !sandbox.has(".agents/skills/stray"));
-    sandbox.ok(&["validate", "../out"]).prints("team/skills/a");
+    assert!(!sandbox.ok(&["validate", "../out"]).stdout.contains("team"));
+    sandbox.ok(&["validate", "../out/plugins"]).prints("team/skills/a");
     sandbox.write("../out/plugins/team/hooks/hooks.json", "{}");
     sandbox.run(&pack).exits(1).says("did not write");
 }
