@@ -7,7 +7,9 @@ use savoir_skill::version::{Step, Version, step};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Some(version) = Version::parse(text) {
         for kind in [Step::Correction, Step::Evolution] {
-            assert_eq!(step(Some(text), Some(&version.bumped(kind))), Some(kind));
+            assert!(
+                version.bumped(kind).is_none_or(|next| step(Some(text), Some(&next)) == Some(kind))
+            );
         }
     }
 });

@@ -24,7 +24,7 @@ impl Step {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Version {
     has_v: bool,
-    numbers: Vec<u32>,
+    numbers: Vec<u64>,
     is_prerelease: bool,
 }
 
@@ -34,7 +34,7 @@ impl Version {
     pub fn parse(text: &str) -> Option<Self> {
         let bare = text.trim().strip_prefix('v').unwrap_or(text.trim());
         let release = bare.split('+').next()?;
-        let numbers: Vec<u32> = release
+        let numbers: Vec<u64> = release
             .split('-')
             .next()?
             .split('.')
@@ -49,7 +49,7 @@ impl Version {
         })
     }
 
-    fn key(&self) -> ([u32; 3], bool) {
+    fn key(&self) -> ([u64; 3], bool) {
         (std::array::from_fn(|at| self.numbers.get(at).copied().unwrap_or(0)), !self.is_prerelease)
     }
 
@@ -65,16 +65,16 @@ impl Version {
         })
     }
 
-    /// The next version, written in the same style.
-    pub fn bumped(&self, step: Step) -> String {
-        let [first, second, third] = self.key().0.map(u64::from);
+    /// The next version, written in the same style, unless its number would overflow.
+    pub fn bumped(&self, step: Step) -> Option<String> {
+        let [first, second, third] = self.key().0;
         let numbers = match (self.numbers.len(), step) {
-            (3, Step::Evolution) => format!("{first}.{}.0", second + 1),
-            (3, Step::Correction) => format!("{first}.{second}.{}", third + 1),
-            (_, Step::Evolution) => format!("{}.0", first + 1),
-            (_, Step::Correction) => format!("{first}.{}", second + 1),
+            (3, Step::Evolution) => format!("{first}.{}.0", second.checked_add(1)?),
+            (3, Step::Correction) => format!("{first}.{second}.{}", third.checked_add(1)?),
+            (_, Step::Evolution) => format!("{}.0", first.checked_add(1)?),
+            (_, Step::Correction) => format!("{first}.{}", second.checked_add(1)?),
         };
-        format!("{}{numbers}", if self.has_v { "v" } else { "" })
+        Some(format!("{}{numbers}", if self.has_v { "v" } else { "" }))
     }
 }
 
@@ -94,15 +94,17 @@ mod tests {
             ("2.9", Correction, "2.10"),
             ("2.10", Evolution, "3.0"),
             ("v1", Correction, "v1.1"),
+            ("4294967295.1", Evolution, "4294967296.0"),
             ("1.2.3", Evolution, "1.3.0"),
             ("1.2.3-rc.1", Correction, "1.2.4"),
         ] {
-            assert_eq!(Version::parse(from).unwrap().bumped(kind), to);
+            assert_eq!(Version::parse(from).unwrap().bumped(kind).unwrap(), to);
             assert_eq!(
                 (step(Some(from), Some(to)), step(Some(to), Some(from))),
                 (Some(kind), None)
             );
         }
         assert_eq!(Version::parse("2026-03-01"), None);
+        assert_eq!(Version::parse(&u64::MAX.to_string()).unwrap().bumped(Evolution), None);
     }
 }

@@ -92,7 +92,7 @@ impl Comparison {
             ))
             .with_hint("write it as `2.1` or `1.4.0`")
         };
-        Ok(Version::parse(from).ok_or_else(unreadable)?.bumped(step))
+        Version::parse(from).and_then(|it| it.bumped(step)).ok_or_else(unreadable)
     }
 
     /// Its `SKILL.md` with another version.
