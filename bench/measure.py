@@ -118,4 +118,4 @@ def ratio(work: str, seconds: float, base_name: str, base: float, target: float 
 def speedup(work: str, seconds: float, peer_name: str, peer: float, target: float) -> None:
     """Print a table row for a time that should be `target` times shorter than a peer's."""
     times = f"{1000 * seconds:.1f} ms | {peer_name}, {1000 * peer:.0f} ms"
-    print(f"| {work} | {times} | {peer / seconds:.0f} × faster | ≥ {target:g} × |", flush=True)
+    print(f"| {work} | {times} | {peer / seconds:.1f} × faster | ≥ {target:g} × |", flush=True)

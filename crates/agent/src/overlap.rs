@@ -43,8 +43,14 @@ pub struct Overlap {
     pub broad: Vec<Broad>,
 }
 
-/// `least` is the overlap from which a pair is reported.
-pub fn find(runtime: &Runtime, least: f64) -> Overlap {
+/// `least` is the overlap from which a pair is reported. Only what involves a chosen skill is kept,
+/// and only the worst `explained` pairs get their words, which cost as much as a ranking each.
+pub fn find(
+    runtime: &Runtime,
+    least: f64,
+    is_chosen: impl Fn(Skill<'_>) -> bool,
+    explained: usize,
+) -> Overlap {
     let skills: Vec<Skill<'_>> =
         runtime.skills().filter(|it| it.is_enabled() && it.is_implicit()).collect();
     let numbers: HashMap<usize, usize> = skills.iter().map(|it| it.position()).zip(0..).collect();
@@ -66,7 +72,12 @@ pub fn find(runtime: &Runtime, least: f64) -> Overlap {
     {
         *shares.entry([own.min(rival), own.max(rival)]).or_default() += f64::from(share) / 2.0;
     }
-    shares.retain(|_, overlap| *overlap >= least);
+    let involves = |number: &usize| is_chosen(skills[*number]);
+    let mut shares: Vec<_> = shares
+        .into_iter()
+        .filter(|(pair, overlap)| *overlap >= least && pair.iter().any(involves))
+        .collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut attracted: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (own, rivals) in rivals.iter().enumerate() {
         if let Some(&(rival, _)) = rivals.first().filter(|(_, share)| *share >= ATTRACTS_FROM) {
@@ -75,12 +86,17 @@ pub fn find(runtime: &Runtime, least: f64) -> Overlap {
     }
     // Among more skills, chance alone makes each the runner-up for more.
     let many = (skills.len() as f64).ln().max(3.0) as usize;
-    attracted.retain(|_, owners| owners.len() >= many);
+    attracted
+        .retain(|skill, owners| owners.len() >= many && owners.iter().chain([skill]).any(involves));
 
-    let pair = |(&[a, b], overlap): (&[usize; 2], &f64)| Pair {
+    let pair = |(rank, ([a, b], overlap)): (usize, ([usize; 2], f64))| Pair {
         skills: [a, b].map(|it| skills[it].id()),
         overlap: (overlap * 100.0).round() / 100.0,
-        words: words_for(runtime, &claims[a], skills[b]),
+        words: if rank < explained {
+            words_for(runtime, &claims[a], skills[b])
+        } else {
+            Vec::new()
+        },
     };
     let broad = |(&skill, owners): (&usize, &Vec<usize>)| Broad {
         name: skills[skill].id(),
@@ -92,9 +108,8 @@ pub fn find(runtime: &Runtime, least: f64) -> Overlap {
                 .flat_map(|it| words_for(runtime, &claims[*it], skills[skill])),
         ),
     };
-    let (mut pairs, mut broad): (Vec<Pair>, Vec<Broad>) =
-        (shares.par_iter().map(pair).collect(), attracted.par_iter().map(broad).collect());
-    pairs.sort_by(|a, b| b.overlap.total_cmp(&a.overlap));
+    let pairs = shares.into_par_iter().enumerate().map(pair).collect();
+    let mut broad: Vec<Broad> = attracted.par_iter().map(broad).collect();
     broad.sort_by_key(|it| std::cmp::Reverse(it.attracts.len()));
     Overlap { compared: skills.len(), pairs, broad }
 }

@@ -6,7 +6,7 @@ use savoir_check::audit::Audit;
 use savoir_check::shareable::Shareable;
 use savoir_check::{Diagnostic, walk};
 use savoir_skill::tree::{File, Tree};
-use savoir_skill::{Document, SKILL_FILE, STANDARD_KEYS, name};
+use savoir_skill::{Document, SKILL_FILE, STANDARD_KEYS, limits, name};
 use savoir_system::{Error, Result, fs};
 
 #[derive(Debug)]
@@ -21,6 +21,14 @@ pub struct Package {
 /// The skill's own name if it is valid, or else the nearest valid one.
 pub(crate) fn published_name(document: &Document, folder: &Path) -> String {
     let written = document.field("name").unwrap_or_default();
+    if written.chars().count() > limits::NAME_CHARS {
+        // Two long names may differ only at their ends.
+        let start: String = name::slug(&written).chars().take(limits::NAME_CHARS - 9).collect();
+        return name::slug(&format!(
+            "{start}-{}",
+            &fs::sha256(written.as_bytes())["sha256:".len()..][..8]
+        ));
+    }
     let is_valid = name::fault(&written).is_none();
     let choices = [
         if is_valid { written.to_string() } else { name::slug(&written) },

@@ -2,8 +2,9 @@
 
 mod settings;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use savoir_skill::text::lines;
@@ -41,15 +42,12 @@ pub fn lint(folders: &[PathBuf], options: &Options) -> Result<(Vec<Report>, Vec<
         .iter()
         .chain(&options.ignore)
         .try_for_each(|name| rules::named(name).map(drop))?;
-    let real: Vec<PathBuf> =
-        folders.par_iter().map(|it| fs::canonicalize(it).unwrap_or(it.clone())).collect();
-    let parent = |folder: &Path| folder.parent().unwrap_or(folder).to_owned();
-    let mut projects = HashMap::new();
-    real.iter().try_for_each(|folder| Project::shared(&parent(folder), &mut projects).map(drop))?;
-    let check = |(folder, real): (&PathBuf, &PathBuf)| {
+    let projects = Mutex::default();
+    let check = |folder: &PathBuf| {
+        let real = &fs::canonicalize(folder).unwrap_or(folder.clone());
         // A skill may be a repository of its own.
-        let own = real.join("savoir.toml").is_file().then(|| Project::around(real)).transpose()?;
-        let project = own.as_ref().unwrap_or(&projects[&parent(real)]);
+        let start = real.parent().filter(|_| !real.join("savoir.toml").is_file()).unwrap_or(real);
+        let project = &Project::shared(start, &projects)?;
         let ignored = project.ignored(real);
         let is_on = |rule: &&Rule| {
             let is_chosen = if options.select.is_empty() {
@@ -64,7 +62,7 @@ pub fn lint(folders: &[PathBuf], options: &Options) -> Result<(Vec<Report>, Vec<
         }))
     };
     let checked: Vec<Option<(Report, Vec<Fixed>)>> =
-        folders.par_iter().zip(&real).map(check).collect::<Result<_>>()?;
+        folders.par_iter().map(check).collect::<Result<_>>()?;
     let (reports, fixed): (_, Vec<_>) = checked.into_iter().flatten().unzip();
     Ok((reports, fixed.into_iter().flatten().collect()))
 }
@@ -101,6 +99,9 @@ fn lint_one(folder: &Path, project: &Project, rules: &[&Rule], fix: bool) -> (Re
 
 fn findings(skill: &Subject, rule: &Rule, project: &Project) -> Vec<Finding> {
     let mut findings = (rule.check)(skill);
+    if findings.is_empty() {
+        return findings;
+    }
     let mut silenced = BTreeMap::new();
     findings.retain(|finding| {
         let spans = silenced

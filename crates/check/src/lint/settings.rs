@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use savoir_skill::files::slashed;
 use savoir_system::fs::{self, TextFile};
@@ -42,9 +42,10 @@ impl Project {
     /// As [`Self::around`], reading what many folders have in common once.
     pub(super) fn shared(
         folder: &Path,
-        known: &mut HashMap<PathBuf, Arc<Self>>,
+        known: &Mutex<HashMap<PathBuf, Arc<Self>>>,
     ) -> Result<Arc<Self>> {
-        if let Some(project) = known.get(folder) {
+        let lock = || known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(project) = lock().get(folder) {
             return Ok(Arc::clone(project));
         }
         let adds_nothing =
@@ -53,12 +54,12 @@ impl Project {
             Some(parent) => Self::shared(parent, known)?,
             None => Arc::new(Self::around(folder)?),
         };
-        known.insert(folder.into(), Arc::clone(&project));
+        lock().insert(folder.into(), Arc::clone(&project));
         Ok(project)
     }
 
     /// Looks in `folder` and above it, up to the git root. The nearest `savoir.toml` decides.
-    pub(super) fn around(folder: &Path) -> Result<Self> {
+    fn around(folder: &Path) -> Result<Self> {
         let mut project = Self::default();
         for above in folder.ancestors() {
             let file = above.join("savoir.toml");

@@ -28,8 +28,16 @@ pub(super) const LONG_BODY: Rule = Rule {
     good: &[Lines(200)],
     check: |skill| {
         let body = skill.document.body();
-        let [feeds, returns] =
-            [b'\n', b'\r'].map(|end| body.bytes().filter(|it| *it == end).count());
+        // Counted in bytes, the loop is vectorised.
+        let count = |end| {
+            body.as_bytes()
+                .chunks(255)
+                .map(|part| {
+                    usize::from(part.iter().fold(0, |count: u8, it| count + u8::from(*it == end)))
+                })
+                .sum::<usize>()
+        };
+        let [feeds, returns] = [b'\n', b'\r'].map(count);
         let (lines, tokens) = (feeds.max(returns) + 1, tokens(body.len() - feeds.min(returns)));
         let finding = Finding::about(SKILL_FILE, format!("the body has {lines} lines and about {tokens} tokens"))
             .hint("keep it within 500 lines and 5,000 tokens: move details to `references/`, and link to them");
@@ -196,6 +204,10 @@ pub(super) const UNUSED_RESOURCE: Rule = Rule {
         let resources = skill.listing().files.iter().map(|it| it.path.as_str());
         let resources =
             resources.filter(|path| RESOURCE_FOLDERS.iter().any(|it| path.starts_with(it)));
+        let mut resources = resources.peekable();
+        if resources.peek().is_none() {
+            return Vec::new();
+        }
         // Most are named in full by SKILL.md, which spares indexing every text.
         let in_full: FxHashSet<&str> = pattern!(r"(?-u)(?:references|scripts|assets)/[\w./-]*\w")
             .find_iter(&skill.document.text)

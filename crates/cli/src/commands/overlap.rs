@@ -3,13 +3,16 @@ use std::path::{Path, PathBuf};
 
 use savoir_agent::overlap::{self, Overlap};
 use savoir_check::walk;
-use savoir_runtime::{Runtime, Scope};
+use savoir_runtime::{Runtime, Scope, Skill};
 use savoir_skill::text::count;
 use savoir_system::{Result, fs};
 
 use crate::installing::some_of;
 use crate::selection::{SkillArgs, warn_of_problems};
 use crate::{Exit, environment, prompt, ui};
+
+/// Pairs that come with their words, unless `--limit` asks for more.
+const EXPLAINED: usize = 1000;
 
 /// Find skills that compete for the same requests, or attract the others'
 ///
@@ -45,15 +48,15 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let real: HashSet<PathBuf> =
         folders.iter().filter_map(|it| fs::canonicalize(it).ok()).collect();
     let by_path = runtime.skills().filter(|it| real.contains(&it.real_folder())).map(Ok);
-    let ids: HashSet<String> = by_path
+    let ids: HashSet<usize> = by_path
         .chain(names.iter().map(|it| runtime.find(it)))
-        .map(|it| Ok(it?.id()))
+        .map(|it| Ok(it?.position()))
         .collect::<Result<_>>()?;
     let threshold = args.threshold.unwrap_or(if ids.len() == 1 { 0.1 } else { 0.35 });
-    let is_chosen = |id: &String| ids.is_empty() || ids.contains(id);
-    let mut found = prompt::spinning("comparing the skills", || overlap::find(runtime, threshold));
-    found.pairs.retain(|it| it.skills.iter().any(is_chosen));
-    found.broad.retain(|it| it.attracts.iter().chain([&it.name]).any(is_chosen));
+    let is_chosen = |skill: Skill<'_>| ids.is_empty() || ids.contains(&skill.position());
+    let found = prompt::spinning("comparing the skills", || {
+        overlap::find(runtime, threshold, is_chosen, args.limit.max(EXPLAINED))
+    });
     if args.json {
         ui::json(&found);
     } else {

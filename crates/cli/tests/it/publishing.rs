@@ -136,3 +136,12 @@ fn the_readme_table_stays_between_its_markers() {
     sandbox.ok(&["site", "skills", "--readme", "--check"]);
     assert!(sandbox.read("README.md").ends_with("| [a](skills/a/SKILL.md) |  | Does a \\| &lt;b&gt;. |\r\n\r\n<!-- savoir:skills:end -->\r\nBye\r\n"));
 }
+
+#[test]
+fn names_past_the_limit_stay_apart_on_a_site() {
+    let sandbox = Sandbox::new();
+    for end in ["1", "2"] {
+        sandbox.skill(&format!("skills/{}{end}", "long-".repeat(14)), "Has a long name.");
+    }
+    sandbox.ok(&["site", "--out", "_site"]).says("site of 2 skills");
+}
