@@ -18,7 +18,8 @@ import matplotlib.pyplot as plt
 from measure import NPM, SAVOIR, Bench
 
 SIZES = (10, 30, 100, 300, 600)
-SKILLS_SAMPLED = 1200
+SKILLS_SAMPLED = 600
+MOST_POOLS = 10
 STYLES = {
     "savoir context, with its description": ("#0b6b5d", "-"),
     "savoir hook, among at most 5": ("#3aa58f", "--"),
@@ -104,7 +105,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), args.skills, args.skills, None)
         for size in sizes:
-            pools = (generator.sample(skills, size) for _ in range(SKILLS_SAMPLED // size or 1))
+            pool_count = min(MOST_POOLS, SKILLS_SAMPLED // size or 1)
+            pools = (generator.sample(skills, size) for _ in range(pool_count))
             rows = [row for pool in pools for row in measure(bench, pool, english)]
             for label, column in zip(STYLES, zip(*rows, strict=True), strict=True):
                 shares[label].append(100 * sum(column) / len(column))
