@@ -10,3 +10,5 @@ pub mod mcp;
 pub mod model;
 pub mod overlap;
 mod tools;
+
+pub use tools::for_tools;

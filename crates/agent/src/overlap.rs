@@ -51,9 +51,8 @@ pub fn find(
     is_chosen: impl Fn(Skill<'_>) -> bool,
     explained: usize,
 ) -> Overlap {
-    let skills: Vec<Skill<'_>> =
-        runtime.skills().filter(|it| it.is_enabled() && it.is_implicit()).collect();
-    let numbers: HashMap<usize, usize> = skills.iter().map(|it| it.position()).zip(0..).collect();
+    let skills = internal::offered(runtime);
+    let numbers: HashMap<Skill<'_>, usize> = skills.iter().copied().zip(0..).collect();
     let claims: Vec<String> =
         skills.par_iter().map(|it| internal::claimed(it.description())).collect();
     let rivals = |(own, claim): (usize, &String)| -> Vec<(usize, f32)> {
@@ -62,7 +61,7 @@ pub fn find(
         let own_score =
             matches.iter().find(|it| it.skill == skills[own]).map_or(best, |it| it.score);
         let others = matches.iter().filter(|it| it.skill != skills[own]);
-        others.map(|it| (numbers[&it.skill.position()], (it.score / own_score).min(1.0))).collect()
+        others.map(|it| (numbers[&it.skill], (it.score / own_score).min(1.0))).collect()
     };
     let rivals: Vec<_> = claims.par_iter().enumerate().map(rivals).collect();
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use savoir_runtime::{Ending, Runtime, ScriptOptions, Skill};
+use savoir_runtime::{Ending, Options, Runtime, ScriptOptions, Skill};
 use savoir_skill::files;
 use savoir_skill::text::{between_tags, shorten};
 use savoir_system::{Error, Result, fs};
@@ -16,6 +16,11 @@ const MOST_RESULTS: usize = 25;
 pub(crate) const SEARCH: &str = "search_skills";
 pub(crate) const ACTIVATE: &str = "activate_skill";
 pub(crate) const RUN: &str = "run_skill_script";
+
+/// Words catalogs for a model that has these tools, and no access to files.
+pub fn for_tools(options: Options) -> Options {
+    options.load_tool(ACTIVATE).search_hint(format!("Call {SEARCH} to search them all."))
+}
 
 pub(crate) struct Spec {
     pub(crate) name: &'static str,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use savoir_skill::files;
 use savoir_skill::text::one_line;
 use serde_json::{Value, json};
 
@@ -61,8 +61,6 @@ fn with_hint(diagnostic: &Diagnostic) -> String {
 
 /// A SARIF 2.1.0 log.
 pub fn sarif<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Value {
-    const ENCODED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     let mut rules = BTreeSet::new();
     let result = |it: &Diagnostic| {
         rules.insert(it.rule);
@@ -70,7 +68,7 @@ pub fn sarif<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Value {
         let uri = format!(
             "{}{}",
             if path.starts_with('/') { "file://" } else { "" },
-            utf8_percent_encode(&path, ENCODED)
+            files::url_encoded(&path)
         );
         let place = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": it.line, "startColumn": it.column}});
         json!({"ruleId": it.rule, "level": it.severity, "message": {"text": with_hint(it)}, "locations": [{"physicalLocation": place}]})

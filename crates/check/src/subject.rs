@@ -92,10 +92,7 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn listing(&self) -> &Listing {
-        self.listing.get_or_init(|| {
-            files::list(&self.folder)
-                .unwrap_or_else(|error| Listing { problems: vec![error], ..Listing::default() })
-        })
+        self.listing.get_or_init(|| Listing::of(&self.folder))
     }
 
     pub(crate) fn bytes_of(&self, file: &str) -> Option<Vec<u8>> {

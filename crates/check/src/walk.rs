@@ -110,14 +110,15 @@ pub fn folder_name(folder: &Path) -> String {
 
 /// As [`skills`], but any file of a skill stands for that skill, as pre-commit hooks need.
 pub fn owners(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let owner = |path: &PathBuf| {
-        let mut above = path
-            .ancestors()
-            .skip(1)
-            .map(|it| if it == Path::new("") { Path::new(".") } else { it });
-        let skill =
-            path.is_file().then(|| above.find(|it| properties::locate(it).is_some())).flatten();
-        skill.unwrap_or(path).to_owned()
-    };
-    skills(&paths.iter().map(owner).collect::<Vec<_>>())
+    skills(&paths.iter().map(|path| owner(path).to_owned()).collect::<Vec<_>>())
+}
+
+/// The folder of the skill that a file belongs to. Any other path stands for itself.
+pub fn owner(path: &Path) -> &Path {
+    let mut above =
+        path.ancestors().skip(1).map(|it| if it == Path::new("") { Path::new(".") } else { it });
+    path.is_file()
+        .then(|| above.find(|it| properties::locate(it).is_some()))
+        .flatten()
+        .unwrap_or(path)
 }

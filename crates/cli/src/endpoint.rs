@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use savoir_agent::model::{Api, Endpoint, Model};
-use savoir_system::{Error, Result};
+use savoir_system::{Error, Result, toml};
 use serde::Deserialize;
 
 use crate::environment;
@@ -48,7 +48,7 @@ struct Table {
 
 impl EndpointArgs {
     pub(crate) fn model(&self, name: Option<String>) -> Result<Model> {
-        let Settings { chat } = environment::settings(&environment::locations()?)?;
+        let Settings { chat } = toml::read(&environment::locations()?.settings_file())?;
         let name = name.or_else(|| environment::text("SAVOIR_MODEL")).or(chat.model);
         let is_set = |vendor| {
             ["API_KEY", "BASE_URL"]

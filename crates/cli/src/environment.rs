@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use savoir_clients::{Machine, folders};
-use savoir_model::hub::{self, Hub};
+use savoir_install::hub::{self, Hub};
 use savoir_runtime::Locations;
 use savoir_system::{Error, Result, fs};
 
@@ -69,12 +69,6 @@ pub(crate) fn lasting_command(machine: &Machine) -> Result<String> {
     Ok(path.to_string_lossy().into())
 }
 
-/// The part of the user's settings that `T` reads.
-pub(crate) fn settings<T: serde::de::DeserializeOwned>(locations: &Locations) -> Result<T> {
-    let file = locations.settings_file();
-    savoir_system::toml::parse(&fs::TextFile::read(&file)?.text, &file)
-}
-
 /// Hugging Face, by the variables that its own tools read.
 pub(crate) fn hub(locations: &Locations) -> Hub {
     let caches = folder("XDG_CACHE_HOME").unwrap_or_else(|| locations.home.join(".cache"));
@@ -83,5 +77,6 @@ pub(crate) fn hub(locations: &Locations) -> Hub {
         cache: folder("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
         endpoint: text("HF_ENDPOINT").unwrap_or(hub::DEFAULT_ENDPOINT.into()),
         token: text("HF_TOKEN"),
+        files: &savoir_model::FILES,
     }
 }

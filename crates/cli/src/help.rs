@@ -24,6 +24,8 @@ pub(crate) fn command() -> clap::Command {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashMap;
+
     use super::*;
 
     #[test]
@@ -37,5 +39,17 @@ mod tests {
         grouped.sort_unstable();
         defined.sort_unstable();
         assert_eq!(grouped, defined);
+    }
+
+    #[test]
+    fn a_flag_is_spelled_alike_in_every_command() {
+        let command = command();
+        let flags = command.get_subcommands().flat_map(clap::Command::get_arguments);
+        let (mut shorts, mut longs) = (HashMap::new(), HashMap::new());
+        for flag in flags.filter(|it| !it.is_positional()) {
+            let (long, short) = (flag.get_long().unwrap(), flag.get_short());
+            assert_eq!(*shorts.entry(long).or_insert(short), short, "--{long}");
+            assert!(short.is_none() || *longs.entry(short).or_insert(long) == long, "--{long}");
+        }
     }
 }

@@ -1,7 +1,10 @@
 //! The `savoir` command: arguments in, output and an exit code out.
 
+mod budget;
+mod change;
 mod commands;
 mod console;
+mod diff;
 mod endpoint;
 mod environment;
 mod findings;
@@ -16,7 +19,7 @@ mod vetting;
 
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
+use clap::{ArgMatches, FromArgMatches};
 use savoir_system::{Error, ErrorKind};
 
 use crate::commands::Command;
@@ -45,12 +48,21 @@ impl Exit {
     }
 }
 
+/// Whether the command was given `--json` or `--format json`.
+fn wants_json(matches: &ArgMatches) -> bool {
+    let Some((_, arguments)) = matches.subcommand() else { return false };
+    let is = |flag, value| {
+        arguments.try_get_raw(flag).ok().flatten().is_some_and(|mut it| it.any(|it| it == value))
+    };
+    is("json", "true") || is("format", "json")
+}
+
 fn main() -> ExitCode {
-    let command = match help::command()
+    let (command, wants_json) = match help::command()
         .try_get_matches()
-        .and_then(|matches| Command::from_arg_matches(&matches))
+        .and_then(|matches| Ok((Command::from_arg_matches(&matches)?, wants_json(&matches))))
     {
-        Ok(command) => command,
+        Ok(parsed) => parsed,
         // Agents take a hook's exit code 2 for "block this prompt".
         Err(error)
             if std::env::args_os()
@@ -65,6 +77,9 @@ fn main() -> ExitCode {
     };
     let exit = command.run().unwrap_or_else(|error| {
         ui::error(&error);
+        if wants_json && !ui::has_data() {
+            ui::json(&serde_json::json!({"error": error.one_line()}));
+        }
         Exit::of(&error)
     });
     ExitCode::from(exit.0)

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use savoir_model::hub::{self, Hub};
+use savoir_install::hub::{self, Hub};
+use savoir_model::DEFAULT_MODEL;
 use savoir_runtime::{Locations, Options, Runtime};
-use savoir_system::{Error, Result};
+use savoir_system::{Error, Result, path, toml};
 use serde::Deserialize;
 
 use crate::{environment, prompt, ui};
@@ -30,102 +31,97 @@ pub(crate) struct RankerArgs {
     sentence_model: Option<String>,
 }
 
-/// A sentence model, which may not be on this machine yet.
-pub(crate) enum SentenceModel {
-    Here(PathBuf),
-    Remote(Hub, String),
+/// What the flags and the settings come to.
+pub(crate) struct Choice {
+    /// `None` when neither names one.
+    pub(crate) ranker: Option<Ranker>,
+    is_by_flag: bool,
+    /// The sentence model as it was written, and the folder that this would be.
+    model: String,
+    folder: PathBuf,
+    hub: Hub,
 }
 
 impl RankerArgs {
-    /// The ranker that a flag or a setting asks for.
-    pub(crate) fn chosen(&self, locations: &Locations) -> Result<Option<Ranker>> {
-        let by_flags = self.ranker.or(self.sentence_model.as_ref().map(|_| Ranker::Hybrid));
-        by_flags
-            .map_or_else(|| Ok(environment::settings::<Self>(locations)?.ranker), |it| Ok(Some(it)))
-    }
-
-    pub(crate) fn model(&self, locations: &Locations) -> Result<SentenceModel> {
-        let (name, base) = match (
-            &self.sentence_model,
-            environment::settings::<Self>(locations)?.sentence_model,
-        ) {
+    pub(crate) fn choice(&self, locations: &Locations) -> Result<Choice> {
+        let settings: Self = toml::read(&locations.settings_file())?;
+        let by_flag = self.ranker.or(self.sentence_model.as_ref().map(|_| Ranker::Hybrid));
+        let (model, base) = match (&self.sentence_model, settings.sentence_model) {
             (Some(name), _) => (name.clone(), &locations.cwd),
-            (None, name) => (name.unwrap_or(hub::DEFAULT_MODEL.into()), &locations.config),
+            (None, name) => (name.unwrap_or(DEFAULT_MODEL.into()), &locations.config),
         };
-        let folder = name
-            .strip_prefix("~/")
-            .map_or_else(|| base.join(&name), |rest| locations.home.join(rest));
-        if folder.is_dir() {
-            return Ok(SentenceModel::Here(folder));
-        } else if !hub::is_name(&name) {
-            return Err(Error::invalid(format!(
-                "the sentence model `{name}` is neither a folder nor a name"
-            ))
-            .with_hint("write a name as `OWNER/MODEL`"));
-        }
-        let hub = environment::hub(locations);
-        Ok(hub.find(&name).map_or_else(|| SentenceModel::Remote(hub, name), SentenceModel::Here))
-    }
-
-    fn wanted(&self, locations: &Locations) -> Result<Option<SentenceModel>> {
-        (self.chosen(locations)? == Some(Ranker::Hybrid)).then(|| self.model(locations)).transpose()
-    }
-
-    /// For a prompt that must not wait: the model counts only if it is here.
-    pub(crate) fn without_waiting(
-        &self,
-        locations: &Locations,
-        options: Options,
-    ) -> Result<Options> {
-        Ok(match self.wanted(locations)? {
-            Some(SentenceModel::Here(folder)) => options.sentence_model(folder),
-            _ => options,
+        Ok(Choice {
+            ranker: by_flag.or(settings.ranker),
+            is_by_flag: by_flag.is_some(),
+            folder: path::expand(&model, base, &locations.home),
+            model,
+            hub: environment::hub(locations),
         })
-    }
-
-    /// Loads the skills with all their vectors. Only a flag starts a download.
-    pub(crate) fn load(&self, locations: &Locations, options: Options) -> Result<Runtime> {
-        match self.wanted(locations)? {
-            Some(SentenceModel::Remote(..))
-                if self.ranker.is_none() && self.sentence_model.is_none() =>
-            {
-                ui::warning(
-                    "ranking by words alone until `savoir index` has fetched the sentence model",
-                );
-                Ok(Runtime::load(&options))
-            }
-            Some(model) => Ok(embedded(options.sentence_model(model.fetch()?))?.0),
-            None => Ok(Runtime::load(&options)),
-        }
     }
 
     /// The same choice, for another savoir process.
     pub(crate) fn pass_to(&self, command: &mut Command) {
-        command.args(
-            self.ranker.map(|it| {
-                if it == Ranker::Hybrid { "--ranker=hybrid" } else { "--ranker=lexical" }
-            }),
-        );
+        command.args(self.ranker.map(|it| match it {
+            Ranker::Lexical => "--ranker=lexical",
+            Ranker::Hybrid => "--ranker=hybrid",
+        }));
         command.args(self.sentence_model.as_ref().map(|it| format!("--sentence-model={it}")));
     }
 }
 
-impl SentenceModel {
-    pub(crate) fn fetch(self) -> Result<PathBuf> {
-        let (hub, name) = match self {
-            Self::Here(folder) => return Ok(folder),
-            Self::Remote(hub, name) => (hub, name),
-        };
-        if environment::text("HF_HUB_OFFLINE").is_some_and(|it| it != "0") {
-            return Err(Error::invalid(format!(
-                "the sentence model `{name}` is not here, and HF_HUB_OFFLINE is set"
-            ))
-            .with_hint("unset it, or use `--ranker lexical`"));
+impl Choice {
+    pub(crate) fn is_hybrid(&self) -> bool {
+        self.ranker == Some(Ranker::Hybrid)
+    }
+
+    /// The model's folder, if it is on this machine.
+    fn find_model(&self) -> Result<Option<PathBuf>> {
+        if self.folder.is_dir() {
+            Ok(Some(self.folder.clone()))
+        } else if hub::is_name(&self.model) {
+            Ok(self.hub.find(&self.model))
+        } else {
+            let message =
+                format!("the sentence model `{}` is neither a folder nor a name", self.model);
+            Err(Error::invalid(message).with_hint("write a name as `OWNER/MODEL`"))
         }
-        ui::message(format!("fetching the sentence model `{name}` into `{}`", hub.cache.display()));
-        hub.fetch(&name, |file, size, stream| {
+    }
+
+    /// The model's folder, once it is downloaded if need be.
+    pub(crate) fn fetch_model(&self) -> Result<PathBuf> {
+        let Self { model, hub, .. } = self;
+        if let Some(folder) = self.find_model()? {
+            return Ok(folder);
+        } else if environment::text("HF_HUB_OFFLINE").is_some_and(|it| it != "0") {
+            let message =
+                format!("the sentence model `{model}` is not here, and HF_HUB_OFFLINE is set");
+            return Err(Error::invalid(message).with_hint("unset it, or use `--ranker lexical`"));
+        }
+        ui::message(format!(
+            "fetching the sentence model `{model}` into `{}`",
+            hub.cache.display()
+        ));
+        hub.fetch(model, |file, size, stream| {
             Box::new(prompt::bar(file, size, "{bytes}/{total_bytes}").wrap_read(stream))
         })
+    }
+
+    /// For a prompt that must not wait: the model counts only if it is here.
+    pub(crate) fn without_waiting(&self, options: Options) -> Result<Options> {
+        let model = if self.is_hybrid() { self.find_model()? } else { None };
+        Ok(model.into_iter().fold(options, Options::sentence_model))
+    }
+
+    /// Loads the skills with all their vectors. Only a flag starts a download.
+    pub(crate) fn load(&self, options: Options) -> Result<Runtime> {
+        if self.is_hybrid() && (self.is_by_flag || self.find_model()?.is_some()) {
+            return Ok(embedded(options.sentence_model(self.fetch_model()?))?.0);
+        } else if self.is_hybrid() {
+            ui::warning(
+                "ranking by words alone until `savoir index` has fetched the sentence model",
+            );
+        }
+        Ok(Runtime::load(&options))
     }
 }
 

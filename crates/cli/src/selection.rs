@@ -1,4 +1,4 @@
-//! The flags that choose the skills and the budget.
+//! The flags that choose the skills, and loading them.
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use savoir_clients::{Agent, Machine, view};
-use savoir_runtime::{Budget, Locations, Options, Runtime, Scope, Watcher, internal};
+use savoir_runtime::{Locations, Options, Runtime, Scope, Watcher, internal};
 use savoir_skill::text::{count, one_line};
 use savoir_system::{Error, Result};
 
 use crate::commands::index;
-use crate::ranker::{Ranker, RankerArgs};
+use crate::ranker::RankerArgs;
 use crate::{environment, ui};
 
 /// Problems shown by a command whose job is not to list them.
@@ -26,9 +26,10 @@ pub(crate) struct SkillArgs {
 
 impl SkillArgs {
     pub(crate) fn options(&self, locations: &Locations) -> Result<Options> {
-        let mut options = Options::standard(locations)?;
+        let mut options = Options::standard(locations)?
+            .search_hint("Search all skills with: savoir match \"WORDS\"");
         if !self.skills_dir.is_empty() {
-            options = options.without_roots();
+            options = internal::without_roots(options);
         }
         for folder in &self.skills_dir {
             std::fs::read_dir(folder).map_err(|error| Error::io("open", folder, error))?;
@@ -48,15 +49,16 @@ impl SkillArgs {
 
     /// The runtime lasts as long as the process, which saves freeing it.
     pub(crate) fn load_quietly(&self) -> Result<&'static Runtime> {
-        let options = self.options(&environment::locations()?)?.short_lived();
+        let options = internal::short_lived(self.options(&environment::locations()?)?);
         Ok(Box::leak(Box::new(Runtime::load(&options))))
     }
 
     /// As [`Self::load`], ready for the chosen ranker.
     pub(crate) fn load_for(&self, ranker: &RankerArgs) -> Result<&'static Runtime> {
         let locations = environment::locations()?;
-        let runtime =
-            Box::leak(Box::new(ranker.load(&locations, self.options(&locations)?.short_lived())?));
+        let runtime = Box::leak(Box::new(
+            ranker.choice(&locations)?.load(internal::short_lived(self.options(&locations)?))?,
+        ));
         warn_of_problems(runtime, SHOWN);
         Ok(runtime)
     }
@@ -64,11 +66,13 @@ impl SkillArgs {
     /// For a process that lasts, and whose model has tools. Vectors are built by another process.
     pub(crate) fn watch(self, ranker: RankerArgs) -> Result<Arc<Watcher>> {
         let locations = environment::locations()?;
-        let is_hybrid = ranker.chosen(&locations)? == Some(Ranker::Hybrid);
+        let is_hybrid = ranker.choice(&locations)?.is_hybrid();
         let index =
             index::in_background(&locations.cwd, None, &self, &ranker).filter(|_| is_hybrid);
         let watcher = Arc::new(Watcher::new(move || {
-            ranker.without_waiting(&locations, internal::for_tools(self.options(&locations)?))
+            ranker
+                .choice(&locations)?
+                .without_waiting(savoir_agent::for_tools(self.options(&locations)?))
         })?);
         warn_of_problems(&watcher.current(), SHOWN);
         if let Some(mut index) = index {
@@ -99,22 +103,5 @@ pub(crate) fn warn_of_problems(runtime: &Runtime, shown: usize) {
     }
     if let more @ 1.. = runtime.problems().len().saturating_sub(shown) {
         ui::warning(format!("and {}, which `savoir list` shows", count(more, "more problem")));
-    }
-}
-
-#[derive(clap::Args)]
-pub(crate) struct BudgetArgs {
-    /// The catalog's size limit, in characters [default: 8000]
-    #[arg(long, value_name = "CHARACTERS", conflicts_with = "context_window")]
-    budget: Option<usize>,
-    /// The model's context window; the catalog takes 2% of it
-    #[arg(long, value_name = "TOKENS")]
-    pub(crate) context_window: Option<usize>,
-}
-
-impl BudgetArgs {
-    pub(crate) fn budget(&self) -> Budget {
-        let of_window = self.context_window.map(Budget::for_context_window);
-        self.budget.map(Budget::characters).or(of_window).unwrap_or_default()
     }
 }

@@ -22,6 +22,13 @@ const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
+static HAS_DATA: AtomicBool = AtomicBool::new(false);
+
+/// Whether anything went to stdout.
+pub(crate) fn has_data() -> bool {
+    HAS_DATA.load(Ordering::Relaxed)
+}
+
 /// Whether the reader of the output has had enough.
 pub(crate) fn is_closed() -> bool {
     IS_CLOSED.load(Ordering::Relaxed)
@@ -29,6 +36,7 @@ pub(crate) fn is_closed() -> bool {
 
 /// After a closed pipe the command goes on quietly, so that its exit code stays true.
 fn finish(written: io::Result<()>) {
+    HAS_DATA.store(true, Ordering::Relaxed);
     match written {
         Ok(()) => {}
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -151,25 +159,6 @@ pub(crate) fn error(error: &Error) {
         message("");
         hint(text);
     }
-}
-
-/// A planned change as a unified diff. Neighbouring lines are left out: settings hold keys.
-pub(crate) fn diff(edit: &fs::Edit) -> String {
-    unified_diff(
-        &edit.path.to_string_lossy(),
-        &edit.before.text,
-        edit.after.as_deref().unwrap_or_default(),
-        0,
-    )
-}
-
-pub(crate) fn unified_diff(name: &str, old: &str, new: &str, context: usize) -> String {
-    let mut options = diffy::DiffOptions::new();
-    options
-        .set_context_len(context)
-        .set_original_filename(name.to_owned())
-        .set_modified_filename(name.to_owned());
-    options.create_patch(old, new).to_string()
 }
 
 /// For the hook, which must not fail even when its reader has gone.

@@ -6,9 +6,8 @@ use savoir_check::Severity;
 use savoir_check::audit::{Audit, Kind};
 use savoir_install::{Action, Change};
 use savoir_skill::text::one_line;
+use savoir_skill::text::some_of;
 use savoir_system::{Error, Result};
-
-use crate::installing::some_of;
 
 /// Findings shown for one skill, gravest first.
 const SHOWN: usize = 8;

@@ -14,6 +14,7 @@ mod receipt;
 pub mod registration;
 mod settings_file;
 pub mod switches;
+pub mod switching;
 pub mod view;
 
 pub use agent::{Agent, Traits};

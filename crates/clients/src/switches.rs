@@ -1,15 +1,16 @@
 //! Each agent's own settings for switching skills off.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use savoir_runtime::{Scope, Skill};
-use savoir_skill::SKILL_FILE;
+use savoir_runtime::internal::Target::{Folder, Name};
+use savoir_runtime::internal::{self, Owner};
+use savoir_runtime::{Locations, Scope, Skill};
 use savoir_system::Result;
-use savoir_system::fs::{self, Edit};
-use serde_json::{Value, json};
+use serde_json::Value;
 use wildmatch::WildMatch;
 
-use crate::settings_file::{self, SettingsFile};
+use crate::settings_file::{self};
 use crate::{Agent, Gap, Level, Machine, registration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,9 +23,8 @@ pub enum State {
 
 #[derive(Debug)]
 pub(crate) enum Target {
-    Name(String),
+    One(internal::Target),
     Pattern(WildMatch),
-    Folder(PathBuf),
 }
 
 #[derive(Debug)]
@@ -40,6 +40,9 @@ pub struct Switches {
     agent: Agent,
     /// The last one that covers a skill decides.
     pub(crate) rules: Vec<Rule>,
+    /// The position in `rules` of the last one for each name and folder, and of each pattern.
+    last: HashMap<internal::Target, usize>,
+    patterns: Vec<usize>,
     /// Rules that the agent ignores, and files that it cannot read.
     pub(crate) faults: Vec<Gap>,
     /// Its settings files, weakest first.
@@ -50,8 +53,15 @@ pub struct Switches {
 impl Switches {
     pub fn read(agent: Agent, machine: &Machine) -> Self {
         let is_trusted = agent != Agent::Gemini || gemini_trusts(machine);
-        let mut switches =
-            Self { agent, rules: Vec::new(), faults: Vec::new(), settings: Vec::new(), is_trusted };
+        let mut switches = Self {
+            agent,
+            rules: Vec::new(),
+            last: HashMap::new(),
+            patterns: Vec::new(),
+            faults: Vec::new(),
+            settings: Vec::new(),
+            is_trusted,
+        };
         let mut files = machine.settings_files(agent);
         files.dedup();
         for (rank, file) in files.iter().enumerate() {
@@ -61,6 +71,7 @@ impl Switches {
                         &settings,
                         file,
                         if rank == 0 { Level::User } else { Level::Project },
+                        &machine.locations,
                     );
                     switches.settings.push(settings);
                 }
@@ -71,10 +82,11 @@ impl Switches {
                 )),
             }
         }
+        switches.index_rules();
         switches
     }
 
-    fn add_rules(&mut self, settings: &Value, file: &Path, level: Level) {
+    fn add_rules(&mut self, settings: &Value, file: &Path, level: Level, locations: &Locations) {
         let mut add = |target, state| self.rules.push(Rule { target, state, file: file.into() });
         let list =
             |pointer| settings.pointer(pointer).and_then(Value::as_array).into_iter().flatten();
@@ -83,7 +95,7 @@ impl Switches {
         match self.agent {
             Agent::Codex => {
                 for rule in list("/skills/config") {
-                    match codex_target(rule, file, level) {
+                    match codex_target(rule, level, locations) {
                         Ok(target) => add(
                             target,
                             if rule["enabled"] == false { State::Off } else { State::On },
@@ -95,13 +107,13 @@ impl Switches {
             Agent::Claude => map("/skillOverrides").for_each(|(name, value)| {
                 let states = [("off", State::Off), ("user-invocable-only", State::Manual)];
                 add(
-                    Target::Name(name.clone()),
+                    Target::One(Name(name.clone())),
                     states.iter().find(|it| value == it.0).map_or(State::On, |it| it.1),
                 );
             }),
             Agent::Gemini => list("/skills/disabled")
                 .filter_map(Value::as_str)
-                .for_each(|name| add(Target::Name(name.into()), State::Off)),
+                .for_each(|name| add(Target::One(Name(name.into())), State::Off)),
             Agent::OpenCode => {
                 let for_all = settings
                     .pointer("/permission/skill")
@@ -112,7 +124,11 @@ impl Switches {
                     .chain(map("/permission/skill").map(|(key, it)| (key.as_str(), it)))
                 {
                     add(
-                        Target::Pattern(WildMatch::new(pattern)),
+                        if pattern.contains(['*', '?']) {
+                            Target::Pattern(WildMatch::new(pattern))
+                        } else {
+                            Target::One(Name(pattern.into()))
+                        },
                         if value == "deny" { State::Off } else { State::On },
                     );
                 }
@@ -120,18 +136,26 @@ impl Switches {
         }
     }
 
-    pub(crate) fn covers(&self, rule: &Rule, name: &str, real_folder: &Path) -> bool {
-        match &rule.target {
-            Target::Name(own) => {
-                own == name || (self.agent == Agent::Gemini && own.eq_ignore_ascii_case(name))
+    fn by_name(&self, name: &str) -> internal::Target {
+        Name(if self.agent == Agent::Gemini { name.to_ascii_lowercase() } else { name.into() })
+    }
+
+    fn index_rules(&mut self) {
+        for (position, rule) in self.rules.iter().enumerate() {
+            match &rule.target {
+                Target::One(Name(name)) => drop(self.last.insert(self.by_name(name), position)),
+                Target::One(folder) => drop(self.last.insert(folder.clone(), position)),
+                Target::Pattern(_) => self.patterns.push(position),
             }
-            Target::Pattern(pattern) => pattern.matches(name),
-            Target::Folder(folder) => folder == real_folder,
         }
     }
 
     pub(crate) fn rule_for(&self, name: &str, real_folder: &Path) -> Option<&Rule> {
-        self.rules.iter().rfind(|rule| self.covers(rule, name, real_folder))
+        let by_pattern = self.patterns.iter().rfind(
+            |at| matches!(&self.rules[**at].target, Target::Pattern(it) if it.matches(name)),
+        );
+        let exact = [self.by_name(name), Folder(real_folder.into())].map(|it| self.last.get(&it));
+        exact.into_iter().max()?.max(by_pattern).map(|at| &self.rules[*at])
     }
 
     pub(crate) fn state(&self, name: &str, real_folder: &Path) -> State {
@@ -180,19 +204,12 @@ pub(crate) fn no_effect(rule: &str, file: &Path, fix: &str) -> Gap {
     Gap::new("idle-rule", format!("the rule {rule} in `{}` has no effect", file.display()), fix)
 }
 
-fn codex_target(rule: &Value, file: &Path, level: Level) -> Result<Target, &'static str> {
-    match (rule["name"].as_str(), rule["path"].as_str().map(|path| file.with_file_name(path))) {
-        _ if level == Level::Project => {
-            Err("Codex reads these rules in the user's settings only; use `savoir disable`")
-        }
-        (Some(name), None) => Ok(Target::Name(name.into())),
-        (None, Some(path)) if path.ends_with(SKILL_FILE) => {
-            let folder = path.with_file_name("");
-            Ok(Target::Folder(fs::canonicalize(&folder).unwrap_or(folder)))
-        }
-        (None, Some(_)) => Err("end its path with `/SKILL.md`"),
-        _ => Err("give it either `name` or `path`"),
+fn codex_target(rule: &Value, level: Level, locations: &Locations) -> Result<Target, &'static str> {
+    if level == Level::Project {
+        return Err("Codex reads these rules in the user's settings only; use `savoir disable`");
     }
+    let (name, path) = (rule["name"].as_str(), rule["path"].as_str().map(Path::new));
+    internal::Target::of(name, path, Owner::Codex, locations).map(Target::One)
 }
 
 /// The most specific entry of `trustedFolders.json` decides.
@@ -211,52 +228,10 @@ fn gemini_trusts(machine: &Machine) -> bool {
         .is_some_and(|(_, trust)| trust != "DO_NOT_TRUST")
 }
 
-fn name_in(agent: Agent, skill: Skill<'_>) -> String {
+pub(crate) fn name_in(agent: Agent, skill: Skill<'_>) -> String {
     match agent {
         Agent::Claude => skill.folder().file_name().unwrap_or_default().to_string_lossy().into(),
         Agent::Gemini => skill.name().replace(':', "-"),
         Agent::Codex | Agent::OpenCode => skill.name().into(),
     }
-}
-
-/// Whether an agent's switch, which goes by name, would catch a skill other than this one.
-pub fn shares_its_switch(skill: Skill<'_>) -> bool {
-    skill.namesakes().any(|other| other != skill && other.is_enabled())
-}
-
-/// The change to an agent's user settings that switches a skill. The runtime plans Codex's.
-pub fn plan(
-    agent: Agent,
-    machine: &Machine,
-    skill: Skill<'_>,
-    enabled: bool,
-) -> Result<Option<Edit>> {
-    // The agents never see these, and their own built-in skills go by the same names.
-    let is_unseen = matches!(skill.scope(), Scope::Builtin | Scope::Library);
-    if agent == Agent::Codex || (!enabled && (is_unseen || shares_its_switch(skill))) {
-        return Ok(None);
-    }
-    let mut file = SettingsFile::open(machine.settings_file(agent, Level::User))?;
-    let name = name_in(agent, skill);
-    let (keys, off) = match agent {
-        Agent::Claude => (vec!["skillOverrides", &name], "off"),
-        Agent::OpenCode => (vec!["permission", "skill", &name], "deny"),
-        _ => {
-            let wanted = Vec::from_iter((!enabled).then(|| json!(name)));
-            file.replace_items(&["skills", "disabled"], |it| it == name.as_str(), &wanted)?;
-            return Ok(file.into_edit());
-        }
-    };
-    if enabled && file.get(&keys).is_some_and(|it| it == off) {
-        file.remove(&keys);
-    } else if !enabled {
-        // OpenCode takes one word at either level as short for `{"*": word}`.
-        for parent in (1..keys.len()).map(|length| &keys[..length]) {
-            if let Some(word) = file.get(parent).filter(Value::is_string) {
-                file.set(parent, &json!({"*": word}))?;
-            }
-        }
-        file.set(&keys, &json!(off))?;
-    }
-    Ok(file.into_edit())
 }

@@ -105,7 +105,8 @@ pub fn look_up(
     None
 }
 
-/// Whether two folders are the copies of one skill that `add --copy` gives to two agents.
+/// Whether two folders are the copies of one skill that `add --copy` gives to two agents. The
+/// runtime drops such copies from its own roots, by the hashes in its index.
 pub(crate) fn is_copy(first: &Path, second: &Path) -> bool {
     let text =
         |folder: &Path| fs::read_limited(&folder.join(SKILL_FILE), limits::SKILL_FILE_BYTES).ok();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use savoir_clients::{Level, folders};
 use savoir_skill::tree::Tree;
 use savoir_skill::{SKILL_FILE, name};
+use savoir_system::path::real;
 use savoir_system::{Error, ErrorKind, Result};
 
 use crate::fetch::snapshot::join;
@@ -13,7 +14,6 @@ use crate::lockfile::{Locked, Placement};
 use crate::manifest::Wanted;
 use crate::planner::{OnEdit, Planner};
 use crate::source::{self, Origin, Source};
-use crate::workspace::real;
 use crate::{Plan, Workspace, catalogue};
 
 /// A source that has been opened, and the skills to choose from.

@@ -6,15 +6,14 @@ use std::time::Duration;
 use savoir_clients::Machine;
 use savoir_skill::SKILL_FILE;
 use savoir_skill::tree::{File, Tree};
-use savoir_system::fs::{Lock, TextFile};
-use savoir_system::{Error, ErrorKind, Result, toml};
+use savoir_system::fs::Lock;
+use savoir_system::{Error, ErrorKind, Result, digest, toml};
 use serde::Deserialize;
 
 use crate::add::default_name;
 use crate::fetch::snapshot::join;
 use crate::fetch::{Appetite, Fetcher, Offer, Remote, in_parallel};
 use crate::source::Source;
-use savoir_system::fs::sha256;
 
 const DEFAULT: [&str; 3] =
     ["openai/skills/skills/.curated", "openai/skills/skills/.experimental", "anthropics/skills"];
@@ -27,8 +26,8 @@ struct Settings {
 
 /// Only the user's settings name them: a project could otherwise redirect a name.
 fn sources(machine: &Machine) -> Result<Vec<Source>> {
-    let (locations, file) = (&machine.locations, machine.locations.settings_file());
-    let settings: Settings = toml::parse(&TextFile::read(&file)?.text, &file)?;
+    let locations = &machine.locations;
+    let settings: Settings = toml::read(&locations.settings_file())?;
     let written = settings.catalogues.unwrap_or(DEFAULT.map(String::from).into());
     written.iter().map(|text| Source::parse(text, &locations.config, &locations.home)).collect()
 }
@@ -62,7 +61,7 @@ pub fn mirrors(machine: &Machine, fetcher: &Fetcher, refresh: bool) -> Result<Ve
     let _lock = Lock::acquire(&cache.join("lock"))?;
     Ok(in_parallel(&sources(machine)?, |source| {
         let name = source.short();
-        let folder = cache.join(&sha256(name.as_bytes())["sha256:".len()..][..16]);
+        let folder = cache.join(digest::short(name.as_bytes(), 16));
         let age = folder
             .metadata()
             .and_then(|it| it.modified())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use savoir_skill::tree::{self, File, Kind, Tree};
 use savoir_skill::{files, limits};
-use savoir_system::{Error, Result, fs, platform};
+use savoir_system::{Error, Result, digest, fs, platform};
 use walkdir::WalkDir;
 
 #[derive(Debug)]
@@ -37,7 +37,7 @@ impl Found {
         match self {
             Self::Nothing => String::new(),
             Self::Link(target) => format!("link:{}", target.display()),
-            Self::File(bytes) => savoir_system::fs::sha256(bytes),
+            Self::File(bytes) => digest::sha256(bytes),
             Self::Folder { hash, .. } => hash.clone(),
         }
     }

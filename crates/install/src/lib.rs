@@ -5,16 +5,22 @@
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 pub mod add;
+mod address;
 pub mod catalogue;
 mod disk;
 pub mod fetch;
+pub mod hub;
 pub mod import;
 pub mod lockfile;
 pub mod manifest;
 mod merge;
+mod pinned;
 mod plan;
 mod planner;
+mod remove;
+mod resolve;
 pub mod source;
+mod spot;
 mod store;
 pub mod sync;
 mod transaction;
@@ -22,5 +28,5 @@ pub mod update;
 mod workspace;
 
 pub use plan::{Action, Change, Plan};
-pub use planner::remove;
+pub use remove::remove;
 pub use workspace::Workspace;

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use savoir_skill::tree::{File, Kind, Tree};
 use savoir_system::fs::TextFile;
-use savoir_system::{Error, ErrorKind, Result, platform};
+use savoir_system::{Error, ErrorKind, Result};
 
 use crate::disk::Found;
 use crate::fetch::Fetcher;
 use crate::lockfile::{self, Locked, Lockfile};
 use crate::manifest::{self, Manifest};
-use crate::source::{Origin, relative};
+use crate::spot::Spot;
 use crate::transaction::{Content, Operation};
-use crate::{Action, Change, Plan, Workspace, merge, sync};
+use crate::{Action, Change, Plan, Workspace, merge, pinned};
 
 /// What to do where a skill holds the user's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,102 +23,6 @@ pub(crate) enum OnEdit {
     /// Merge it with the new version, or refuse.
     Merge,
     Backup,
-}
-
-/// One place where a skill belongs, and what is there.
-pub(crate) struct Spot {
-    pub(crate) place: PathBuf,
-    /// The link that belongs there; without one, a folder does.
-    link: Option<PathBuf>,
-    pub(crate) found: Found,
-}
-
-impl Spot {
-    /// The skill's own folder first, then each agent's.
-    pub(crate) fn all(workspace: &Workspace, name: &str, locked: &Locked) -> Result<Vec<Self>> {
-        let main = workspace.main_folder(name, &locked.placement)?;
-        let from = |place: &Path, to: &Path| relative(&place.with_file_name(""), to);
-        let source = match locked
-            .placement
-            .link
-            .then(|| workspace.parse_source(&locked.source))
-            .transpose()?
-            .map(|it| it.origin)
-        {
-            Some(Origin::Local(folder)) if workspace.lockfile.contains_key(name) => {
-                Some(from(&main, &workspace.confined(&folder)?))
-            }
-            Some(Origin::Local(folder)) => Some(if folder.starts_with(&workspace.root) {
-                from(&main, &folder)
-            } else {
-                folder
-            }),
-            Some(_) => {
-                return Err(Error::invalid(format!(
-                    "`{name}` is linked, but its source is no folder"
-                ))
-                .with_hint("remove `link` from its entry"));
-            }
-            None => None,
-        };
-        let is_copied = locked.placement.copy && !locked.placement.link;
-        let agents = workspace
-            .agent_folders(name, &locked.placement)?
-            .into_iter()
-            .map(|place| ((!is_copied).then(|| from(&place, &main)), place));
-        [(source, main.clone())]
-            .into_iter()
-            .chain(agents)
-            .map(|(link, place)| Ok(Self { found: Found::at(&place)?, place, link }))
-            .collect()
-    }
-
-    /// `was_copied` says that a copy here was asked for, and is no stand-in for a link.
-    pub(crate) fn is_right(&self, locked: &Locked, was_copied: bool) -> bool {
-        match (&self.found, &self.link) {
-            (Found::Link(target), Some(wanted)) => target == wanted,
-            (Found::Folder { tree, hash }, link) if link.is_none() || !was_copied => {
-                let is_executable =
-                    |path| tree.0.get(path).is_some_and(|file| file.kind == Kind::Executable);
-                *hash == locked.hash
-                    && (!platform::HAS_MODES || locked.executable.iter().all(is_executable))
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether what is there is savoir's own, with nobody's work in it.
-    pub(crate) fn is_ours(&self, known: &[&Locked], workspace: &Workspace) -> bool {
-        let is_known = |hash: &str| known.iter().any(|it| it.hash == hash);
-        let is_our_link = |target: &Path| {
-            let (real, name) = (
-                crate::workspace::real(&self.place),
-                self.place.file_name().unwrap_or_default().to_string_lossy(),
-            );
-            let is_main = |it: &&Locked| {
-                workspace.main_folder(&name, &it.placement).is_ok_and(|main| {
-                    main != self.place
-                        && (real == main
-                            || target == relative(&self.place.with_file_name(""), &main))
-                })
-            };
-            self.link.as_deref() == Some(target)
-                || known.iter().any(|it| it.placement.link || is_main(it))
-        };
-        match &self.found {
-            Found::Nothing => true,
-            Found::Link(target) => is_our_link(target),
-            // Git checks a link out as a file where it cannot make one.
-            Found::File(bytes) => {
-                self.link.as_ref().is_some_and(|link| link.as_os_str().as_encoded_bytes() == bytes)
-            }
-            Found::Folder { tree, hash } => {
-                tree.0.is_empty()
-                    || is_known(hash)
-                    || is_known(&merge::without_crlf(tree, |_| true).hash())
-            }
-        }
-    }
 }
 
 pub(crate) struct Planner<'a> {
@@ -138,7 +42,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The entries that the skill on disk may have come from, likeliest first.
-    fn known(&self, name: &str) -> Vec<&'a Locked> {
+    pub(crate) fn known(&self, name: &str) -> Vec<&'a Locked> {
         [&self.workspace.installed, &self.workspace.lockfile]
             .into_iter()
             .filter_map(|skills| skills.get(name))
@@ -256,7 +160,7 @@ impl<'a> Planner<'a> {
         if let Some(action) = action {
             let base = before
                 .filter(|_| action == Action::Update)
-                .and_then(|it| sync::locked_tree(self.workspace, self.fetcher?, name, it).ok());
+                .and_then(|it| pinned::locked_tree(self.workspace, self.fetcher?, name, it).ok());
             self.plan.changes.push(Change {
                 name: name.into(),
                 action,
@@ -292,7 +196,7 @@ impl<'a> Planner<'a> {
         };
         let base = self
             .fetcher
-            .and_then(|fetcher| sync::locked_tree(self.workspace, fetcher, name, base).ok());
+            .and_then(|fetcher| pinned::locked_tree(self.workspace, fetcher, name, base).ok());
         let base = base.ok_or_else(|| {
             refuse("it was edited, and the version that was edited is no longer to be had".into())
         })?;
@@ -400,16 +304,4 @@ impl<'a> Planner<'a> {
 pub(crate) fn not_installed(name: &str) -> Error {
     Error::new(ErrorKind::NotFound, format!("savoir has installed no skill named `{name}` here"))
         .with_hint("add `--global` for the user's skills; a skill of your own is yours to delete")
-}
-
-/// Plans the removal of skills. With `force`, an edited one goes too, to a backup.
-pub fn remove(workspace: &Workspace, names: &[String], force: bool) -> Result<Plan> {
-    let mut planner = Planner::new(workspace, None);
-    for name in names.iter().collect::<std::collections::BTreeSet<_>>() {
-        if planner.known(name).is_empty() && !workspace.manifest.skills.contains_key(name) {
-            return Err(not_installed(name));
-        }
-        planner.uninstall(name, if force { OnEdit::Backup } else { OnEdit::Merge })?;
-    }
-    planner.finish()
 }

@@ -1,51 +1,21 @@
 //! Makes the lockfile match the manifest, and the disk match the lockfile.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use savoir_skill::tree::{Kind, Tree};
-use savoir_system::{Error, ErrorKind, Result};
+use savoir_skill::tree::Tree;
+use savoir_system::Result;
 
 use crate::disk::Found;
-use crate::fetch::{Appetite, Fetched, Fetcher, in_parallel};
+use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
-use crate::manifest::Wanted;
-use crate::planner::{OnEdit, Planner, Spot};
+use crate::pinned::{at_hand, pinned_source, verified};
+use crate::planner::{OnEdit, Planner};
+use crate::resolve::{resolve, still_locked};
 use crate::source::Source;
-use crate::{Plan, Workspace, add};
-
-/// Where an entry of the manifest points.
-fn wanted_source(workspace: &Workspace, wanted: &Wanted) -> Result<Source> {
-    let source = workspace.parse_source(&wanted.source)?;
-    Ok(Source {
-        reference: wanted.reference.clone().or(source.reference),
-        path: wanted.path.clone().unwrap_or(source.path),
-        ..source
-    })
-}
-
-/// The lockfile's entry for a wanted skill, if it still has the wanted source, with the wanted placement.
-pub(crate) fn still_locked(
-    workspace: &Workspace,
-    name: &str,
-    wanted: &Wanted,
-) -> Result<Option<Locked>> {
-    let source = wanted_source(workspace, wanted)?;
-    let placement = workspace.manifest.placement(wanted);
-    let entry = workspace.lockfile.get(name).filter(|locked| {
-        let same_path = if wanted.path.is_some() {
-            locked.path == source.path
-        } else {
-            locked.path.starts_with(&source.path)
-        };
-        same_path
-            && locked.source == workspace.written(&source.origin)
-            && locked.reference == source.reference
-            && locked.placement.link == placement.link
-    });
-    Ok(entry.map(|locked| Locked { placement, ..locked.clone() }))
-}
+use crate::spot::Spot;
+use crate::{Plan, Workspace};
 
 /// The names on which the manifest and the lockfile disagree.
 pub fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
@@ -148,129 +118,4 @@ pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Pla
     }
     leftovers(workspace).try_for_each(|name| planner.uninstall(name, on_edit))?;
     planner.finish()
-}
-
-pub(crate) type Resolved = Result<(Locked, Option<Arc<Tree>>)>;
-
-/// Fetches wanted skills as their sources have them now.
-pub(crate) fn resolve<'a>(
-    workspace: &Workspace,
-    fetcher: &Fetcher,
-    wanted: &[(&'a String, &Wanted)],
-) -> BTreeMap<&'a String, Resolved> {
-    let located = in_parallel(wanted, |(name, wanted)| locate(workspace, fetcher, name, wanted));
-    let sources: Vec<Source> = located
-        .iter()
-        .flatten()
-        .filter(|it| !it.1.placement.link)
-        .map(|(source, _)| source.clone())
-        .collect();
-    let mut fetched = fetcher.skills(&sources).into_iter();
-    let complete = |((name, _), located): (&(&'a String, &Wanted), Result<(Source, Locked)>)| {
-        let resolved = located.and_then(|(_, entry)| {
-            match (!entry.placement.link).then(|| fetched.next()).flatten() {
-                Some(fetched) => add::lock(name, entry, fetched?)
-                    .map(|(locked, tree)| (locked, Some(Arc::new(tree)))),
-                None => Ok((entry, None)),
-            }
-        });
-        (*name, resolved)
-    };
-    wanted.iter().zip(located).map(complete).collect()
-}
-
-/// The exact source of a wanted skill, and the start of its entry.
-fn locate(
-    workspace: &Workspace,
-    fetcher: &Fetcher,
-    name: &str,
-    wanted: &Wanted,
-) -> Result<(Source, Locked)> {
-    let mut source = wanted_source(workspace, wanted)?;
-    let placement = workspace.manifest.placement(wanted);
-    if let Some(locked) = still_locked(workspace, name, wanted)? {
-        source.path = locked.path;
-    } else if let (true, crate::source::Origin::Local(folder)) = (placement.link, &source.origin) {
-        workspace.confined(folder)?;
-    } else if wanted.path.is_none() {
-        let own = [source.skill.clone().unwrap_or(name.into())];
-        let offers = fetcher
-            .open(&source.origin, source.reference.as_deref(), Appetite::Some)?
-            .offers(&source.path, &own)?;
-        let offer = offers
-            .iter()
-            .find(|it| it.is_named(&own[0]) || (!source.path.is_empty() && it.path == source.path));
-        let missing = || {
-            Error::new(
-                ErrorKind::NotFound,
-                format!("`{}` has no skill named `{}`", source.origin, own[0]),
-            )
-            .with_hint("give its `path` in savoir.toml")
-        };
-        source.path = offer.ok_or_else(missing)?.path.clone();
-    }
-    let entry = Locked {
-        source: workspace.written(&source.origin),
-        path: source.path.clone(),
-        reference: source.reference.clone(),
-        placement,
-        ..Locked::default()
-    };
-    Ok((source, entry))
-}
-
-/// The locked files, from the cache or from a folder that was committed with the project.
-fn at_hand(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
-    let committed =
-        || match Found::at(&workspace.main_folder(name, &locked.placement).ok()?).ok()? {
-            Found::Folder { tree, .. } if tree.0.values().all(|file| file.kind != Kind::Link) => {
-                [crate::merge::without_crlf(&tree, |_| true), tree]
-                    .into_iter()
-                    .find(|tree| tree.hash() == locked.hash)
-                    .map(|tree| with_modes(tree, locked))
-            }
-            _ => None,
-        };
-    workspace.store.get(locked).or_else(committed)
-}
-
-fn with_modes(mut tree: Tree, locked: &Locked) -> Tree {
-    tree.0.iter_mut().for_each(|(path, file)| {
-        file.kind = if locked.executable.contains(path) { Kind::Executable } else { Kind::Plain }
-    });
-    tree
-}
-
-fn pinned_source(workspace: &Workspace, locked: &Locked) -> Result<Source> {
-    let latest = workspace.latest(locked)?;
-    Ok(Source { reference: locked.commit.clone().or(latest.reference), ..latest })
-}
-
-fn verified(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
-    let (found, tree) = add::lock(name, locked.clone(), fetched)?;
-    if found.hash != locked.hash {
-        return Err(Error::refused(format!(
-            "`{}` does not give the locked content of `{name}`: its hash differs",
-            locked.source
-        ))
-        .with_hint(format!(
-            "nothing was changed; `savoir update {name}` takes what the source has now"
-        )));
-    }
-    Ok(with_modes(tree, locked))
-}
-
-/// The exact files of a locked skill.
-pub(crate) fn locked_tree(
-    workspace: &Workspace,
-    fetcher: &Fetcher,
-    name: &str,
-    locked: &Locked,
-) -> Result<Tree> {
-    match at_hand(workspace, name, locked) {
-        Some(tree) => Ok(tree),
-        None => {
-            verified(name, locked, fetcher.skills(&[pinned_source(workspace, locked)?]).remove(0)?)
-        }
-    }
 }

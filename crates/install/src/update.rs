@@ -5,8 +5,9 @@ use savoir_system::{Error, Result};
 
 use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
-use crate::planner::{OnEdit, Planner, Spot, not_installed};
-use crate::sync::{self, Resolved};
+use crate::planner::{OnEdit, Planner, not_installed};
+use crate::resolve::{Resolved, resolve};
+use crate::spot::Spot;
 use crate::{Plan, Workspace};
 
 /// How a skill's source differs from the locked copy.
@@ -57,7 +58,7 @@ fn latest<'a>(
     let chosen = workspace.manifest.skills.iter().filter(|(name, wanted)| {
         wanted.link != Some(true) && (names.is_empty() || names.contains(name))
     });
-    Ok(sync::resolve(workspace, fetcher, &chosen.collect::<Vec<_>>()).into_iter())
+    Ok(resolve(workspace, fetcher, &chosen.collect::<Vec<_>>()).into_iter())
 }
 
 /// One source that fails does not hide the news from the others.

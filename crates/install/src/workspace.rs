@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use savoir_clients::{Level, Machine, folders};
-use savoir_system::fs::{self, Lock, TextFile};
-use savoir_system::{Error, Result};
+use savoir_system::fs::{Lock, TextFile};
+use savoir_system::path::real;
+use savoir_system::{Error, Result, digest};
 
 use crate::lockfile::{self, Locked, Lockfile, Placement};
 use crate::manifest::{self, Manifest};
@@ -42,8 +43,8 @@ impl Workspace {
             true => (Level::User, locations.config.clone()),
             false => (Level::Project, project),
         };
-        let id = savoir_system::fs::sha256(root.as_os_str().as_encoded_bytes());
-        let state = machine.state.join("workspaces").join(&id["sha256:".len()..][..16]);
+        let id = digest::short(root.as_os_str().as_encoded_bytes(), 16);
+        let state = machine.state.join("workspaces").join(id);
         let lock = writing.then(|| Lock::acquire(&state.join("lock"))).transpose()?;
         let recovery = transaction::recover(&state, writing)?;
 
@@ -135,13 +136,4 @@ impl Workspace {
             ..self.parse_source(&locked.source)?
         })
     }
-}
-
-/// `path` with the links followed in the part of it that exists.
-pub(crate) fn real(path: &Path) -> PathBuf {
-    let resolved = path
-        .ancestors()
-        .find_map(|above| Some((fs::canonicalize(above).ok()?, path.strip_prefix(above).ok()?)));
-    resolved
-        .map_or(path.into(), |(above, rest)| above.components().chain(rest.components()).collect())
 }

@@ -5,7 +5,6 @@
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 mod bert;
-pub mod hub;
 mod tokenizer;
 mod vocabulary;
 
@@ -26,6 +25,11 @@ const TOKENIZER: &str = "tokenizer.json";
 const WEIGHTS: &str = "model.safetensors";
 const MODULES: &str = "modules.json";
 const POOLING: &str = "1_Pooling/config.json";
+
+/// Its files, each with whether the model needs it. The weights come last, and so mark a whole download.
+pub const FILES: [(&str, bool); 5] =
+    [(CONFIG, true), (MODULES, false), (POOLING, false), (TOKENIZER, true), (WEIGHTS, true)];
+pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 /// Tokens read of one text. Time grows with it, and sentence models are trained on short texts.
 const TOKENS: usize = 128;

@@ -21,13 +21,14 @@ pub enum Purpose<'a> {
     Plugin,
 }
 
-/// The packages are whole only if no report has an error.
-pub fn prepare(
+/// What `keep` makes of each package, which is all of them only if no report has an error.
+pub fn prepare<T: Send>(
     paths: &[PathBuf],
     out: &Path,
     purpose: Purpose,
     strip_vendor_keys: bool,
-) -> Result<(Vec<Package>, Vec<Report>)> {
+    keep: impl Fn(Package) -> Result<T> + Sync,
+) -> Result<(Vec<T>, Vec<Report>)> {
     let (shareable, folders) = (Shareable::default(), walk::skills(paths)?);
     let unfinished =
         lint::Options { select: vec!["template-text".into()], ..lint::Options::default() };
@@ -80,13 +81,16 @@ pub fn prepare(
         if let Purpose::Upload(destinations) = purpose {
             report.diagnostics.extend(upload::check(&package, destinations));
         }
-        Ok((Some(package), report))
+        Ok((Some((package.name.clone(), keep(package)?)), report))
     };
     let (packages, reports): (Vec<_>, _) =
         folders.par_iter().map(prepare).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    let packages: Vec<Package> = packages.into_iter().flatten().collect();
-    check_distinct(packages.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
-    Ok((packages, reports))
+    let named = packages
+        .iter()
+        .zip(&folders)
+        .filter_map(|(it, folder)| Some((it.as_ref()?.0.as_str(), &**folder)));
+    check_distinct(named)?;
+    Ok((packages.into_iter().flatten().map(|(_, kept)| kept).collect(), reports))
 }
 
 /// Two skills with one name would be published at one address.

@@ -7,7 +7,7 @@ use savoir_check::shareable::Shareable;
 use savoir_check::{Diagnostic, walk};
 use savoir_skill::tree::{File, Tree};
 use savoir_skill::{Document, SKILL_FILE, STANDARD_KEYS, limits, name};
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result, digest, fs};
 
 #[derive(Debug)]
 pub struct Package {
@@ -24,10 +24,7 @@ pub(crate) fn published_name(document: &Document, folder: &Path) -> String {
     if written.chars().count() > limits::NAME_CHARS {
         // Two long names may differ only at their ends.
         let start: String = name::slug(&written).chars().take(limits::NAME_CHARS - 9).collect();
-        return name::slug(&format!(
-            "{start}-{}",
-            &fs::sha256(written.as_bytes())["sha256:".len()..][..8]
-        ));
+        return name::slug(&format!("{start}-{}", digest::short(written.as_bytes(), 8)));
     }
     let is_valid = name::fault(&written).is_none();
     let choices = [
@@ -41,9 +38,7 @@ impl Package {
     /// What was written to `out` is no part of a skill that holds that folder.
     pub(crate) fn read(folder: &Path, shareable: &Shareable, out: &Path) -> Result<Self> {
         let mut tree = shareable.read(folder)?;
-        let document = tree.document().map_err(|fault| {
-            Error::refused(format!("`{}`: {fault}", folder.join(SKILL_FILE).display()))
-        })?;
+        let document = tree.document().map_err(|fault| fault.in_file(&folder.join(SKILL_FILE)))?;
         let name = published_name(&document, folder);
         if let (Ok(out), Ok(real)) = (fs::canonicalize(out), fs::canonicalize(folder))
             && let Ok(inside) = out.strip_prefix(real)

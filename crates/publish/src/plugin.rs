@@ -160,8 +160,7 @@ fn servers(packages: &[Package]) -> Result<(Map<String, Value>, Vec<String>)> {
     for package in packages {
         let (file, path) = (package.tree.0.get(openai::FILE), package.folder.join(openai::FILE));
         let declared = file.map(|it| OpenAiYaml::parse(&it.bytes)).transpose();
-        let declared =
-            declared.map_err(|fault| Error::refused(format!("`{}`: {fault}", path.display())))?;
+        let declared = declared.map_err(|fault| fault.in_file(&path))?;
         for dependency in
             declared.iter().flat_map(OpenAiYaml::dependencies).filter(|it| it.kind == "mcp")
         {

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use savoir_skill::SKILL_FILE;
+use savoir_skill::{SKILL_FILE, files};
 use savoir_system::fs::{Edit, TextFile};
 use savoir_system::{Error, Result};
 
@@ -11,8 +10,6 @@ use crate::{Collection, Words};
 
 const START: &str = "<!-- savoir:skills:start -->";
 const END: &str = "<!-- savoir:skills:end -->";
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-
 /// The edit that makes the table current, if it is not. Without markers, it goes at the end.
 pub fn plan(collection: &Collection, words: &Words) -> Result<Option<Edit>> {
     // With `site skills`, the repository's README is one level up.
@@ -61,7 +58,7 @@ fn table(collection: &Collection, words: &Words, prefix: &str) -> String {
     let mut table = format!("| Skill | {} | Description |\n|---|---|---|\n", words.get("version"));
     for skill in &collection.skills {
         let file = format!("{prefix}{}/{SKILL_FILE}", skill.relative);
-        let link = utf8_percent_encode(file.trim_start_matches('/'), IN_PATH);
+        let link = files::url_encoded(file.trim_start_matches('/'));
         let version = as_text(skill.version.as_deref().unwrap_or_default());
         table += &format!(
             "| [{}]({link}) | {version} | {} |\n",

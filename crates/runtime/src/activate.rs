@@ -23,8 +23,7 @@ impl Skill<'_> {
         self.wrap("")
     }
 
-    #[doc(hidden)]
-    pub fn wrap(self, foreword: &str) -> Result<String> {
+    pub(crate) fn wrap(self, foreword: &str) -> Result<String> {
         let document = self.document()?;
         let mut text = format!(
             "<skill_content name=\"{}\">\n{foreword}{}\n\nSkill folder: {}\n\

@@ -31,8 +31,7 @@ impl Budget {
     }
 
     /// What is left after so many ASCII characters.
-    #[doc(hidden)]
-    pub fn less(self, characters: usize) -> Self {
+    pub(crate) fn less(self, characters: usize) -> Self {
         match self.0 {
             Unit::Characters(count) => Self::characters(count.saturating_sub(characters)),
             Unit::Tokens(count) => {

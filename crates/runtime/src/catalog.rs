@@ -7,27 +7,23 @@ use crate::{Budget, Runtime, Skill};
 const OPENING: &str = "<available_skills>\n";
 const CLOSING: &str = "</available_skills>";
 /// How the model gets at a skill.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Reader {
-    #[default]
-    Files,
-    Tools,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Guidance {
+    /// Without one, it reads the skill's file.
+    pub(crate) load_tool: Option<String>,
+    /// How to find the omitted skills, after a space.
+    pub(crate) search_hint: String,
 }
 
-impl Reader {
-    /// How to load a listed skill, and how to find the others.
-    fn guidance(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Files => (
-                "When a task matches a skill's description, read the SKILL.md at its path and follow it. \
-                 Paths inside a skill are relative to its folder.\n",
-                " Search all skills with: savoir match \"WORDS\"",
-            ),
-            Self::Tools => (
-                "When a task matches a skill's description, call activate_skill with its name.\n",
-                " Call search_skills to search them all.",
-            ),
-        }
+impl Guidance {
+    fn preamble(&self) -> String {
+        let how = match &self.load_tool {
+            Some(tool) => &format!("call {tool} with its name."),
+            None => {
+                "read the SKILL.md at its path and follow it. Paths inside a skill are relative to its folder."
+            }
+        };
+        format!("When a task matches a skill's description, {how}\n")
     }
 }
 
@@ -77,9 +73,9 @@ struct Line<'a> {
 impl<'a> Line<'a> {
     fn new(skill: Skill<'a>) -> Self {
         let head = format!("- {}: ", between_tags(&skill.id()));
-        let tail = match skill.runtime.reader {
-            Reader::Files => format!(" ({})\n", between_tags(&skill.path().to_string_lossy())),
-            Reader::Tools => "\n".into(),
+        let tail = match skill.runtime.guidance.load_tool {
+            None => format!(" ({})\n", between_tags(&skill.path().to_string_lossy())),
+            Some(_) => "\n".into(),
         };
         Self { skill, head, tail, whole: false }
     }
@@ -116,8 +112,9 @@ pub(crate) fn fit<'a>(
     budget: Budget,
 ) -> Catalog<'a> {
     let Some(first) = skills.clone().next() else { return Catalog::default() };
+    let guidance = &first.runtime.guidance;
     // When even the guidance leaves no room for a skill, the skill is worth more.
-    let mut catalog = [first.runtime.reader.guidance(), ("", "")]
+    let mut catalog = [(&*guidance.preamble(), &*guidance.search_hint), ("", "")]
         .into_iter()
         .find_map(|(preamble, search)| {
             attempt(skills.clone(), total, shares, budget, preamble, search)

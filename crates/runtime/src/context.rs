@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use savoir_skill::text::{count, one_line};
-use savoir_system::ErrorKind;
+use savoir_system::{ErrorKind, Result};
 
 use crate::catalog::{self, Shares};
 use crate::{Budget, Catalog, Runtime, Skill, mention};
@@ -17,7 +17,7 @@ const SHORTEST_LINE: usize = 20;
 const EXPLAINED_MENTIONS: usize = 5;
 
 /// A skill fires for the wrong request now and then, so the model must be free to set it aside.
-pub const IMPLICIT_FOREWORD: &str =
+const IMPLICIT_FOREWORD: &str =
     "(Loaded because it seems to match the request. Ignore it if it does not apply.)\n\n";
 
 /// Why a skill was loaded.
@@ -79,18 +79,15 @@ impl Runtime {
     /// Loads the skills that `request` names or clearly needs, and gives the catalog's budget to
     /// the most relevant ones.
     pub fn context(&self, request: &str, budget: Budget) -> Context<'_> {
-        let Mentioned { skills, mut notices, deliberate } = self.mentioned(request);
+        let Mentioned { skills, mut notices, deliberate } = mentioned(self, request);
         let ranking = self.rank(request, WHOLE + budget.limit() / SHORTEST_LINE);
 
-        let explicit = skills.into_iter().map(|skill| (skill, Trigger::Explicit, ""));
-        let fired = ranking
-            .fired
-            .filter(|_| !deliberate)
-            .map(|it| (it, Trigger::Implicit, IMPLICIT_FOREWORD));
+        let explicit = skills.into_iter().map(|skill| (skill, Trigger::Explicit));
+        let fired = ranking.fired.filter(|_| !deliberate).map(|it| (it, Trigger::Implicit));
         let mut activated = Vec::new();
-        for (skill, trigger, foreword) in explicit.chain(fired) {
-            match skill.wrap(foreword) {
-                Ok(text) => activated.push(Activation { skill, trigger, text }),
+        for (skill, trigger) in explicit.chain(fired) {
+            match activation(skill, trigger) {
+                Ok(activation) => activated.push(activation),
                 Err(error) => notices.push(one_line(&error.one_line())),
             }
         }
@@ -103,33 +100,39 @@ impl Runtime {
         notices.extend(catalog.notice.clone());
         Context { catalog, activated, notices }
     }
+}
 
-    #[doc(hidden)]
-    pub fn mentioned(&self, request: &str) -> Mentioned<'_> {
-        let mut mentioned = Mentioned::default();
-        let mut unknown = 0;
-        for reference in mention::references(self, request) {
-            let is_known = !self.candidates(reference).is_empty();
-            unknown += usize::from(!is_known);
-            if !is_known && unknown > EXPLAINED_MENTIONS {
-                continue;
-            }
-            mentioned.deliberate |= is_known || self.nearest(reference).is_some();
-            match self.find(reference) {
-                Ok(skill) if mentioned.skills.contains(&skill) => {}
-                Ok(skill) => mentioned.skills.push(skill),
-                Err(error) => {
-                    let how = match error.kind() {
-                        ErrorKind::Ambiguous => ", written `$scope:name` or `[$name](path)`",
-                        _ => "",
-                    };
-                    mentioned.notices.push(one_line(&format!("{}{how}", error.one_line())));
-                }
+/// Loads a skill, and tells the model that it may ignore one that nobody asked for.
+pub fn activation(skill: Skill<'_>, trigger: Trigger) -> Result<Activation<'_>> {
+    let foreword = if trigger == Trigger::Implicit { IMPLICIT_FOREWORD } else { "" };
+    Ok(Activation { skill, trigger, text: skill.wrap(foreword)? })
+}
+
+/// Resolves the `$name` mentions of a request.
+pub fn mentioned<'a>(runtime: &'a Runtime, request: &str) -> Mentioned<'a> {
+    let mut mentioned = Mentioned::default();
+    let mut unknown = 0;
+    for reference in mention::references(runtime, request) {
+        let is_known = !runtime.candidates(reference).is_empty();
+        unknown += usize::from(!is_known);
+        if !is_known && unknown > EXPLAINED_MENTIONS {
+            continue;
+        }
+        mentioned.deliberate |= is_known || runtime.nearest(reference).is_some();
+        match runtime.find(reference) {
+            Ok(skill) if mentioned.skills.contains(&skill) => {}
+            Ok(skill) => mentioned.skills.push(skill),
+            Err(error) => {
+                let how = match error.kind() {
+                    ErrorKind::Ambiguous => ", written `$scope:name` or `[$name](path)`",
+                    _ => "",
+                };
+                mentioned.notices.push(one_line(&format!("{}{how}", error.one_line())));
             }
         }
-        if let more @ 1.. = unknown.saturating_sub(EXPLAINED_MENTIONS) {
-            mentioned.notices.push(format!("no skill matches {}", count(more, "other `$` word")));
-        }
-        mentioned
     }
+    if let more @ 1.. = unknown.saturating_sub(EXPLAINED_MENTIONS) {
+        mentioned.notices.push(format!("no skill matches {}", count(more, "other `$` word")));
+    }
+    mentioned
 }

@@ -16,6 +16,8 @@
 //! [`Options::standard`] searches the same folders as the `savoir` command.
 
 #![warn(missing_docs)]
+// Some items serve only `internal`.
+#![cfg_attr(not(feature = "internal"), allow(dead_code, unreachable_pub, unused_imports))]
 
 mod activate;
 mod budget;
@@ -24,6 +26,9 @@ mod catalog;
 mod context;
 mod discover;
 mod index;
+#[cfg(feature = "internal")]
+#[doc(hidden)]
+pub mod internal;
 mod language;
 mod locations;
 mod lookup;
@@ -50,19 +55,3 @@ pub use savoir_system::{Error, ErrorKind, Result};
 pub use script::ScriptOptions;
 pub use skill::{Cost, Skill};
 pub use watch::Watcher;
-
-/// For savoir's other crates. Not part of the API: it changes without notice.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::context::{IMPLICIT_FOREWORD, Mentioned};
-    pub use crate::index::segment::SEED as INDEX_SEED;
-    pub use crate::language::claimed;
-    pub use crate::language::profile::vocabulary;
-    pub use crate::language::words::{content_words, fold};
-    pub use crate::lookup::find_to_switch;
-    pub use crate::options::for_tools;
-    pub use crate::rank::confidence::signals;
-    pub use crate::rank::telling_words;
-    pub use crate::runtime::route_only;
-    pub use crate::settings::switch::plan_switch;
-}

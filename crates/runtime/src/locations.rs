@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use savoir_system::platform;
+use savoir_system::{path, platform};
 
 /// Where a user works and keeps settings. Change a field to honour an environment variable.
 #[derive(Clone, Debug)]
@@ -66,9 +66,6 @@ impl Locations {
     /// A path as written in a settings file: `~` is the home folder, and the rest is relative to
     /// that file.
     pub(crate) fn resolve(&self, written: &Path, file: &Path) -> PathBuf {
-        match written.strip_prefix("~") {
-            Ok(rest) => self.home.join(rest),
-            Err(_) => file.with_file_name("").join(written),
-        }
+        path::expand(written, &file.with_file_name(""), &self.home)
     }
 }

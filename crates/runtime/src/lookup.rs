@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use savoir_skill::SKILL_FILE;
+use savoir_skill::text::some_of;
 use savoir_system::{Error, ErrorKind, Result, fs};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{Runtime, Skill};
-
-/// Candidates named in one message.
-const SHOWN: usize = 8;
 
 impl Runtime {
     /// The enabled skill that a name, a `scope:name` or a path stands for.
@@ -91,12 +89,10 @@ pub fn find_to_switch<'a>(
         (_, None) => Err(runtime.not_found(reference)),
         ([], Some(&skill)) | (&[skill], _) => Ok(skill),
         (several, _) => {
-            let mut ids: Vec<_> =
-                several.iter().take(SHOWN).map(|it| format!("`{}`", it.id())).collect();
-            ids.extend((several.len() > SHOWN).then(|| "…".into()));
+            let ids: Vec<_> = several.iter().map(|it| format!("`{}`", it.id())).collect();
             let message = format!("{} skills are named `{reference}`", several.len());
             Err(Error::new(ErrorKind::Ambiguous, message)
-                .with_hint(format!("pick one: {}", ids.join(", "))))
+                .with_hint(format!("pick one: {}", some_of(&ids))))
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use savoir_system::{Result, fs};
 
-use crate::catalog::Reader;
+use crate::catalog::Guidance;
 use crate::settings::Settings;
 use crate::settings::rules::{self, Rule};
 use crate::{Locations, Problem};
@@ -64,13 +64,8 @@ pub struct Options {
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) short_lived: bool,
-    pub(crate) reader: Reader,
+    pub(crate) guidance: Guidance,
     pub(crate) sentence_model: Option<PathBuf>,
-}
-
-/// Words catalogs for a model that has savoir's tools, and no access to files.
-pub fn for_tools(options: Options) -> Options {
-    Options { reader: Reader::Tools, ..options }
 }
 
 impl Options {
@@ -116,19 +111,22 @@ impl Options {
         self
     }
 
-    /// Forgets every folder so far, and the built-in skills. The cache and the settings stay.
-    pub fn without_roots(self) -> Self {
-        Self { roots: Vec::new(), builtins: None, ..self }
-    }
-
     /// Keeps the index in this folder. It changes the speed of loading and never the result.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache: Some(folder.into()), ..self }
     }
 
-    /// Maps the index instead of copying it. That loads faster, but another program that
-    /// overwrote the cache in place would crash the process, so it suits a one-shot command.
-    pub fn short_lived(self) -> Self {
-        Self { short_lived: true, ..self }
+    /// Tells the model to load a skill by calling this tool with the skill's name. Catalogs then
+    /// hold no paths. By default, the model is told to read the skill's file.
+    pub fn load_tool(mut self, name: impl Into<String>) -> Self {
+        self.guidance.load_tool = Some(name.into());
+        self
+    }
+
+    /// A sentence that tells the model how to find the skills that a catalog omits, such as "Call
+    /// search_skills to search them all." There is none by default.
+    pub fn search_hint(mut self, sentence: impl Into<String>) -> Self {
+        self.guidance.search_hint = format!(" {}", sentence.into());
+        self
     }
 }

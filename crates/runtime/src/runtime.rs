@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use savoir_skill::{SKILL_FILE, openai};
 
-use crate::catalog::Reader;
+use crate::catalog::Guidance;
 use crate::discover::{self, Depth, Discovery, Found};
 use crate::index::segment::Segment;
 use crate::index::{self, Place};
@@ -41,7 +41,7 @@ pub struct Runtime {
     pub(crate) entries: Vec<Entry>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) pool: Pool,
-    pub(crate) reader: Reader,
+    pub(crate) guidance: Guidance,
     pub(crate) meaning: Option<savoir_system::Result<Meaning>>,
     /// The folders of skills that did not load, which were searched for others.
     pub(crate) broken: Vec<Root>,
@@ -109,7 +109,7 @@ impl Runtime {
         problems.sort();
         problems.dedup();
 
-        let (rules, reader) = (options.rules.clone(), options.reader);
+        let (rules, guidance) = (options.rules.clone(), options.guidance.clone());
         let (pool, by_name) = Default::default();
         let mut runtime = Self {
             found,
@@ -117,7 +117,7 @@ impl Runtime {
             entries,
             rules,
             pool,
-            reader,
+            guidance,
             broken,
             problems,
             by_name,

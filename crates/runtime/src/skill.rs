@@ -1,11 +1,12 @@
 //! One loaded skill.
 
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fmt, ptr};
 
 use savoir_skill::text::tokens;
 use savoir_skill::{Document, SKILL_FILE, files};
-use savoir_system::{Error, Result};
+use savoir_system::Result;
 
 use crate::discover::{self, Candidate, Found};
 use crate::index::segment::ArchivedRecord;
@@ -68,6 +69,11 @@ impl<'a> Skill<'a> {
         discover::join(&self.found().root.path, &self.candidate().folder)
     }
 
+    /// Its folder with every link followed. That tells a skill from any other, from one load to the next.
+    pub fn real_folder(self) -> PathBuf {
+        self.candidate().real_folder(&self.found().real_root)
+    }
+
     /// Its `SKILL.md`.
     pub fn path(self) -> PathBuf {
         self.folder().join(SKILL_FILE)
@@ -97,10 +103,7 @@ impl<'a> Skill<'a> {
     pub(crate) fn listing(self) -> files::Listing {
         let mut listing = match self.candidate().embedded {
             Some(_) => files::Listing::default(),
-            None => files::list(&self.folder()).unwrap_or_else(|error| files::Listing {
-                problems: vec![error],
-                ..Default::default()
-            }),
+            None => files::Listing::of(&self.folder()),
         };
         listing.files.retain(|file| file.path != SKILL_FILE);
         listing
@@ -112,7 +115,7 @@ impl<'a> Skill<'a> {
             Some(text) => Document::parse(text.as_bytes()),
             None => Document::read(&self.path()),
         };
-        document.map_err(|fault| Error::invalid(format!("`{}`: {fault}", self.path().display())))
+        document.map_err(|fault| fault.in_file(&self.path()))
     }
 
     /// The settings file whose rule switches it off.
@@ -122,20 +125,8 @@ impl<'a> Skill<'a> {
     }
 
     /// Every skill with its name, itself included.
-    #[doc(hidden)]
-    pub fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
+    pub(crate) fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
         self.runtime.named(self.name())
-    }
-
-    #[doc(hidden)]
-    pub fn real_folder(self) -> PathBuf {
-        self.candidate().real_folder(&self.found().real_root)
-    }
-
-    /// Its place in [`Runtime::skills`].
-    #[doc(hidden)]
-    pub fn position(self) -> usize {
-        self.index
     }
 
     pub(crate) fn entry(self) -> &'a Entry {
@@ -163,6 +154,12 @@ impl PartialEq for Skill<'_> {
 }
 
 impl Eq for Skill<'_> {}
+
+impl Hash for Skill<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
 
 impl fmt::Debug for Skill<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

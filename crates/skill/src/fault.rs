@@ -1,7 +1,10 @@
 //! What can be wrong with a file: a fault stops it from loading, a quirk does not.
 
 use std::ops::Range;
+use std::path::Path;
 use std::{fmt, io};
+
+use savoir_system::Error;
 
 use crate::text::Position;
 
@@ -21,6 +24,13 @@ pub struct Fault {
 impl Fault {
     pub(crate) fn new(rule: &'static str, message: impl Into<String>, hint: &'static str) -> Self {
         Self { rule, message: message.into(), hint, position: None, transient: false }
+    }
+
+    /// As the error of a command that needed `file`.
+    pub fn in_file(&self, file: impl AsRef<Path>) -> Error {
+        let line = self.position.map(|it| format!(", line {}", it.line)).unwrap_or_default();
+        Error::refused(format!("`{}`{line}: {}", file.as_ref().display(), self.message))
+            .with_hint(self.hint)
     }
 
     pub(crate) fn at(self, text: &str, offset: usize) -> Self {

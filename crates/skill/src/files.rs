@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use savoir_system::{Error, ErrorKind, Result, fs, platform};
 use walkdir::WalkDir;
 
@@ -24,6 +25,13 @@ pub struct Listing {
     pub escaping: Vec<String>,
     /// What could not be listed, and why.
     pub problems: Vec<Error>,
+}
+
+impl Listing {
+    /// As [`list`], with a folder that cannot be opened among the problems.
+    pub fn of(folder: &Path) -> Self {
+        list(folder).unwrap_or_else(|error| Self { problems: vec![error], ..Self::default() })
+    }
 }
 
 /// Folders and files that tools leave behind. They hold no skill and are no part of one.
@@ -173,4 +181,11 @@ pub fn interpreter(path: &Path) -> Option<&'static str> {
 /// Whether a file is a program to run, by its `#!` line or its extension.
 pub fn is_script(path: &str, bytes: &[u8]) -> bool {
     bytes.starts_with(b"#!") || interpreter(Path::new(path)).is_some()
+}
+
+/// A path as part of a URL.
+pub fn url_encoded(path: &str) -> String {
+    const ENCODED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ENCODED).to_string()
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use crate::text::printable;
 use crate::yaml::{Node, Value};
-use crate::{Document, SKILL_FILE};
+use crate::{Document, Fault, SKILL_FILE};
 
 /// The instructions file that `path` is or holds. Like `skills-ref`, this accepts `skill.md`.
 pub fn locate(path: &Path) -> Option<PathBuf> {
@@ -38,7 +38,7 @@ impl Properties {
             Error::refused(format!("`{}` holds no {SKILL_FILE}", path.display()))
                 .with_hint("name the folder of one skill")
         })?;
-        let fault = |fault| Error::refused(format!("`{}`: {fault}", file.display()));
+        let fault = |fault: Fault| fault.in_file(&file);
         let document = Document::read(&file).map_err(fault)?;
         let description = document.description().map_err(fault)?.into_owned();
         let name = document.field("name").map(String::from).ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! Positions in a text, its cost in tokens, and forms of it that are safe to show.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 /// A line and a column in characters, both from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,6 +118,16 @@ pub fn yaml_quoted(text: &str) -> String {
 /// `1 skill`, `2 skills`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `a, b, c and 4 more`, on one line.
+pub fn some_of(names: &[impl Borrow<str>]) -> String {
+    const NAMED: usize = 6;
+    let named = one_line(&names[..names.len().min(NAMED)].join(", "));
+    match names.len().saturating_sub(NAMED) {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
 }
 
 #[cfg(test)]

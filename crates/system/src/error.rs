@@ -55,17 +55,17 @@ impl Error {
         self.hint.as_deref()
     }
 
-    #[doc(hidden)]
+    /// An error of the kind [`ErrorKind::Invalid`].
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Invalid, message)
     }
 
-    #[doc(hidden)]
+    /// An error of the kind [`ErrorKind::Refused`].
     pub fn refused(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, message)
     }
 
-    #[doc(hidden)]
+    /// "cannot `action` `path`", with the cause and the usual next step for it.
     pub fn io(action: &str, path: &Path, cause: io::Error) -> Self {
         let kind = match cause.kind() {
             io::ErrorKind::NotFound => ErrorKind::NotFound,
@@ -82,8 +82,7 @@ impl Error {
         }
     }
 
-    /// The message and the hint on one line.
-    #[doc(hidden)]
+    /// The message and the hint on one line, as for a log or a model.
     pub fn one_line(&self) -> String {
         match &self.hint {
             Some(hint) => format!("{}; {hint}", self.message),

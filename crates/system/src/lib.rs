@@ -2,9 +2,11 @@
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
+pub mod digest;
 mod error;
 pub mod fs;
 pub mod git;
+pub mod path;
 pub mod platform;
 pub mod process;
 pub mod sealed;

@@ -7,12 +7,18 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml_edit::{DocumentMut, TomlError};
 
+use crate::fs::TextFile;
 use crate::{Error, Result};
 
 /// Parses the `text` of `file`.
 pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
     toml_edit::de::from_str(text)
         .map_err(|error| invalid(text, file, error.message(), error.span()))
+}
+
+/// Reads the part of a file that `T` names. A missing file reads as an empty one.
+pub fn read<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    parse(&TextFile::read(file)?.text, file)
 }
 
 /// Parses one of savoir's own formats. A file without `version` is version 1.

@@ -1,4 +1,4 @@
-//! Results in words, and as JUnit XML for CI.
+//! Results as JUnit XML, for CI.
 
 use std::io;
 
@@ -6,36 +6,6 @@ use quick_xml::Writer;
 use savoir_skill::text::one_line;
 
 use super::{Outcome, Results};
-
-impl Outcome {
-    pub fn fault(&self) -> &'static str {
-        if self.triggered { "over-triggering" } else { "under-triggering" }
-    }
-
-    /// Who won, and which words were missing or to blame.
-    pub fn reason(&self) -> String {
-        let verdict = match (self.winner.as_deref(), self.confidence) {
-            (None, Some(_)) => "no skill matches".into(),
-            (None, None) => "the model loaded no skill".into(),
-            (Some(winner), None) => {
-                format!("`{winner}` won; trigger rate {:.0}%", 100.0 * self.trigger_rate)
-            }
-            (Some(winner), Some(it)) if !self.winner_loaded => {
-                format!("`{winner}` ranks first, but too weakly to fire (confidence {it:.2})")
-            }
-            (Some(winner), Some(it)) => format!("`{winner}` won (confidence {it:.2})"),
-        };
-        let blame = if self.triggered { "to blame" } else { "its description rules out" };
-        let lists = [("missing", &self.missing_words), (blame, &self.blamed_words)]
-            .into_iter()
-            .filter(|(_, words)| !words.is_empty());
-        one_line(
-            &lists.fold(verdict, |text, (title, words)| {
-                format!("{text}; {title}: {}", words.join(", "))
-            }),
-        )
-    }
-}
 
 pub fn junit(all: &[Results]) -> io::Result<Vec<u8>> {
     let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);

@@ -2,40 +2,22 @@
 
 mod asking;
 mod junit;
+mod outcome;
 mod suite;
 
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
-use savoir_runtime::{EvidenceKind, Runtime, Skill, internal};
+use savoir_runtime::{Runtime, Skill, internal};
 use serde::Serialize;
 
 pub use self::asking::Asking;
 pub use self::junit::junit;
+pub use self::outcome::Outcome;
+pub(crate) use self::outcome::words_for;
+use self::outcome::{Observed, judge};
 pub use self::suite::{Case, Suite, with_old_descriptions};
-
-/// Words named for one miss.
-const WORDS: usize = 6;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Outcome {
-    #[serde(flatten)]
-    pub case: Case,
-    pub passed: bool,
-    pub triggered: bool,
-    /// The share of runs that triggered the skill; 0 or 1 for the ranker.
-    pub trigger_rate: f64,
-    /// The ranker's best match, or the skill that the model chose most.
-    pub winner: Option<String>,
-    /// False when the best match was too weak to fire.
-    pub winner_loaded: bool,
-    /// The ranker's confidence in its best match.
-    pub confidence: Option<f64>,
-    /// Words of the request that the skill's name and description lack.
-    pub missing_words: Vec<String>,
-    /// Words that drew a request that it should leave, or that it rules out in one that it should take.
-    pub blamed_words: Vec<String>,
-}
 
 #[derive(Debug, Serialize)]
 pub struct Results {
@@ -51,20 +33,11 @@ pub struct Results {
     pub against: Option<Box<Results>>,
 }
 
-/// What was observed for one request.
-struct Observed {
-    trigger_rate: f64,
-    winner: Option<String>,
-    winner_loaded: bool,
-    confidence: Option<f64>,
-}
-
 /// Each suite with its skill, if that can fire by itself.
 type Subjects<'a> = Vec<(&'a Suite, Result<Skill<'a>, &'static str>)>;
 
 fn subjects<'a>(runtime: &'a Runtime, suites: &'a [Suite]) -> Subjects<'a> {
-    let by_folder: std::collections::HashMap<_, _> =
-        runtime.skills().map(|it| (it.real_folder(), it)).collect();
+    let by_folder: HashMap<_, _> = runtime.skills().map(|it| (it.real_folder(), it)).collect();
     let subject = |suite: &Suite| match by_folder.get(&suite.real_folder) {
         _ if suite.cases.is_empty() => Err("it has no trigger tests"),
         None => Err("it is not among the skills that loaded"),
@@ -75,19 +48,13 @@ fn subjects<'a>(runtime: &'a Runtime, suites: &'a [Suite]) -> Subjects<'a> {
     suites.iter().map(|suite| (suite, subject(suite))).collect()
 }
 
-/// A tested skill takes the place of its installed copies. Returns how many skills compete.
-pub fn replace_copies(runtime: &mut Runtime, suites: &[Suite]) -> usize {
-    let names: std::collections::HashSet<&str> = suites.iter().map(|it| it.name.as_str()).collect();
-    let folders: std::collections::HashSet<&Path> =
-        suites.iter().map(|it| &*it.real_folder).collect();
-    let mut competing = 0;
-    internal::route_only(runtime, |skill| {
-        let folder = skill.real_folder();
-        let competes = folders.contains(&*folder) || !names.contains(skill.name());
-        competing += usize::from(competes);
-        competes
-    });
-    competing
+/// The skills in these real folders take the place of their other copies. Returns how many compete.
+pub fn replace_copies(runtime: &mut Runtime, folders: &HashSet<PathBuf>) -> usize {
+    let is_chosen = |skill: &Skill<'_>| folders.contains(&skill.real_folder());
+    let names: HashSet<String> =
+        runtime.skills().filter(is_chosen).map(|it| it.name().into()).collect();
+    internal::route_only(runtime, |skill| !names.contains(skill.name()) || is_chosen(&skill));
+    internal::offered(runtime).len()
 }
 
 /// A skill is triggered when it fires, as in `savoir match`. Tests are never indexed, so a request
@@ -96,7 +63,7 @@ pub fn offline(runtime: &Runtime, suites: &[Suite]) -> Vec<Results> {
     let run = |(suite, skill): (&Suite, Result<Skill<'_>, _>)| {
         let observe = |case: &Case| {
             let (ranking, mentioned) =
-                (runtime.rank(&case.query, 1), runtime.mentioned(&case.query));
+                (runtime.rank(&case.query, 1), internal::mentioned(runtime, &case.query));
             let loaded =
                 if mentioned.deliberate { mentioned.skills } else { Vec::from_iter(ranking.fired) };
             Observed {
@@ -144,50 +111,4 @@ fn results(
         cases,
         against: None,
     }
-}
-
-fn judge(runtime: &Runtime, skill: Skill<'_>, case: &Case, observed: Observed) -> Outcome {
-    let Observed { trigger_rate, winner, winner_loaded, confidence } = observed;
-    let triggered = trigger_rate >= 0.5;
-    let (mut missing_words, mut blamed_words) = (Vec::new(), Vec::new());
-    if triggered && !case.should_trigger {
-        blamed_words = words_for(runtime, &case.query, skill);
-    } else if !triggered && case.should_trigger {
-        let evidence = runtime.explain(&case.query, skill);
-        let of_kind =
-            |kind| evidence.iter().filter(move |it| it.kind == kind).map(|it| it.words.clone());
-        blamed_words = of_kind(EvidenceKind::Excluded).take(WORDS).collect();
-        let held: Vec<String> =
-            of_kind(EvidenceKind::Summary).chain(blamed_words.clone()).collect();
-        missing_words = internal::telling_words(runtime, &case.query)
-            .into_iter()
-            .filter(|it| !held.contains(it))
-            .take(WORDS)
-            .collect();
-    }
-    Outcome {
-        case: case.clone(),
-        passed: triggered == case.should_trigger,
-        triggered,
-        trigger_rate,
-        winner,
-        winner_loaded,
-        confidence,
-        missing_words,
-        blamed_words,
-    }
-}
-
-/// The words of a request that count most for a skill.
-pub(crate) fn words_for(runtime: &Runtime, request: &str, skill: Skill<'_>) -> Vec<String> {
-    let mut words: Vec<String> = Vec::new();
-    let counts = |kind| !matches!(kind, EvidenceKind::Pair | EvidenceKind::Excluded);
-    for it in
-        runtime.explain(request, skill).into_iter().filter(|it| counts(it.kind) && it.score > 0.0)
-    {
-        if words.len() < WORDS && !words.contains(&it.words) {
-            words.push(it.words);
-        }
-    }
-    words
 }

@@ -79,7 +79,7 @@ fn read<T: DeserializeOwned>(file: &Path, shape: &str) -> Result<Option<T>> {
 fn document(folder: &Path) -> Result<Document> {
     let file = folder.join(SKILL_FILE);
     let document = Document::read(&file).and_then(|it| it.description().map(drop).map(|()| it));
-    document.map_err(|fault| Error::refused(format!("`{}`: {fault}", file.display())))
+    document.map_err(|fault| fault.in_file(&file))
 }
 
 /// The suites again, each for a copy below `scratch` that has the description of `revision`. One

@@ -2,7 +2,7 @@
 
 use savoir_clients::switches::{State, Switches};
 use savoir_clients::{Agent, Machine, view};
-use savoir_runtime::{Runtime, Scope, Skill};
+use savoir_runtime::{Runtime, Scope, Skill, internal};
 use serde::{Deserialize, Serialize};
 
 const SHORTLIST: usize = 5;
@@ -70,7 +70,7 @@ pub(super) fn choose<'a>(
         );
     }
 
-    let mut mentioned = runtime.mentioned(prompt);
+    let mut mentioned = internal::mentioned(runtime, prompt);
     if mentioned.deliberate {
         let (off, on): (Vec<_>, Vec<_>) =
             mentioned.skills.into_iter().partition(|it| switches.state_of(*it) == State::Off);

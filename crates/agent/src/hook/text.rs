@@ -1,6 +1,6 @@
 //! Words the offers for the model, within the client's limit.
 
-use savoir_runtime::internal::IMPLICIT_FOREWORD;
+use savoir_runtime::{Trigger, internal};
 use savoir_skill::text::{between_tags, shorten};
 
 use super::offer::{Access, Offer, Reason};
@@ -31,8 +31,9 @@ pub(super) fn render(offers: &mut Vec<Offer<'_>>, notices: &[String]) -> Option<
     };
     for offer in offers.iter().filter(|it| it.access == Access::Body && it.reason > Reason::Related)
     {
-        let body =
-            offer.skill.wrap(if offer.reason == Reason::Likely { IMPLICIT_FOREWORD } else { "" });
+        let trigger =
+            if offer.reason == Reason::Likely { Trigger::Implicit } else { Trigger::Explicit };
+        let body = internal::activation(offer.skill, trigger).map(|it| it.text);
         // A body that does not fit stays a path: part of a procedure is worse than none.
         if let Some(longer) = body
             .ok()

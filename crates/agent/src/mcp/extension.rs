@@ -1,11 +1,11 @@
 //! The MCP skills extension: each skill as `skill://` resources, with their digests.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 use rmcp::model::{
     self, Resource, ResourceContents, SkillFrontmatter, SkillResource, SkillResources,
 };
-use savoir_runtime::{Runtime, Skill};
+use savoir_runtime::{Runtime, Skill, internal};
 use savoir_skill::text::shorten;
 use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::{Error, ErrorKind, Result};
@@ -13,21 +13,20 @@ use savoir_system::{Error, ErrorKind, Result};
 use crate::tools;
 
 const SCHEME: &str = "skill://";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'/');
 /// The extension's limits for one skill.
 const MOST_FILES: usize = 512;
 const MOST_BYTES: u64 = 16 << 20;
 
 /// `NAME`, or `copy.N/NAME` for the further skills of one name. No valid name has a dot.
 fn base(skill: Skill<'_>) -> String {
-    match skill.namesakes().filter(|it| it.is_enabled()).position(|it| it == skill) {
+    match internal::namesakes(skill).filter(|it| it.is_enabled()).position(|it| it == skill) {
         None | Some(0) => skill.name().into(),
         Some(rank) => format!("copy.{rank}/{}", skill.name()),
     }
 }
 
 fn uri(base: &str, file: &str) -> String {
-    format!("{SCHEME}{}", utf8_percent_encode(&format!("{base}/{file}"), ESCAPED))
+    format!("{SCHEME}{}", files::url_encoded(&format!("{base}/{file}")))
 }
 
 fn locate<'a>(runtime: &'a Runtime, uri: &str) -> Result<(Skill<'a>, String)> {

@@ -1,17 +1,15 @@
 //! Answers each MCP request from the skills as they are at that moment.
 
-use std::sync::Arc;
-
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use savoir_runtime::{Budget, Runtime, ScriptOptions, Skill, Watcher};
+use savoir_runtime::{Budget, Runtime, ScriptOptions, Skill, internal};
 use savoir_skill::text::shorten;
 use savoir_system::Error;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use super::extension;
+use super::skills::Skills;
 use crate::tools::{self, Call};
 
 type Context = RequestContext<RoleServer>;
@@ -26,10 +24,9 @@ const NAMES_A_PAGE: usize = 1000;
 
 #[derive(Clone)]
 pub(super) struct Server {
-    pub(super) watcher: Arc<Watcher>,
+    pub(super) skills: Skills,
     pub(super) budget: Budget,
     pub(super) scripts: Option<ScriptOptions>,
-    pub(super) changes: watch::Receiver<()>,
     /// Clients from before subscriptions are told of changes unasked, where the transport allows.
     pub(super) pushes_changes: bool,
 }
@@ -40,8 +37,8 @@ impl Server {
         &self,
         work: impl FnOnce(&Runtime) -> Result<T, Error> + Send + 'static,
     ) -> Answer<T> {
-        let watcher = Arc::clone(&self.watcher);
-        let done = tokio::task::spawn_blocking(move || work(&watcher.current())).await;
+        let skills = self.skills.clone();
+        let done = tokio::task::spawn_blocking(move || work(&*skills.current()?)).await;
         done.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
             .map_err(|error| ErrorData::invalid_params(error.one_line(), None))
     }
@@ -64,12 +61,6 @@ impl Server {
             Ok((items, skills.next().map(|_| (start + size).to_string())))
         })
         .await
-    }
-
-    fn changes_from_now(&self) -> watch::Receiver<()> {
-        let mut changes = self.changes.clone();
-        changes.mark_unchanged();
-        changes
     }
 }
 
@@ -109,7 +100,10 @@ impl ServerHandler for Server {
     async fn list_tools(&self, _: Page, _: Context) -> Answer<ListToolsResult> {
         let specs = tools::specs(self.scripts.is_some());
         // The budget covers every description, not the catalog alone.
-        let budget = self.budget.less(specs.iter().map(|spec| spec.description.len() + 1).sum());
+        let budget = internal::budget_less(
+            self.budget,
+            specs.iter().map(|spec| spec.description.len() + 1).sum(),
+        );
         let catalog = self.with_skills(move |runtime| Ok(runtime.catalog(budget).text)).await?;
         Ok(ListToolsResult::with_all_items(
             specs.into_iter().map(|spec| tool(spec, &catalog)).collect(),
@@ -219,7 +213,7 @@ impl ServerHandler for Server {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
-        let (mut changes, sink) = (self.changes_from_now(), context.sink());
+        let (mut changes, sink) = (self.skills.changes_from_now(), context.sink());
         loop {
             tokio::select! {
                 () = context.cancelled() => return Ok(()),
@@ -236,7 +230,7 @@ impl ServerHandler for Server {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let (mut changes, peer, pushes) =
-            (self.changes_from_now(), context.peer, self.pushes_changes);
+            (self.skills.changes_from_now(), context.peer, self.pushes_changes);
         tokio::spawn(async move {
             while pushes && changes.changed().await.is_ok() {
                 let _ = tokio::join!(

@@ -3,17 +3,17 @@
 mod extension;
 mod handler;
 mod http;
+mod skills;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::ServiceExt;
 use savoir_runtime::{Budget, ScriptOptions, Watcher};
 use savoir_system::{Error, ErrorKind, Result};
-use tokio::sync::watch;
 
 use self::handler::Server;
 pub use self::http::Http;
+use self::skills::Skills;
 
 /// Serves one client on standard input and output, until it leaves. Without `scripts`, none runs.
 pub fn serve_stdio(
@@ -21,7 +21,7 @@ pub fn serve_stdio(
     budget: Budget,
     scripts: Option<ScriptOptions>,
 ) -> Result<()> {
-    let server = Server { pushes_changes: true, ..start(watcher, budget, scripts) };
+    let server = Server { skills: Skills::start(watcher), budget, scripts, pushes_changes: true };
     block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(failure),
@@ -38,21 +38,9 @@ pub fn serve_http(
     http: Http,
     ready: impl FnOnce(&str),
 ) -> Result<()> {
-    block_on(http.serve(start(watcher, budget, None), ready))
-}
-
-fn start(watcher: Arc<Watcher>, budget: Budget, scripts: Option<ScriptOptions>) -> Server {
-    let (sender, changes) = watch::channel(());
-    let (watching, mut seen) = (Arc::clone(&watcher), watcher.current());
-    std::thread::spawn(move || {
-        while !sender.is_closed() {
-            if let Some(runtime) = watching.wait_for_change(&seen, Duration::from_secs(3600)) {
-                seen = runtime;
-                sender.send_replace(());
-            }
-        }
-    });
-    Server { watcher, budget, scripts, changes, pushes_changes: false }
+    let server =
+        Server { skills: Skills::start(watcher), budget, scripts: None, pushes_changes: false };
+    block_on(http.serve(server, ready))
 }
 
 fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {

@@ -67,7 +67,7 @@ pub(super) fn find(file: &Text) -> Vec<Capability> {
             .take(MOST);
         found.extend(distinct.map(|(offset, detail)| Capability {
             kind,
-            detail: shorten(&one_line(&super::patterns::redact(&detail)), 300).into(),
+            detail: shorten(&one_line(&super::secrets::redact(&detail)), 300).into(),
             file: file.path.into(),
             line: Position::of(file.text, offset).line,
         }));

@@ -5,6 +5,7 @@
 mod capabilities;
 mod hidden;
 mod patterns;
+mod secrets;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -41,7 +42,7 @@ pub const CHECKS: [Check; 8] = [
     patterns::OVERRIDE,
     patterns::CREDENTIALS,
     patterns::ENCODED,
-    patterns::SECRET,
+    secrets::SECRET,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -183,7 +184,7 @@ fn examine(folder: &Path, path: &str, bytes: &[u8]) -> (Vec<Diagnostic>, Vec<Cap
                 severity,
             );
             diagnostic.excerpt.take_if(|it| {
-                check.name == patterns::SECRET.name || patterns::redact(&it.text) != it.text
+                check.name == secrets::SECRET.name || secrets::redact(&it.text) != it.text
             });
             diagnostics.push(Diagnostic { evidence, ..diagnostic });
         }
@@ -204,7 +205,7 @@ fn evidence(text: &str, finding: &Finding) -> String {
 }
 
 fn quote(text: &str) -> String {
-    shorten(&one_line(&patterns::redact(text)).replace('`', ""), 120).into()
+    shorten(&one_line(&secrets::redact(text)).replace('`', ""), 120).into()
 }
 
 #[cfg(test)]

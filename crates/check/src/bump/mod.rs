@@ -1,28 +1,33 @@
 //! Compares a skill with a git revision, and gives it its next version.
 
 mod classify;
+mod revision;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use savoir_skill::tree::{File, Tree};
+use rayon::prelude::*;
+use savoir_skill::tree::Tree;
 use savoir_skill::version::{self, Step, Version};
 use savoir_skill::{Document, SKILL_FILE};
-use savoir_system::git::{Git, TreeEntry};
+use savoir_system::git::Git;
 use savoir_system::{Error, Result, fs};
 
 pub use self::classify::Verdict;
+use self::revision::Revision;
 use crate::shareable::Shareable;
 
 #[derive(Debug)]
 pub struct Comparison {
     pub file: PathBuf,
     pub version: Option<String>,
+    /// Its repository has the revision.
+    pub has_base: bool,
     /// The skill was there at the revision.
     pub existed: bool,
     pub old_version: Option<String>,
     /// The weightiest change, and the reason in words.
     pub change: Option<(Verdict, String)>,
-    document: Document,
 }
 
 /// The commit that `revision` stands for; without one, the last commit if there is any.
@@ -39,38 +44,45 @@ pub fn base(folder: &Path, revision: Option<&str>) -> Result<Option<String>> {
     }
 }
 
-impl Comparison {
-    pub fn of(folder: &Path, commit: Option<&str>, shareable: &Shareable) -> Result<Self> {
-        let file = folder.join(SKILL_FILE);
-        let document = Document::read(&file)
-            .map_err(|fault| Error::refused(format!("`{}`: {fault}", file.display())))?;
-        let (mut now, git) = (shareable.read(folder)?, Git::at(folder));
+/// Skills whose old files come from one git command.
+const BATCH: usize = 64;
+
+/// Compares each skill with `revision` of its own repository. Among several skills, those that git
+/// ignores are left out.
+pub fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Comparison>> {
+    let shareable = Shareable::default();
+    let mut repositories: BTreeMap<Option<PathBuf>, Vec<(&Path, PathBuf)>> = BTreeMap::new();
+    for folder in folders.iter().filter(|it| folders.len() == 1 || !shareable.hides(it)) {
         let real = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
-        let entries = commit.map(|commit| git.files(commit)).transpose()?.unwrap_or_default();
-        let kept = entries.into_iter().filter(|it| shareable.keeps(&real, &it.path));
-        let (links, entries): (Vec<_>, Vec<_>) =
-            kept.partition(|it| matches!(it.mode, TreeEntry::LINK | TreeEntry::SUBMODULE));
-        // Git holds no content for these.
-        now.0.retain(|path, _| !links.iter().any(|link| Path::new(path).starts_with(&link.path)));
-        let ids: Vec<&str> = entries.iter().map(|it| it.id.as_str()).collect();
-        let contents = if ids.is_empty() { Vec::new() } else { git.objects(&ids)? };
-        let files = entries.iter().zip(contents).map(|(it, bytes)| {
-            (
-                it.path.clone(),
-                File::new(bytes.unwrap_or_default(), it.mode == TreeEntry::EXECUTABLE),
-            )
-        });
-        let then = Tree(files.collect());
+        let top = real.ancestors().find(|it| it.join(".git").exists()).map(PathBuf::from);
+        repositories.entry(top).or_default().push((folder, real));
+    }
+    let mut comparisons = Vec::new();
+    for skills in repositories.values() {
+        let commit = base(&skills[0].1, revision)?;
+        let old = Revision::list(skills.iter().map(|(_, real)| &**real), commit.as_deref())?;
+        let compare_batch = |batch: &[(&Path, PathBuf)]| {
+            let trees = old.read(batch.iter().map(|(_, real)| &**real), &shareable)?;
+            let compare = |((folder, real), then): (&(&Path, PathBuf), Tree)| {
+                let mut now = shareable.read(folder)?;
+                old.drop_links(real, &mut now);
+                Comparison::of(folder, commit.is_some(), &then, &now)
+            };
+            batch.iter().zip(trees).map(compare).collect::<Result<Vec<_>>>()
+        };
+        let batches: Vec<_> = skills.par_chunks(BATCH).map(compare_batch).collect::<Result<_>>()?;
+        comparisons.extend(batches.into_iter().flatten());
+    }
+    Ok(comparisons)
+}
+
+impl Comparison {
+    fn of(folder: &Path, has_base: bool, then: &Tree, now: &Tree) -> Result<Self> {
+        let file = folder.join(SKILL_FILE);
+        let version = Document::read(&file).map_err(|fault| fault.in_file(&file))?.version_text();
         let existed = then.0.contains_key(SKILL_FILE);
-        let change = existed.then(|| classify::classify(&then, &now)).flatten();
-        Ok(Self {
-            file,
-            version: document.version_text(),
-            existed,
-            old_version: then.version(),
-            change,
-            document,
-        })
+        let change = existed.then(|| classify::classify(then, now)).flatten();
+        Ok(Self { file, version, has_base, existed, old_version: then.version(), change })
     }
 
     /// The step that its version has already taken since the revision.
@@ -97,8 +109,8 @@ impl Comparison {
 
     /// Its `SKILL.md` with another version.
     pub fn with_version(&self, version: &str) -> Result<Vec<u8>> {
-        self.document
-            .with_version(version)
-            .map_err(|fault| Error::refused(format!("`{}`: {fault}", self.file.display())))
+        Document::read(&self.file)
+            .and_then(|it| it.with_version(version))
+            .map_err(|fault| fault.in_file(&self.file))
     }
 }

@@ -1,11 +1,14 @@
 //! Every rule, with its check and its explanation side by side.
 
-mod disclosure;
 mod format;
 mod instructions;
 mod keys;
+mod length;
+mod links;
 mod name;
+mod openai;
 mod portability;
+mod resources;
 mod scripts;
 mod triggering;
 mod vendors;
@@ -102,11 +105,11 @@ const ADVICE: &[&Rule] = &[
     &triggering::LATE_KEYWORDS,
     &triggering::COMMENT_CUT,
     &triggering::TRIGGER_KEY,
-    &disclosure::LONG_BODY,
-    &disclosure::BROKEN_LINK,
-    &disclosure::OUTSIDE_LINK,
-    &disclosure::DEEP_REFERENCE,
-    &disclosure::UNUSED_RESOURCE,
+    &length::LONG_BODY,
+    &links::BROKEN_LINK,
+    &links::OUTSIDE_LINK,
+    &resources::DEEP_REFERENCE,
+    &resources::UNUSED_RESOURCE,
     &scripts::UNRUNNABLE,
     &instructions::TEMPLATE_TEXT,
     &instructions::ABSTRACT_ADVICE,
@@ -115,7 +118,7 @@ const ADVICE: &[&Rule] = &[
     &portability::UNQUOTED_VERSION,
     &vendors::VENDOR_KEY,
     &vendors::HALF_MANUAL,
-    &vendors::OPENAI_YAML,
+    &openai::OPENAI_YAML,
 ];
 
 /// What `lint` applies.

@@ -1,9 +1,9 @@
 use savoir_install::Plan;
 use savoir_install::add::{Options, Shelf};
 use savoir_install::fetch::Offer;
-use savoir_runtime::Runtime;
+use savoir_runtime::{Runtime, internal};
+use savoir_skill::text::some_of;
 use savoir_skill::text::{count, shorten};
-use savoir_system::fs::TextFile;
 use savoir_system::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
@@ -96,9 +96,9 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
 
 /// A rule outlives the removal of its skill.
 fn warn_if_disabled(plan: &Plan) -> Result<()> {
-    let locations = environment::locations()?;
-    if TextFile::read(&locations.settings_file())?.text.contains("enabled") {
-        let runtime = Runtime::load(&savoir_runtime::Options::standard(&locations)?);
+    let options = savoir_runtime::Options::standard(&environment::locations()?)?;
+    if internal::may_disable_skills(&options) {
+        let runtime = Runtime::load(&options);
         let errors = plan.changes.iter().filter_map(|it| runtime.find(&it.name).err());
         errors
             .filter(|it| it.kind() == ErrorKind::Disabled)
@@ -114,7 +114,7 @@ fn pick(shelf: &Shelf) -> Result<Vec<Offer>> {
             "`{}` has {}: {}",
             shelf.source.origin,
             count(names.len(), "skill"),
-            installing::some_of(&names)
+            some_of(&names)
         ))
         .with_hint(
             "choose with `--skill NAME`, take them all with `--all`, or see them with `--list`",

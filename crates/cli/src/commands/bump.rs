@@ -1,8 +1,6 @@
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use savoir_check::bump::{self, Comparison, Verdict};
-use savoir_check::shareable::Shareable;
 use savoir_check::walk;
 use savoir_skill::text::{count, one_line};
 use savoir_skill::version::{Step, Version};
@@ -57,25 +55,12 @@ struct Outcome {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let (shareable, mut skills) = (Shareable::default(), Vec::new());
-    for path in &args.paths {
-        let folders = walk::owners(std::slice::from_ref(path))?;
-        let base = bump::base(&folders[0], args.since.as_deref())?;
-        if base.is_none() && args.check {
-            return Err(Error::invalid(format!(
-                "`{}` has no commit to compare with",
-                path.display()
-            ))
-            .with_hint("commit the skills to git first"));
-        }
-        let own = folders.par_iter().filter(|it| folders.len() == 1 || !shareable.hides(it));
-        skills.extend(
-            own.map(|it| Comparison::of(it, base.as_deref(), &shareable))
-                .collect::<Result<Vec<_>>>()?,
-        );
+    let mut skills = bump::compare(&walk::owners(&args.paths)?, args.since.as_deref())?;
+    if let Some(skill) = skills.iter().find(|it| args.check && !it.has_base) {
+        let message = format!("`{}` has no commit to compare with", skill.file.display());
+        return Err(Error::invalid(message).with_hint("commit the skills to git first"));
     }
     skills.sort_by(|a, b| a.file.cmp(&b.file));
-    skills.dedup_by(|a, b| a.file == b.file);
     // Every question is settled before the first file is written.
     let outcomes: Vec<Outcome> =
         skills.iter().map(|it| decide(it, &args, skills.len() == 1)).collect::<Result<_>>()?;

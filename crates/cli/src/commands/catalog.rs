@@ -2,7 +2,8 @@ use savoir_runtime::Catalog;
 use savoir_system::Result;
 use serde_json::{Value, json};
 
-use crate::selection::{BudgetArgs, SkillArgs};
+use crate::budget::BudgetArgs;
+use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
 /// Print the list of skills for a model's prompt, within a budget

@@ -4,10 +4,11 @@ use savoir_skill::text::shorten;
 use savoir_system::{Error, Result};
 use serde_json::json;
 
+use crate::budget::BudgetArgs;
 use crate::console::{LineEditor, Terminal};
 use crate::endpoint::EndpointArgs;
 use crate::ranker::RankerArgs;
-use crate::selection::{BudgetArgs, SkillArgs};
+use crate::selection::SkillArgs;
 use crate::{Exit, environment, prompt, requests, ui};
 
 /// Assumed when the model's is not given.
@@ -49,8 +50,11 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
             .with_hint("run one turn with `-p TEXT`"));
     }
     let locations = environment::locations()?;
-    // Its vectors are built now, with a progress bar, so that the first turn has them.
-    ranker.load(&locations, skills.options(&locations)?)?;
+    let choice = ranker.choice(&locations)?;
+    if choice.is_hybrid() {
+        // The vectors are built now, with a progress bar, so that the first turn has them.
+        choice.load(skills.options(&locations)?)?;
+    }
     let scripts = ScriptOptions::new(&locations.cwd);
     let request = args
         .prompt

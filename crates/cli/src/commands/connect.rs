@@ -5,7 +5,7 @@ use savoir_system::fs::Lock;
 use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
-use crate::{Exit, environment, ui};
+use crate::{Exit, diff, environment, ui};
 
 /// Give your agents savoir's routing, through their prompt hook
 ///
@@ -30,6 +30,9 @@ pub(crate) struct Target {
     /// Change the project's settings instead of the user's
     #[arg(long)]
     project: bool,
+    /// Change the user's settings, which is the default
+    #[arg(short, long, conflicts_with = "project")]
+    global: bool,
     /// Show the change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -111,7 +114,7 @@ impl Target {
     }
 
     fn report(&self, agent: Agent, plan: &Plan, done: &str) -> Value {
-        let diffs: Vec<String> = plan.edits.iter().map(ui::diff).collect();
+        let diffs: Vec<String> = plan.edits.iter().map(diff::of_edit).collect();
         let files: Vec<String> =
             plan.edits.iter().map(|edit| format!("`{}`", edit.path.display())).collect();
         if files.is_empty() {

@@ -2,9 +2,10 @@ use savoir_runtime::{Activation, Context};
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::budget::BudgetArgs;
 use crate::ranker::RankerArgs;
 use crate::requests::{self, RequestArgs};
-use crate::selection::{BudgetArgs, SkillArgs};
+use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
 /// Print what a model needs for a request: a ranked catalog and the skills to load

@@ -3,15 +3,13 @@ use std::collections::BTreeMap;
 use savoir_clients::doctor::{self, Column, Row};
 use savoir_clients::{Agent, Gap};
 use savoir_runtime::{Options, Runtime};
-use savoir_skill::text::{count, one_line};
+use savoir_skill::text::{count, one_line, some_of};
 use savoir_system::{Result, fs};
 use serde_json::{Value, json};
 
 use crate::{Exit, environment, ui};
 
 const ROWS: usize = 40;
-const NAMES: usize = 5;
-
 /// Show which agent sees which skill, with the cause and the fix of each gap
 ///
 /// Exits with 1 when there is a gap, other than a skill that you disabled or a cut that the hook makes up for.
@@ -128,15 +126,7 @@ fn print_gaps(rows: &[Row], column: &Column, chosen: &[usize]) {
     for (gap, names) in column.gaps.iter().map(|gap| (gap, Vec::new())).chain(skills) {
         ui::line(format!("\n{}: {}", column.agent, one_line(&gap.cause)));
         if !names.is_empty() {
-            let more = if names.len() > NAMES {
-                format!(" and {} more", names.len() - NAMES)
-            } else {
-                String::new()
-            };
-            ui::line(format!(
-                "  for: {}{more}",
-                one_line(&names[..names.len().min(NAMES)].join(", "))
-            ));
+            ui::line(format!("  for: {}", some_of(&names)));
         }
         ui::line(format!("  fix: {}", one_line(&gap.fix)));
     }

@@ -1,16 +1,18 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use savoir_agent::eval::{self, Asking, Results, Suite};
 use savoir_check::walk;
-use savoir_runtime::{Scope, internal};
+use savoir_runtime::Scope;
 use savoir_skill::text::{count, one_line, shorten};
 use savoir_skill::{EVAL_QUERIES, SKILL_FILE};
 use savoir_system::{Error, Result, fs};
 use serde_json::json;
 
+use crate::budget::BudgetArgs;
 use crate::endpoint::EndpointArgs;
 use crate::ranker::RankerArgs;
-use crate::selection::{BudgetArgs, SkillArgs, warn_of_problems};
+use crate::selection::{SkillArgs, warn_of_problems};
 use crate::{Exit, environment, prompt, ui};
 
 /// Run skills' trigger tests, among the skills that they compete with
@@ -33,7 +35,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
     /// Ask a real model instead [default name: SAVOIR_MODEL, or the settings']
-    #[arg(long, value_name = "NAME", num_args = 0..=1)]
+    #[arg(short, long, value_name = "NAME", num_args = 0..=1)]
     model: Option<Option<String>>,
     /// How many times to ask the model each request
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
@@ -137,22 +139,20 @@ fn measure(
     scratch: Option<&Path>,
 ) -> Result<(Vec<Results>, usize)> {
     let locations = environment::locations()?;
-    let mut roots: Vec<&Path> = current.iter().filter_map(|it| it.real_folder.parent()).collect();
-    roots.dedup();
-    roots.retain(|it| args.skills.skills_dir.is_empty() && is_shelf(it));
-    let alone: Vec<&Path> = current
-        .iter()
-        .map(|it| &*it.real_folder)
-        .filter(|it| !it.parent().is_some_and(|at| roots.contains(&at)))
-        .collect();
-    let options = roots
-        .into_iter()
-        .chain(alone)
+    let shelves: BTreeSet<&Path> =
+        current.iter().filter_map(|it| it.real_folder.parent()).collect();
+    let shelves =
+        shelves.into_iter().filter(|it| args.skills.skills_dir.is_empty() && is_shelf(it));
+    let options = shelves
+        .chain(args.paths.iter().map(|it| walk::owner(it)))
         .chain(scratch)
         .fold(args.skills.options(&locations)?, |all, it| all.root(it, Scope::Project));
-    let mut runtime = args.ranker.load(&locations, internal::for_tools(options))?;
+    let mut runtime = args.ranker.choice(&locations)?.load(savoir_agent::for_tools(options))?;
     warn_of_problems(&runtime, 3);
-    let competing = eval::replace_copies(&mut runtime, tested);
+    let competing = eval::replace_copies(
+        &mut runtime,
+        &tested.iter().map(|it| it.real_folder.clone()).collect(),
+    );
     let Some(asking) = asking else { return Ok((eval::offline(&runtime, tested), competing)) };
     let bar = prompt::bar("asking the model", 0, "{pos}/{len}");
     let progress = |done, total| {

@@ -1,10 +1,10 @@
 use std::process::Command;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self};
 use std::time::{Duration, Instant};
 
 use savoir_agent::hook::{self, Event};
 use savoir_clients::Agent;
-use savoir_runtime::Runtime;
+use savoir_runtime::{Runtime, internal};
 use savoir_system::{Error, Result, process};
 use serde_json::Value;
 
@@ -22,7 +22,7 @@ const DEADLINE: Duration = Duration::from_secs(2);
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The agent that sends the event [default: told from the event]
-    #[arg(long)]
+    #[arg(short, long)]
     agent: Option<Agent>,
     #[command(flatten)]
     skills: SkillArgs,
@@ -33,33 +33,34 @@ pub(crate) struct Args {
 enum Progress {
     /// The skills are loading. This command does the same with no deadline.
     Loading(Box<Command>),
+    /// The index and the vectors are complete.
+    Indexed,
     Done(Result<Option<Value>>),
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
     let (started, (sender, progress)) = (Instant::now(), mpsc::channel());
     std::thread::spawn(move || {
-        let answer = answer(&args, |index| drop(sender.send(Progress::Loading(index.into()))));
-        let _ = sender.send(Progress::Done(answer));
+        let tell = |progress| drop(sender.send(progress));
+        tell(Progress::Done(answer(&args, tell)));
     });
-    let mut index = None;
-    loop {
-        match progress.recv_timeout(DEADLINE.saturating_sub(started.elapsed())) {
-            Ok(Progress::Loading(command)) => {
-                index = Some(*command);
-                continue;
+    let mut unfinished = None;
+    while let Ok(news) = progress.recv_timeout(DEADLINE.saturating_sub(started.elapsed())) {
+        match news {
+            Progress::Loading(command) => unfinished = Some(*command),
+            Progress::Indexed => unfinished = None,
+            Progress::Done(answer) => {
+                answer.inspect_err(ui::error).iter().flatten().for_each(ui::json_line_or_nothing);
+                break;
             }
-            Ok(Progress::Done(Ok(answer))) => answer.iter().for_each(ui::json_line_or_nothing),
-            Ok(Progress::Done(Err(error))) => ui::error(&error),
-            // Left to later hooks, a first index of very many skills would never be finished.
-            Err(RecvTimeoutError::Timeout) => drop(index.map(process::detach)),
-            Err(RecvTimeoutError::Disconnected) => {}
         }
-        return Ok(Exit::SUCCESS);
     }
+    // Left to later hooks, a first index of very many skills would never be finished.
+    let _ = unfinished.map(process::detach);
+    Ok(Exit::SUCCESS)
 }
 
-fn answer(args: &Args, loading: impl FnOnce(Command)) -> Result<Option<Value>> {
+fn answer(args: &Args, tell: impl Fn(Progress)) -> Result<Option<Value>> {
     let event: Event = serde_json::from_str(&requests::read_stdin()?).map_err(|error| {
         Error::invalid(format!("the hook's input is not an event: {error}"))
             .with_hint("an agent calls this command; `savoir connect` sets that up")
@@ -69,25 +70,21 @@ fn answer(args: &Args, loading: impl FnOnce(Command)) -> Result<Option<Value>> {
         event.cwd.clone().filter(|it| it.is_absolute()).unwrap_or(machine.locations.cwd);
     let agent = args.agent.unwrap_or_else(|| event.sender());
     let load = || {
-        let index = || {
-            super::index::in_background(
-                &machine.locations.cwd,
-                Some(agent),
-                &args.skills,
-                &args.ranker,
-            )
-        };
-        index().map(loading);
-        let options = args
-            .skills
-            .options_for(Some(agent), &machine)
-            .inspect_err(ui::error)
-            .ok()?
-            .short_lived();
-        let ranked =
-            args.ranker.without_waiting(&machine.locations, options.clone()).inspect_err(ui::error);
-        let runtime = Runtime::load(&ranked.unwrap_or(options));
-        let _ = index().filter(|_| runtime.missing_vectors() > 0).map(process::detach);
+        let options = args.skills.options_for(Some(agent), &machine).inspect_err(ui::error).ok()?;
+        let (options, cwd) = (internal::short_lived(options), &machine.locations.cwd);
+        if let Some(index) =
+            super::index::in_background(cwd, Some(agent), &args.skills, &args.ranker)
+        {
+            tell(Progress::Loading(index.into()));
+        }
+        let ranked = args
+            .ranker
+            .choice(&machine.locations)
+            .and_then(|it| it.without_waiting(options.clone()));
+        let runtime = Runtime::load(&ranked.inspect_err(ui::error).unwrap_or(options));
+        if runtime.missing_vectors() == 0 {
+            tell(Progress::Indexed);
+        }
         Some(runtime)
     };
     Ok(hook::answer(&event, agent, &machine, load))

@@ -24,7 +24,7 @@ pub(crate) struct Args {
     #[arg(long, hide = true)]
     background: bool,
     /// Index what the hook of this agent reads
-    #[arg(long, hide = true)]
+    #[arg(short, long, hide = true)]
     agent: Option<Agent>,
     /// Print JSON
     #[arg(long)]
@@ -40,13 +40,12 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let (locations, folder) = (&machine.locations, machine.locations.cache.join("index"));
     let lock = fs::Lock::try_acquire(&folder.with_extension("lock"));
     let options = args.skills.options_for(args.agent, &machine)?;
+    let choice = args.ranker.choice(locations)?;
     if args.background {
         // One core is left to the prompts that come meanwhile.
         let threads = std::thread::available_parallelism().map_or(1, |it| (it.get() - 1).max(1));
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
-        lock.as_ref()
-            .map(|_| ranker::embedded(args.ranker.without_waiting(locations, options)?))
-            .transpose()?;
+        lock.as_ref().map(|_| ranker::embedded(choice.without_waiting(options)?)).transpose()?;
         return Ok(Exit::SUCCESS);
     }
     if args.rebuild
@@ -58,12 +57,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     // Other commands do without a cache in silence; storing it is this one's whole job.
     fs::write_cache(&folder.join(".gitignore"), b"*\n")
         .map_err(|error| Error::io("write to", &folder, error))?;
-    let chosen = args.ranker.chosen(locations)?;
-    let fetch = || args.ranker.model(locations)?.fetch();
-    let model = match chosen {
+    let model = match choice.ranker {
         Some(Ranker::Lexical) => None,
-        Some(Ranker::Hybrid) => Some(fetch()?),
-        None => fetch().inspect_err(|error| ui::warning(error.one_line())).ok(),
+        Some(Ranker::Hybrid) => Some(choice.fetch_model()?),
+        None => choice.fetch_model().inspect_err(|error| ui::warning(error.one_line())).ok(),
     };
     let (runtime, built) = match &model {
         Some(model) => ranker::embedded(options.sentence_model(model))?,
@@ -87,7 +84,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
             folder.display()
         ));
     }
-    if model.is_some() && chosen.is_none() {
+    if model.is_some() && choice.ranker.is_none() {
         ui::hint(format!(
             "to use them, pass `--ranker hybrid`, or put `ranker = \"hybrid\"` at the top of `{}`",
             locations.settings_file().display()

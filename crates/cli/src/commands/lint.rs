@@ -7,7 +7,7 @@ use savoir_skill::text::count;
 use savoir_system::{Result, fs};
 
 use crate::findings::{self, FormatArgs};
-use crate::{Exit, ui};
+use crate::{Exit, diff, ui};
 
 /// Find what would keep skills from firing, loading or travelling well
 ///
@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with_all = ["fix", "format", "json"])]
     diff: bool,
     /// Explain a rule, or list them all
-    #[arg(long, value_name = "RULE", num_args = 0..=1)]
+    #[arg(long, value_name = "RULE", num_args = 0..=1, conflicts_with_all = ["format", "json"])]
     explain: Option<Option<String>>,
     /// Apply only these rules
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
@@ -46,9 +46,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     if args.diff {
         for file in &fixed {
             let [before, after] = [&file.before, &file.after].map(|it| String::from_utf8_lossy(it));
-            ui::content(
-                ui::unified_diff(&file.path.to_string_lossy(), &before, &after, 3).as_bytes(),
-            );
+            ui::content(diff::unified(&file.path.to_string_lossy(), &before, &after, 3).as_bytes());
         }
         ui::message(format!("{} would be fixed", count(fixed.len(), "file")));
         return Ok(Exit::findings_if(!fixed.is_empty()));

@@ -96,12 +96,11 @@ fn describe(evidence: &[Evidence]) -> String {
 }
 
 fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
-    let round = |score: f32| (f64::from(score) * 1000.0).round() / 1000.0;
     let ranking = runtime.rank(request, args.limit);
     let entry = |it: &Match<'_>| {
-        let mut entry = json!({"name": it.skill.id(), "path": it.skill.path().to_string_lossy(), "score": round(it.score)});
+        let mut entry = json!({"name": it.skill.id(), "path": it.skill.path().to_string_lossy(), "score": rounded(it.score)});
         if args.explain {
-            let piece = |it: Evidence| json!({"words": it.words, "kind": it.kind.as_str(), "score": round(it.score)});
+            let piece = |it: Evidence| json!({"words": it.words, "kind": it.kind.as_str(), "score": rounded(it.score)});
             entry["evidence"] = runtime.explain(request, it.skill).into_iter().map(piece).collect();
         }
         entry
@@ -109,7 +108,11 @@ fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
     json!({
         "matches": ranking.matches.iter().map(entry).collect::<Value>(),
         "fire": ranking.fired.iter().map(|skill| skill.id()).collect::<Value>(),
-        "confidence": round(ranking.confidence),
+        "confidence": rounded(ranking.confidence),
         "relevant": ranking.relevant,
     })
+}
+
+pub(super) fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1000.0).round() / 1000.0
 }

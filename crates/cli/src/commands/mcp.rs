@@ -4,8 +4,9 @@ use savoir_agent::mcp::{self, Http};
 use savoir_runtime::ScriptOptions;
 use savoir_system::Result;
 
+use crate::budget::BudgetArgs;
 use crate::ranker::RankerArgs;
-use crate::selection::{BudgetArgs, SkillArgs};
+use crate::selection::SkillArgs;
 use crate::{Exit, environment, ui};
 
 /// Serve the skills over the Model Context Protocol

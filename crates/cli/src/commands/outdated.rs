@@ -4,7 +4,7 @@ use savoir_system::Result;
 use serde_json::{Value, json};
 
 use crate::installing::{self, NetworkArgs};
-use crate::{Exit, prompt, ui};
+use crate::{Exit, change, prompt, ui};
 
 /// Show the installed skills whose source has changed
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     } else if !outdated.is_empty() {
         let row = |it: &&Comparison| {
             let change =
-                installing::versions(it.locked.version.as_deref(), it.latest.version.as_deref());
+                change::versions(it.locked.version.as_deref(), it.latest.version.as_deref());
             vec![
                 it.name.clone(),
                 change + if it.is_edited { "; edited here" } else { "" },

@@ -1,13 +1,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use savoir_agent::eval;
 use savoir_agent::overlap::{self, Overlap};
 use savoir_check::walk;
 use savoir_runtime::{Runtime, Scope, Skill};
 use savoir_skill::text::count;
+use savoir_skill::text::some_of;
 use savoir_system::{Result, fs};
 
-use crate::installing::some_of;
 use crate::selection::{SkillArgs, warn_of_problems};
 use crate::{Exit, environment, prompt, ui};
 
@@ -40,20 +41,20 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
     let (paths, names): (Vec<_>, Vec<_>) = args.names.iter().partition(|it| Path::new(it).exists());
-    let folders = walk::owners(&paths.iter().map(PathBuf::from).collect::<Vec<_>>())?;
-    let options = args.skills.options(&environment::locations()?)?;
-    let runtime =
-        &Runtime::load(&folders.iter().fold(options, |all, it| all.root(it, Scope::Project)));
-    warn_of_problems(runtime, 3);
+    let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let real: HashSet<PathBuf> =
-        folders.iter().filter_map(|it| fs::canonicalize(it).ok()).collect();
+        walk::owners(&paths)?.iter().filter_map(|it| fs::canonicalize(it).ok()).collect();
+    let options = args.skills.options(&environment::locations()?)?;
+    let runtime = &mut Runtime::load(
+        &paths.iter().fold(options, |all, it| all.root(walk::owner(it), Scope::Project)),
+    );
+    eval::replace_copies(runtime, &real);
+    warn_of_problems(runtime, 3);
     let by_path = runtime.skills().filter(|it| real.contains(&it.real_folder())).map(Ok);
-    let ids: HashSet<usize> = by_path
-        .chain(names.iter().map(|it| runtime.find(it)))
-        .map(|it| Ok(it?.position()))
-        .collect::<Result<_>>()?;
-    let threshold = args.threshold.unwrap_or(if ids.len() == 1 { 0.1 } else { 0.35 });
-    let is_chosen = |skill: Skill<'_>| ids.is_empty() || ids.contains(&skill.position());
+    let chosen: HashSet<Skill<'_>> =
+        by_path.chain(names.iter().map(|it| runtime.find(it))).collect::<Result<_>>()?;
+    let threshold = args.threshold.unwrap_or(if chosen.len() == 1 { 0.1 } else { 0.35 });
+    let is_chosen = |skill: Skill<'_>| chosen.is_empty() || chosen.contains(&skill);
     let found = prompt::spinning("comparing the skills", || {
         overlap::find(runtime, threshold, is_chosen, args.limit.max(EXPLAINED))
     });

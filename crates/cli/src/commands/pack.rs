@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use savoir_check::Severity;
+use rayon::prelude::*;
+use savoir_check::{Report, Severity};
 use savoir_publish::pack::{self, Destination, Purpose};
 use savoir_publish::{Package, archive, plugin};
 use savoir_skill::text::count;
@@ -45,25 +46,50 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let purpose =
-        if args.plugin.is_some() { Purpose::Plugin } else { Purpose::Upload(&args.destinations) };
-    let may_be_a_name =
-        |error: &Error| args.plugin == Some(None) && error.kind() == ErrorKind::NotFound;
-    let prepared = pack::prepare(&args.paths, &args.out, purpose, args.strip_vendor_keys);
-    let (packages, reports) = prepared.map_err(|it| {
-        if may_be_a_name(&it) {
-            it.with_hint("check the path; to name the plugin, write `--plugin=NAME`")
-        } else {
-            it
-        }
-    })?;
+    let Args { paths, out, strip_vendor_keys, .. } = &args;
+    let Some(name) = &args.plugin else {
+        // Only the compressed bytes wait for the other skills to be checked.
+        let zip = |package: Package| {
+            let path = out.join(format!("{}.{}", package.name, args.format));
+            Ok((path, archive::zip(&package.tree, &format!("{}/", package.name))?))
+        };
+        let prepared = pack::prepare(
+            paths,
+            out,
+            Purpose::Upload(&args.destinations),
+            *strip_vendor_keys,
+            zip,
+        )?;
+        return finish(&args, prepared, |zips| {
+            zips.par_iter()
+                .filter(|_| !args.dry_run)
+                .try_for_each(|(path, bytes)| fs::write_atomic(path, bytes))?;
+            Ok(zips.into_iter().map(|(path, _)| path).collect())
+        });
+    };
+    let prepared =
+        pack::prepare(paths, out, Purpose::Plugin, *strip_vendor_keys, Ok).map_err(|error| {
+            match name.is_none() && error.kind() == ErrorKind::NotFound {
+                true => {
+                    error.with_hint("check the path; to name the plugin, write `--plugin=NAME`")
+                }
+                false => error,
+            }
+        })?;
+    finish(&args, prepared, |packages| {
+        Ok(vec![write_plugin(&args, name.as_ref().or(args.name.as_ref()), &packages)?])
+    })
+}
+
+/// Calls `write` unless a skill has an error, and reports.
+fn finish<T>(
+    args: &Args,
+    (packages, reports): (Vec<T>, Vec<Report>),
+    write: impl FnOnce(Vec<T>) -> Result<Vec<PathBuf>>,
+) -> Result<Exit> {
     findings::tell(&reports);
     let failed = reports.iter().filter(|it| it.count(Severity::Error) > 0).count();
-    let written = match &args.plugin {
-        _ if failed > 0 => Vec::new(),
-        Some(name) => vec![write_plugin(&args, name.as_ref().or(args.name.as_ref()), &packages)?],
-        None => write_archives(&args, &packages)?,
-    };
+    let written = if failed > 0 { Vec::new() } else { write(packages)? };
     if args.json {
         let files: Value = written.iter().map(|it| it.to_string_lossy()).collect();
         ui::json(&json!({"skills": reports, "files": files, "dry_run": args.dry_run}));
@@ -71,25 +97,13 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         written.iter().for_each(|path| ui::line(path.display()));
     }
     if failed > 0 {
-        return Err(Error::refused(format!(
-            "{} cannot be packed, so nothing was written",
-            count(failed, "skill")
-        )));
+        let message =
+            format!("{} cannot be packed, so nothing was written", count(failed, "skill"));
+        return Err(Error::refused(message).with_hint("correct what is shown above"));
     }
     let done = if args.dry_run { "would be packed; nothing was written" } else { "packed" };
-    ui::message(format!("{} {done}", count(packages.len(), "skill")));
+    ui::message(format!("{} {done}", count(reports.len(), "skill")));
     Ok(Exit::SUCCESS)
-}
-
-fn write_archives(args: &Args, packages: &[Package]) -> Result<Vec<PathBuf>> {
-    let write = |package: &Package| {
-        let path = args.out.join(format!("{}.{}", package.name, args.format));
-        if !args.dry_run {
-            fs::write_atomic(&path, &archive::zip(&package.tree, &format!("{}/", package.name))?)?;
-        }
-        Ok(path)
-    };
-    packages.iter().map(write).collect()
 }
 
 fn write_plugin(args: &Args, name: Option<&String>, packages: &[Package]) -> Result<PathBuf> {

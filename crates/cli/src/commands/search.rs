@@ -6,6 +6,7 @@ use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use super::r#match::rounded;
 use crate::installing::NetworkArgs;
 use crate::{Exit, environment, prompt, ui};
 
@@ -56,7 +57,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     };
     let matches = offered.rank(&args.words.join(" "), args.limit).matches;
     if args.json {
-        let entry = |it: &Match<'_>| json!({"name": it.skill.name(), "description": it.skill.description(), "source": source(it), "score": it.score, "installed": installed.contains(it.skill.name())});
+        let entry = |it: &Match<'_>| json!({"name": it.skill.name(), "description": it.skill.description(), "source": source(it), "score": rounded(it.score), "installed": installed.contains(it.skill.name())});
         ui::json(&json!({"matches": matches.iter().map(entry).collect::<Value>()}));
     } else if matches.is_empty() {
         ui::message("no skill matches");

@@ -1,4 +1,4 @@
-use savoir_clients::switches;
+use savoir_clients::switching;
 use savoir_runtime::internal::{find_to_switch, plan_switch};
 use savoir_runtime::{Runtime, Scope};
 use savoir_system::Result;
@@ -6,7 +6,7 @@ use savoir_system::fs::Lock;
 use serde_json::json;
 
 use crate::selection::SkillArgs;
-use crate::{Exit, environment, ui};
+use crate::{Exit, diff, environment, ui};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,7 +36,7 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
         let mut files = Vec::new();
         let mut edits = plan_switch(&machine.locations, skill, enabled)?;
         for agent in machine.present() {
-            match switches::plan(agent, &machine, skill, enabled) {
+            match switching::plan(agent, &machine, skill, enabled) {
                 Ok(edit) => {
                     if edit.is_some() && !enabled && skill.scope() == Scope::Project {
                         ui::warning(format!(
@@ -49,7 +49,7 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
                 Err(error) => ui::warning(format!("not {state} in {agent}: {}", error.one_line())),
             }
         }
-        if !enabled && switches::shares_its_switch(skill) {
+        if !enabled && switching::shares_its_switch(skill) {
             ui::warning(format!(
                 "another skill is named `{}`, so the agents that switch by name are left as they are",
                 skill.name()
@@ -57,7 +57,7 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
         }
         for edit in edits {
             if args.dry_run {
-                ui::message(ui::diff(&edit));
+                (!args.json).then(|| ui::line(diff::of_edit(&edit)));
             } else {
                 edit.apply()?;
                 ui::message(format!("{state} `{}` in `{}`", skill.id(), edit.path.display()));
@@ -68,6 +68,9 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
             ui::message(format!("`{}` is already {state}", skill.id()));
         }
         switched.push(json!({"name": skill.id(), "enabled": enabled, "files": files}));
+    }
+    if args.dry_run {
+        ui::message("nothing was written");
     }
     if args.json {
         ui::json(&json!({"skills": switched, "dry_run": args.dry_run}));

@@ -1,4 +1,5 @@
 use savoir_install::sync;
+use savoir_skill::text::some_of;
 use savoir_system::{Error, Result};
 use serde_json::json;
 
@@ -44,7 +45,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     {
         return Err(Error::refused(format!(
             "savoir.toml and savoir.lock disagree on {}",
-            installing::some_of(names)
+            some_of(names)
         ))
         .with_hint("run `savoir sync` without `--locked`, and commit the lockfile"));
     }

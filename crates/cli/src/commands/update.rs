@@ -1,10 +1,11 @@
 use savoir_install::update;
+use savoir_skill::text::some_of;
 use savoir_skill::tree::File;
 use savoir_system::Result;
 
-use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::installing::{NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
-use crate::{Exit, prompt, ui};
+use crate::{Exit, diff, prompt, ui};
 
 /// Take the new versions of installed skills, keeping your edits
 ///
@@ -37,10 +38,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         update::plan(&workspace, &fetcher, &args.names, args.corrections, args.force)
     })?;
     if !held_back.is_empty() {
-        ui::message(format!(
-            "held back, as more than a correction: {}",
-            installing::some_of(&held_back)
-        ));
+        ui::message(format!("held back, as more than a correction: {}", some_of(&held_back)));
     }
     for change in plan.changes.iter().filter(|_| args.diff) {
         for (path, old, new) in
@@ -48,7 +46,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         {
             let [old, new] =
                 [old, new].map(|file| file.map_or(Some(""), File::text).unwrap_or("(binary)\n"));
-            ui::line(ui::unified_diff(&format!("{}/{path}", change.name), old, new, 3));
+            ui::line(diff::unified(&format!("{}/{path}", change.name), old, new, 3));
         }
     }
     errors.iter().for_each(ui::error);

@@ -91,3 +91,18 @@ fn a_script_runs_in_the_callers_folder_within_limits() {
         "y\ny\n"
     );
 }
+
+#[test]
+fn a_catalog_takes_8000_characters_or_a_fiftieth_of_the_window_and_keeps_the_first_words() {
+    let sandbox = Sandbox::new();
+    let description = format!("Opening words. {}Closing words.", "Some more. ".repeat(40));
+    (0..40).for_each(|n| sandbox.skill(&format!("s/s{n}"), &description));
+    for (flags, most) in [(&[][..], 8000), (&["--context-window", "150000"], 12_000)] {
+        let catalog = sandbox.ok(&[&["catalog", "--skills-dir", "s"], flags].concat()).stdout;
+        assert!((most - 600..=most + 1).contains(&catalog.chars().count()), "{}", catalog.len());
+        assert_eq!(catalog.matches("Opening words.").count(), 40);
+        assert!(!catalog.contains("Closing words.") && !catalog.contains("Steps of"));
+    }
+    let cost = &sandbox.json(&["list", "--skills-dir", "s"])["skills"][0]["tokens"];
+    assert_eq!([&cost["body"], &cost["resources"]], [3, 0]);
+}

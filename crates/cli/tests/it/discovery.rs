@@ -97,3 +97,13 @@ fn the_state_of_the_cache_never_changes_the_answer() {
     assert_eq!(answer(), answers[0]);
     sandbox.run(&["index"]).exits(2).says("cannot write");
 }
+
+#[test]
+fn a_working_folder_linked_among_personal_skills_is_live() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("skills/draft", "First try.");
+    sandbox.link("~/.claude/skills/draft", sandbox.path("skills/draft"));
+    sandbox.ok(&["catalog"]).prints("draft: First try.");
+    sandbox.skill("skills/draft", "Second try.");
+    sandbox.ok(&["list", "--agent", "claude-code", "--json"]).prints("Second try.");
+}

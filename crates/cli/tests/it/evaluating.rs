@@ -72,3 +72,13 @@ fn overlap_finds_a_pair_and_a_broad_skill_and_spares_the_rest() {
     assert!(!found.to_string().contains("piano"));
     sandbox.run(&["overlap", "billing", "--check"]).exits(1).prints("vat");
 }
+
+#[test]
+fn a_folder_takes_the_place_of_its_installed_and_packed_copies() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("skills/billing", "Drafts invoices with VAT for clients.");
+    sandbox.skill("skills/piano", "Tunes piano strings.");
+    sandbox.ok(&["add", "./skills", "--all", "--global"]);
+    sandbox.ok(&["pack", "--plugin=team"]);
+    sandbox.ok(&["overlap", ".", "--check"]).says("4 skills compared: 0 competing");
+}

@@ -11,6 +11,8 @@ mod evaluating;
 mod hook;
 mod install;
 mod install_model;
+mod journeys;
+mod output;
 mod publishing;
 mod sandbox;
 mod settings;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use savoir_skill::tree::Tree;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, column};
 use crate::upstream::skill_text;
 
 fn tree(sandbox: &Sandbox, folder: &str) -> Tree {
@@ -144,4 +144,29 @@ fn names_past_the_limit_stay_apart_on_a_site() {
         sandbox.skill(&format!("skills/{}{end}", "long-".repeat(14)), "Has a long name.");
     }
     sandbox.ok(&["site", "--out", "_site"]).says("site of 2 skills");
+}
+
+#[test]
+fn each_limit_of_the_standard_stops_the_zip_one_past_it() {
+    for (name, description, compatibility, rule) in [
+        (64, 1024, 500, ""),
+        (65, 9, 9, "name"),
+        (9, 1025, 9, "description"),
+        (9, 9, 501, "compatibility"),
+    ] {
+        let (sandbox, [name, description, compatibility]) =
+            (Sandbox::new(), [name, description, compatibility].map(|it| "a".repeat(it)));
+        sandbox.skill(&name, &format!("{description}\ncompatibility: {compatibility}"));
+        assert_eq!(
+            column(&sandbox.json(&["pack"])["skills"][0]["diagnostics"], "rule").concat(),
+            rule
+        );
+        assert_eq!(sandbox.has("dist"), rule.is_empty());
+    }
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("pdf-tool/SKILL.md", "---\nname: pdf-processor\ndescription: Fills forms.\n---\n");
+    sandbox.run(&["pack"]).exits(1).says("its folder is `pdf-tool`");
+    sandbox.run(&["lint", "--fix"]);
+    sandbox.ok(&["pack"]).prints("dist/pdf-tool.zip");
 }

@@ -44,3 +44,24 @@ fn settings_that_cannot_be_read_are_named_and_left_alone() {
         assert_eq!(sandbox.read(SETTINGS), text);
     }
 }
+
+#[test]
+fn a_rule_typed_in_codexs_settings_hides_a_skill_and_keeps_its_files() {
+    let sandbox = Sandbox::new();
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|it| sandbox.skill(&format!("~/.agents/skills/{it}"), "Works."));
+    let rule =
+        |path: &str| format!("[[skills.config]]\npath = '{path}/SKILL.md'\nenabled = false\n");
+    let rules =
+        rule(sandbox.path("~/.agents/skills/a").to_str().unwrap()) + &rule("~/.agents/skills/b");
+    sandbox.write("~/.codex/config.toml", rules);
+    assert_eq!(
+        sandbox.json(&["catalog"])["listed"],
+        serde_json::json!(["c", "skill-creator", "skill-installer"])
+    );
+    let codex = sandbox.json(&["list", "--agent", "codex"]);
+    assert_eq!([0, 1, 2].map(|at| &codex["skills"][at]["enabled"]), [false, false, true]);
+    sandbox.ok(&["enable", "a"]);
+    sandbox.ok(&["show", "a"]).prints("Steps of a.");
+}

@@ -97,3 +97,54 @@ fn a_batch_answers_line_by_line_even_past_a_bad_one() {
     );
     ran.exits(2).says("line 3");
 }
+
+#[test]
+fn only_the_description_and_the_dollar_sign_trigger() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(
+        ".agents/skills/invoices",
+        "Drafts invoices for clients.\ntrigger: water the tomato plants",
+    );
+    sandbox.skill(".agents/skills/ship", "Deploys to production.");
+    sandbox.write(
+        ".agents/skills/ship/agents/openai.yaml",
+        "policy:\n  allow_implicit_invocation: false",
+    );
+    let activated =
+        |request| column(&sandbox.json(&["context", request])["activated"], "name").join(" ");
+    assert_eq!(activated("water the tomato plants"), "");
+    assert_eq!(activated("@ship, deploy to production"), "");
+    assert_eq!(activated("Draft an invoice for this client"), "invoices");
+    // A named skill is not weighed against the request.
+    assert_eq!(activated("$ship Draft an invoice for this client"), "ship");
+}
+
+#[test]
+fn a_vague_description_misses_and_a_broad_one_steals() {
+    let sandbox = Sandbox::new();
+    let cases = json!([
+        {"query": "Create a GitFlow branch for ticket 42", "should_trigger": true},
+        {"query": "Why do the Docker deployments of our CI pipeline fail?", "should_trigger": false},
+    ]);
+    sandbox.write("flow/evals/eval_queries.json", cases.to_string());
+    for (description, rule, verdict) in [
+        ("Helps with Git.", "vague-description", "(1 under-triggering, 0"),
+        (
+            "Use for everything related to software development, creating GitFlow branches, Docker deployments, CI pipelines that fail.",
+            "broad-description",
+            "(0 under-triggering, 1",
+        ),
+        (
+            "Names GitFlow branches. Use when creating a branch for a ticket. Do not use for deployments.",
+            "",
+            "2 of 2 pass",
+        ),
+    ] {
+        sandbox.skill("flow", description);
+        assert_eq!(
+            column(&sandbox.json(&["lint", "flow"])["skills"][0]["diagnostics"], "rule").concat(),
+            rule
+        );
+        sandbox.run(&["eval", "flow"]).prints(verdict);
+    }
+}

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use savoir_skill::tree::Kind;
 use savoir_skill::{SKILL_FILE, limits};
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result, digest, fs};
 
 use super::snapshot::{Content, Entry, Snapshot};
 use crate::source::is_inner_path;
-use savoir_system::fs::sha256;
 
 pub(super) fn read_file(path: &Path) -> Result<Snapshot> {
     let bytes = fs::read_limited(path, limits::ARCHIVE_BYTES)
@@ -19,7 +18,7 @@ pub(super) fn read_file(path: &Path) -> Result<Snapshot> {
 
 pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Snapshot> {
     let snapshot =
-        Snapshot { name: name.into(), digest: Some(sha256(bytes)), ..Snapshot::default() };
+        Snapshot { name: name.into(), digest: Some(digest::sha256(bytes)), ..Snapshot::default() };
     let mut unpacker = Unpacker { snapshot, room: limits::ARCHIVE_BYTES };
     let unpacked = match bytes {
         [b'P', b'K', ..] => unpacker.zip(bytes),

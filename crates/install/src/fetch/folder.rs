@@ -4,11 +4,11 @@ use std::path::Path;
 
 use savoir_skill::tree::Kind;
 use savoir_skill::{files, limits};
+use savoir_system::path::relative;
 use savoir_system::{Error, Result, fs, platform};
 use walkdir::{DirEntry, WalkDir};
 
 use super::snapshot::{Content, Entry, Snapshot};
-use crate::source::relative;
 
 pub(super) fn read(folder: &Path) -> Result<Snapshot> {
     let root = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;

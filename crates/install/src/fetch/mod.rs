@@ -2,7 +2,7 @@
 
 mod archive;
 mod folder;
-mod http;
+pub(crate) mod http;
 mod layout;
 pub(crate) mod repository;
 mod site;

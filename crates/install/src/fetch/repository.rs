@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::snapshot::{Content, Entry, Snapshot};
 use super::{Appetite, Network};
-use crate::source::Address;
+use crate::address::Address;
 
 const WANTED: &str = "refs/savoir/wanted";
 const NO_BLOBS: &str = "--filter=blob:none";

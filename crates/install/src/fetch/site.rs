@@ -3,12 +3,13 @@
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::one_line;
 use savoir_skill::tree::{self, File, Tree};
-use savoir_system::{Error, ErrorKind, Result, fs};
+use savoir_system::{Error, ErrorKind, Result, digest, fs};
 use serde::Deserialize;
 use url::Url;
 
 use super::{Fetched, Network, Offer, archive, http, layout};
-use crate::source::{Address, is_inner_path};
+use crate::address::Address;
+use crate::source::is_inner_path;
 
 #[derive(Deserialize)]
 struct Index {
@@ -134,7 +135,7 @@ impl Site {
             return complete.ok_or_else(|| refuse(format!("does not list a {SKILL_FILE}")));
         }
         let bytes = download(&listed.url)?;
-        let digest = savoir_system::fs::sha256(&bytes);
+        let digest = digest::sha256(&bytes);
         if digest != listed.digest {
             return Err(refuse(format!(
                 "has a wrong digest: the index says `{}`, and the download is `{digest}`",

@@ -12,7 +12,7 @@ use savoir_check::Severity;
 use savoir_check::audit::Audit;
 use savoir_skill::text::shorten;
 use savoir_skill::{DISCOVERY_SCHEMA, limits};
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result, digest};
 use serde_json::{Value, json};
 
 use self::history::History;
@@ -110,7 +110,7 @@ impl Site<'_> {
         self.write_pages(skill, &package, &audit, upload.len())?;
         let description = shorten(&skill.description, limits::DESCRIPTION_CHARS);
         Ok(
-            json!({"name": name, "type": "archive", "description": description, "url": format!("{name}.zip"), "digest": fs::sha256(&served)}),
+            json!({"name": name, "type": "archive", "description": description, "url": format!("{name}.zip"), "digest": digest::sha256(&served)}),
         )
     }
 }

@@ -10,7 +10,7 @@ use savoir_clients::{Agent, folders};
 use savoir_skill::text::{one_line, printable, shorten, tokens};
 use savoir_skill::tree::File;
 use savoir_skill::{SKILL_FILE, name};
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result, digest, fs};
 use serde_json::json;
 
 use super::markdown::{self, Address};
@@ -137,7 +137,7 @@ fn address(path: &str, file: &File) -> Address {
         return Address { page: "index.html#instructions".into(), image: None };
     }
     let readable = name::slug(path).replace(|c: char| !c.is_ascii(), "");
-    let stem = format!("{readable}-{}", &fs::sha256(path.as_bytes())["sha256:".len()..][..12]);
+    let stem = format!("{readable}-{}", digest::short(path.as_bytes(), 12));
     let kinds: [(&[u8], &str); 4] =
         [(b"\x89PNG", "png"), (b"\xff\xd8\xff", "jpg"), (b"GIF8", "gif"), (b"RIFF", "webp")];
     let kind = kinds.iter().find(|(magic, kind)| {

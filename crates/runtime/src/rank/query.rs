@@ -43,7 +43,7 @@ pub(super) struct Query<'a> {
 
 impl<'a> Query<'a> {
     pub(super) fn new(runtime: &'a Runtime, text: &str) -> Self {
-        let is_indexed = |term| runtime.segments.iter().any(|it| !it.postings(term).is_empty());
+        let is_indexed = |term| is_held(runtime, term);
         let request = Request::parse(text, is_indexed);
         let prefix_weight = if request.is_french() { FRENCH_PREFIX } else { PREFIX };
         let mut clues = Vec::new();
@@ -106,7 +106,7 @@ impl<'a> Query<'a> {
         for clue in &self.clues {
             if let [(term, weight)] = clue.terms[..] {
                 self.for_each_holder(term, weight, &mut scores, |score, value| *score += value);
-            } else if clue.terms.iter().any(|(term, _)| self.is_held(*term)) {
+            } else if clue.terms.iter().any(|(term, _)| is_held(self.runtime, *term)) {
                 for &(term, weight) in &clue.terms {
                     self.for_each_holder(term, weight, &mut best, |best, value| {
                         *best = if value.abs() > best.abs() { value } else { *best };
@@ -120,10 +120,6 @@ impl<'a> Query<'a> {
         }
         self.closeness.iter().for_each(|it| add_meaning(&mut scores, it));
         scores
-    }
-
-    fn is_held(&self, term: Term) -> bool {
-        self.runtime.segments.iter().any(|segment| !segment.postings(term).is_empty())
     }
 
     fn for_each_holder(
@@ -162,6 +158,10 @@ impl<'a> Query<'a> {
         };
         self.clues.iter().filter_map(weigh).collect()
     }
+}
+
+fn is_held(runtime: &Runtime, term: Term) -> bool {
+    runtime.segments.iter().any(|segment| !segment.postings(term).is_empty())
 }
 
 /// A skill with no vector yet gains in the same proportion as the best one that has a vector.

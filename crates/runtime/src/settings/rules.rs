@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use savoir_skill::SKILL_FILE;
-use savoir_system::fs::{self, TextFile};
+use savoir_system::fs::{self};
 use serde::Deserialize;
 
 use crate::{Locations, Problem, Skill};
 
 /// Whose file a rule is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Owner {
+pub enum Owner {
+    /// savoir's `config.toml`.
     Savoir,
+    /// Codex's.
     Codex,
 }
 
@@ -24,11 +26,35 @@ impl Owner {
     }
 }
 
-#[derive(Clone, Debug, Hash)]
-pub(crate) enum Target {
+/// What a rule covers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// Every skill of this name.
     Name(String),
     /// The real path of the skill's folder.
     Folder(PathBuf),
+}
+
+impl Target {
+    /// What a rule with these keys covers. The error says how to mend it.
+    pub fn of(
+        name: Option<&str>,
+        path: Option<&Path>,
+        owner: Owner,
+        locations: &Locations,
+    ) -> Result<Self, &'static str> {
+        let path = match (name, path) {
+            (Some(name), None) => return Ok(Self::Name(name.trim().into())),
+            (None, Some(path)) => locations.resolve(path, &owner.file(locations)),
+            _ => return Err("give it either `name` or `path`"),
+        };
+        let folder = match (path.ends_with(SKILL_FILE), owner) {
+            (true, _) => path.parent().unwrap_or(&path),
+            (false, Owner::Savoir) => &path,
+            (false, Owner::Codex) => return Err("Codex needs a path that ends in SKILL.md"),
+        };
+        Ok(Self::Folder(fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned())))
+    }
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -78,11 +104,8 @@ impl SkillsTable {
         let file = owner.file(locations);
         let mut rules = Vec::new();
         for (position, written) in self.config.into_iter().enumerate() {
-            let target = match (written.name, written.path) {
-                (Some(name), None) => Ok(Target::Name(name.trim().into())),
-                (None, Some(path)) => folder_target(&locations.resolve(&path, &file), owner),
-                _ => Err("give it either `name` or `path`"),
-            };
+            let target =
+                Target::of(written.name.as_deref(), written.path.as_deref(), owner, locations);
             let enabled = written.enabled.ok_or("add `enabled = false` or `enabled = true`");
             match target.and_then(|target| Ok((target, enabled?))) {
                 Ok((target, enabled)) => {
@@ -98,19 +121,10 @@ impl SkillsTable {
     }
 }
 
-fn folder_target(path: &Path, owner: Owner) -> Result<Target, &'static str> {
-    let folder = match (path.ends_with(SKILL_FILE), owner) {
-        (true, _) => path.parent().unwrap_or(path),
-        (false, Owner::Savoir) => path,
-        (false, Owner::Codex) => return Err("Codex needs a path that ends in SKILL.md"),
-    };
-    Ok(Target::Folder(fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned())))
-}
-
 /// The rules in Codex's settings. That file is not savoir's, so a fault in it stops nothing.
 pub(crate) fn read_codex(locations: &Locations, problems: &mut Vec<Problem>) -> Vec<Rule> {
     let file = locations.codex_settings_file();
-    match TextFile::read(&file).and_then(|read| super::parse::<RulesFile>(&read.text, &file)) {
+    match savoir_system::toml::read::<RulesFile>(&file) {
         Ok(written) => written.skills.into_rules(Owner::Codex, locations, problems),
         Err(error) => {
             let message = format!("its skill rules are not applied: {}", error.one_line());

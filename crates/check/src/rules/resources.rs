@@ -1,137 +1,18 @@
-//! Whether each level is small, and leads to the next.
+//! Whether the instructions lead to each of the skill's resources.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::path::Path;
 
-use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashSet;
-use savoir_skill::text::{shorten, tokens};
-use savoir_skill::{SKILL_FILE, files};
+use savoir_skill::SKILL_FILE;
 
-use super::Example::{Body, File, Lines};
+use super::Example::{Body, File};
 use super::Rule;
 use crate::finding::Finding;
 use crate::markdown::is_markdown;
 use crate::subject::Subject;
 use crate::{Severity, pattern};
 
-const BODY_LINES: usize = 500;
-const BODY_TOKENS: usize = 5000;
 const RESOURCE_FOLDERS: [&str; 3] = ["references/", "scripts/", "assets/"];
-
-pub(super) const LONG_BODY: Rule = Rule {
-    name: "long-body",
-    severity: Severity::Warning,
-    about: "The body has more than 500 lines or 5,000 tokens. All of it is loaded each time that the skill fires.",
-    bad: &[Lines(501)],
-    good: &[Lines(200)],
-    check: |skill| {
-        let body = skill.document.body();
-        // Counted in bytes, the loop is vectorised.
-        let count = |end| {
-            body.as_bytes()
-                .chunks(255)
-                .map(|part| {
-                    usize::from(part.iter().fold(0, |count: u8, it| count + u8::from(*it == end)))
-                })
-                .sum::<usize>()
-        };
-        let [feeds, returns] = [b'\n', b'\r'].map(count);
-        let (lines, tokens) = (feeds.max(returns) + 1, tokens(body.len() - feeds.min(returns)));
-        let finding = Finding::about(SKILL_FILE, format!("the body has {lines} lines and about {tokens} tokens"))
-            .hint("keep it within 500 lines and 5,000 tokens: move details to `references/`, and link to them");
-        Vec::from_iter((lines > BODY_LINES || tokens > BODY_TOKENS).then_some(finding))
-    },
-};
-
-struct Link<'a> {
-    page: &'a str,
-    span: Range<usize>,
-    /// Relative to the page's folder.
-    target: String,
-}
-
-impl Link<'_> {
-    fn path(&self) -> std::path::PathBuf {
-        Path::new(self.page).with_file_name("").join(&self.target)
-    }
-
-    fn finding(&self, fault: &str) -> Finding {
-        Finding::at(self.span.clone(), format!("`{}` {fault}", shorten(&self.target, 80)))
-            .in_file(self.page)
-    }
-}
-
-/// The links to files in the skill's own pages.
-fn file_links<'a>(skill: &'a Subject) -> impl Iterator<Item = Link<'a>> {
-    // Parsing is most of the cost of linting, and most pages link only to the web.
-    let may_link = |page: &&str| {
-        pattern!(r"\](?:\(|: )(?:[^h#]|h[^t]|ht[^t])")
-            .is_match(skill.text_of(page).unwrap_or_default())
-    };
-    skill.own_pages().filter(may_link).flat_map(|page| {
-        skill.page(page).links.iter().filter_map(move |(span, url)| {
-            let target = percent_decode_str(url.split(['#', '?']).next()?).decode_utf8_lossy();
-            // `[text](url)` and `[a](/docs/a)` show a form, or belong to a web site.
-            let is_file = pattern!(r"(?-u)\.[A-Za-z]\w{0,5}$|^(?:\.\.|references|scripts|assets)/")
-                .is_match(&target)
-                && !pattern!(
-                    r"(?-u)[:{<$*\[]|\.\.\.|^www\.|^//|^(?:\./)?path/|\.(?:com|org|io|net)$"
-                )
-                .is_match(&target)
-                && (!target.starts_with('/')
-                    || target.starts_with("/home/")
-                    || target.starts_with("/Users/"));
-            is_file.then(|| Link { page, span: span.clone(), target: target.into() })
-        })
-    })
-}
-
-pub(super) const BROKEN_LINK: Rule = Rule {
-    name: "broken-link",
-    severity: Severity::Warning,
-    about: "A link names a file that the skill does not have. The agent goes on without it, or makes it up.",
-    bad: &[Body("See [the rates](references/rates.md).")],
-    good: &[Body("See [the rates](references/rates.md)."), File("references/rates.md", "20%")],
-    check: |skill| {
-        // Agents also try a path from the top of the skill.
-        let exists = |link: &Link| {
-            [link.path(), link.target.clone().into()]
-                .iter()
-                .any(|it| skill.folder.join(it).exists())
-        };
-        let broken = file_links(skill).filter(|link| stays_inside(skill, link) && !exists(link));
-        broken
-            .map(|link| link.finding("does not exist").hint("correct the link, or add the file"))
-            .collect()
-    },
-};
-
-fn stays_inside(skill: &Subject, link: &Link) -> bool {
-    files::stays_below(&link.path())
-        && !link.target.starts_with("~/")
-        && !skill.listing().escaping.contains(&link.target)
-}
-
-pub(super) const OUTSIDE_LINK: Rule = Rule {
-    name: "outside-link",
-    severity: Severity::Warning,
-    about: "A link leads out of the skill's folder. It breaks when the skill is installed, packed or uploaded alone.",
-    bad: &[Body("See [the rates](../shared/rates.md).")],
-    good: &[Body("See [the rates](references/rates.md)."), File("references/rates.md", "20%")],
-    check: |skill| {
-        let written = file_links(skill)
-            .filter(|link| !stays_inside(skill, link))
-            .map(|link| link.finding("is outside the skill"));
-        let on_disk = skill
-            .listing()
-            .escaping
-            .iter()
-            .map(|path| Finding::about(path, "this link leads outside the skill, or nowhere"));
-        written.chain(on_disk).map(|it| it.hint("copy the file into the skill, or name the other skill instead of linking to it")).collect()
-    },
-};
 
 /// Each run of path characters in a text, and each of its ends after a slash.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {

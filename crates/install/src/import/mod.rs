@@ -1,18 +1,18 @@
 //! Adopts the skills that npm's `skills` installed, from its lock files. Those are only read.
 
+mod hash;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use icu_collator::Collator;
 use savoir_clients::{Level, folders};
 use savoir_skill::SKILL_FILE;
-use savoir_skill::tree::Kind;
 use savoir_system::fs::TextFile;
-use savoir_system::{Error, ErrorKind, Result};
+use savoir_system::{Error, ErrorKind, Result, digest};
 use serde::Deserialize;
-use sha2::{Digest, Sha256};
 
+use self::hash::{matches, peer_hash};
 use crate::add::{self, default_name};
 use crate::disk::Found;
 use crate::fetch::repository::Repository;
@@ -22,6 +22,7 @@ use crate::lockfile::{Locked, check_entry};
 use crate::manifest::Wanted;
 use crate::planner::{OnEdit, Planner};
 use crate::source::{Origin, Source};
+use crate::spot::Spot;
 use crate::{Plan, Workspace};
 
 /// Versions of a skill that are searched for the recorded one.
@@ -174,9 +175,9 @@ impl Importer<'_> {
         // The other installer leaves `metadata.json` out, and loses modes: neither is an edit.
         let mut as_it_installs = tree.clone();
         as_it_installs.0.retain(|path, _| path.rsplit('/').next() != Some("metadata.json"));
-        let is_untouched = |spot: &crate::planner::Spot| !matches!(&spot.found, Found::Folder { hash, .. } if *hash != as_it_installs.hash());
+        let is_untouched = |spot: &Spot| !matches!(&spot.found, Found::Folder { hash, .. } if *hash != as_it_installs.hash());
         let is_pristine = as_it_installs != tree
-            && crate::planner::Spot::all(workspace, &name, &locked)?.iter().all(is_untouched);
+            && Spot::all(workspace, &name, &locked)?.iter().all(is_untouched);
         self.planner.manifest.set(&name, wanted)?;
         self.planner.install(
             &name,
@@ -207,9 +208,10 @@ impl Importer<'_> {
                     .0
                     .iter()
                     .flat_map(|(path, file)| [path.as_bytes(), b"\0", &file.bytes, b"\0"]);
-                let digest = fetched.digest.clone().unwrap_or_else(|| {
-                    savoir_system::fs::sha256(&parts.collect::<Vec<_>>().concat())
-                });
+                let digest = fetched
+                    .digest
+                    .clone()
+                    .unwrap_or_else(|| digest::sha256(&parts.collect::<Vec<_>>().concat()));
                 let hash = peer_hash(
                     fetched
                         .tree
@@ -239,56 +241,5 @@ impl Importer<'_> {
             }
         }
         Ok(None)
-    }
-}
-
-/// The recorded hash is a git tree's id, or else the other installer's own.
-fn matches(snapshot: &Snapshot, folder: &str, recorded: &str) -> Result<bool> {
-    if let (40, Some(repository), Some(commit)) =
-        (recorded.len(), &snapshot.repository, &snapshot.commit)
-    {
-        return Ok(repository
-            .local
-            .text(&["rev-parse", &format!("{commit}:{folder}")])
-            .is_ok_and(|id| id == recorded));
-    }
-    let counted = || {
-        snapshot.below(folder).filter(|(inner, _, entry)| {
-            entry.kind != Kind::Link && !inner.split('/').any(|it| it == "node_modules")
-        })
-    };
-    snapshot.prefetch(counted().map(|(_, path, _)| path))?;
-    let files = counted()
-        .map(|(inner, path, _)| Ok((inner, snapshot.read(path)?)))
-        .collect::<Result<_>>()?;
-    Ok(peer_hash(files)? == recorded)
-}
-
-/// SHA-256 over each path and content, in the order of JavaScript's `localeCompare`.
-fn peer_hash(mut files: Vec<(&str, Arc<[u8]>)>) -> Result<String> {
-    let collator = Collator::try_new(Default::default(), Default::default())
-        .map_err(|error| Error::invalid(error.to_string()))?;
-    files.sort_by(|a, b| collator.compare(a.0, b.0));
-    Ok(hex::encode(
-        files
-            .iter()
-            .fold(Sha256::new(), |hash, (path, bytes)| hash.chain_update(path).chain_update(bytes))
-            .finalize(),
-    ))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_peer_hash_sorts_as_javascript_does() {
-        let mut files: Vec<(&str, Arc<[u8]>)> =
-            vec![("SKILL.md", b"---\nname: v\ndescription: d\n---\n"[..].into())];
-        files.extend(["b", "a/b", "a.b", "a-b", "a_b"].map(|path| (path, b"x"[..].into())));
-        assert_eq!(
-            peer_hash(files).unwrap(),
-            "f05787685cbf2ac936f3bc060d90fd51b3f81628c723548dfe2aec45ca98e42d"
-        );
     }
 }

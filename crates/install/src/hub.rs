@@ -5,16 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use savoir_system::{Error, ErrorKind, Result, fs};
-use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::{CONFIG, MODULES, POOLING, TOKENIZER, WEIGHTS};
+use crate::fetch::http;
 
-pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 
-/// Each with whether the model needs it. The weights come last, and so mark a whole download.
-const FILES: [(&str, bool); 5] =
-    [(CONFIG, true), (MODULES, false), (POOLING, false), (TOKENIZER, true), (WEIGHTS, true)];
 const FILE_BYTES: u64 = 4 << 30;
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -23,6 +18,8 @@ pub struct Hub {
     pub cache: PathBuf,
     pub endpoint: String,
     pub token: Option<String>,
+    /// A model's files, each with whether it is needed. Every model has the first.
+    pub files: &'static [(&'static str, bool)],
 }
 
 /// Whether `name` has the form `owner/model`.
@@ -43,7 +40,7 @@ impl Hub {
     pub fn find(&self, name: &str) -> Option<PathBuf> {
         let commit = fs::read_limited(&self.repository(name).join("refs/main"), 128).ok()?;
         let folder = self.repository(name).join("snapshots").join(fs::decode(&commit).text.trim());
-        FILES
+        self.files
             .iter()
             .all(|(file, is_needed)| !is_needed || folder.join(file).is_file())
             .then_some(folder)
@@ -61,7 +58,8 @@ impl Hub {
         };
         let commit = self.commit(name).map_err(|cause| failed(&cause))?;
         let folder = self.repository(name).join("snapshots").join(&commit);
-        for (file, is_needed) in FILES.into_iter().filter(|(file, _)| !folder.join(file).is_file())
+        for (file, is_needed) in
+            self.files.iter().copied().filter(|(file, _)| !folder.join(file).is_file())
         {
             let body = match self.request(ureq::get(self.url(name, &commit, file)), 10).call() {
                 Ok(response) => response.into_body(),
@@ -81,8 +79,9 @@ impl Hub {
     fn commit(&self, name: &str) -> Result<String, Box<dyn std::error::Error>> {
         // The header is on the first answer, which may redirect.
         for redirects in [0, 10] {
-            let response =
-                self.request(ureq::head(self.url(name, "main", CONFIG)), redirects).call()?;
+            let response = self
+                .request(ureq::head(self.url(name, "main", self.files[0].0)), redirects)
+                .call()?;
             let commit = response.headers().get("x-repo-commit").and_then(|it| it.to_str().ok());
             if let Some(commit) = commit
                 .filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
@@ -105,13 +104,8 @@ impl Hub {
         let request = self.token.iter().fold(request, |request, token| {
             request.header("authorization", format!("Bearer {token}"))
         });
-        let config = request
-            .config()
-            .user_agent(concat!("savoir/", env!("CARGO_PKG_VERSION")))
-            .max_redirects(redirects);
-        let config =
-            config.tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        config.timeout_connect(Some(PATIENCE / 8)).timeout_per_read(Some(PATIENCE)).build()
+        let config = http::configured(request, PATIENCE).config();
+        config.timeout_connect(Some(PATIENCE / 8)).max_redirects(redirects).build()
     }
 }
 

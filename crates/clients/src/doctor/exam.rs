@@ -1,89 +1,22 @@
-//! Sets the skills against the agents, and explains each gap.
+//! How each skill fares in one agent.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
 
-use savoir_runtime::{Runtime, Scope};
+use savoir_runtime::Scope;
 use savoir_skill::openai::OpenAiYaml;
 use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::fs;
 use serde_json::Value;
 
+use super::setup::{hook_fault, idle_rules, servers};
+use super::{Cell, Column, Row};
 use crate::budget::{Listing, Loss};
-use crate::switches::{State, Target, no_effect};
+use crate::switches::State;
 use crate::view::{Entry, View, is_copy};
-use crate::{Agent, Gap, Level, Machine, registration, settings_file};
+use crate::{Agent, Gap, Machine};
 
-/// A skill that savoir or some agent has found.
-#[derive(Debug)]
-pub struct Row {
-    pub name: String,
-    pub file: PathBuf,
-    pub real_folder: PathBuf,
-    scope: Scope,
-}
-
-/// How one skill fares in one agent.
-#[derive(Debug)]
-pub struct Cell {
-    /// `ok`, `name only`, `cut`, `omitted`, `manual`, `off`, `dropped`, `unseen` or `by hook`.
-    pub status: &'static str,
-    pub gaps: Vec<Gap>,
-}
-
-#[derive(Debug)]
-pub struct Column {
-    pub agent: Agent,
-    pub is_connected: bool,
-    pub loaded: usize,
-    pub startup_tokens: usize,
-    /// What concerns no skill in particular.
-    pub gaps: Vec<Gap>,
-    /// One for each row.
-    pub cells: Vec<Cell>,
-}
-
-pub fn examine(agents: &[Agent], machine: &Machine, runtime: &Runtime) -> (Vec<Row>, Vec<Column>) {
-    let views: Vec<View> = agents.iter().map(|agent| View::of(*agent, machine)).collect();
-    let rows = rows(runtime, &views);
-    let column = |view| Exam::new(view, machine).column(&rows);
-    let columns = views.iter().map(column).collect();
-    (rows, columns)
-}
-
-fn rows(runtime: &Runtime, views: &[View]) -> Vec<Row> {
-    let known = runtime.skills().map(|it| Row {
-        name: it.id(),
-        file: it.path(),
-        real_folder: it.real_folder(),
-        scope: it.scope(),
-    });
-    let found = views
-        .iter()
-        .flat_map(|view| &view.entries)
-        .filter(|it| !it.file.components().any(|part| part.as_os_str() == ".system"));
-    let by_name: HashMap<_, _> = runtime
-        .skills()
-        .map(|it| it.real_folder())
-        .map(|it| (it.file_name().map(ToOwned::to_owned), it))
-        .collect();
-    let is_known = |folder: &Path| {
-        by_name
-            .get(&folder.file_name().map(ToOwned::to_owned))
-            .is_some_and(|it| it == folder || is_copy(it, folder))
-    };
-    let found = found.filter(|it| !is_known(&it.real_folder)).map(|it| {
-        let name = it.real_folder.file_name().unwrap_or_default().to_string_lossy().into();
-        Row { name, file: it.file.clone(), real_folder: it.real_folder.clone(), scope: it.scope }
-    });
-    let mut seen = HashSet::new();
-    known
-        .chain(found)
-        .filter(|row| row.scope != Scope::Builtin && seen.insert(row.real_folder.clone()))
-        .collect()
-}
-
-struct Exam<'a> {
+pub(super) struct Exam<'a> {
     view: &'a View,
     machine: &'a Machine,
     entries: HashMap<&'a Path, &'a Entry>,
@@ -93,17 +26,17 @@ struct Exam<'a> {
 }
 
 impl<'a> Exam<'a> {
-    fn new(view: &'a View, machine: &'a Machine) -> Self {
+    pub(super) fn new(view: &'a View, machine: &'a Machine) -> Self {
         let entries =
             view.entries.iter().map(|entry| (entry.real_folder.as_path(), entry)).collect();
         let (listing, hook_fault) = (Listing::of(view), hook_fault(view, machine));
         Self { view, machine, entries, listing, hook_fault, servers: servers(view.agent, machine) }
     }
 
-    fn column(&self, rows: &[Row]) -> Column {
+    pub(super) fn column(&self, rows: &[Row]) -> Column {
         let mut gaps: Vec<Gap> =
             self.hook_fault.iter().chain(&self.view.switches.faults).cloned().collect();
-        gaps.extend(self.idle_rules());
+        gaps.extend(idle_rules(self.view));
         if let Some(fault) = &self.hook_fault
             && self.listing.losses.values().any(|loss| *loss == Loss::NamesOnly)
         {
@@ -255,81 +188,4 @@ impl<'a> Exam<'a> {
             })
             .collect()
     }
-
-    /// A rule by name may be for another project's skill, so only a near miss is reported.
-    fn idle_rules(&self) -> Vec<Gap> {
-        let names: HashSet<&str> =
-            self.view.loaded().map(|(_, reading)| reading.name.as_str()).collect();
-        let meant = |name: &str| {
-            let declares = |entry: &Entry| {
-                Document::read(&entry.file)
-                    .is_ok_and(|it| it.field("name").as_deref() == Some(name))
-            };
-            self.view
-                .loaded()
-                .find(|(entry, _)| entry.real_folder.ends_with(name) || declares(entry))
-        };
-        let rules = self.view.switches.rules.iter().filter(|rule| rule.state == State::Off);
-        let idle = rules.filter_map(|rule| match &rule.target {
-            Target::Folder(folder) if !folder.exists() => Some(no_effect(
-                &format!("for `{}`", folder.display()),
-                &rule.file,
-                "that skill is gone; remove the rule",
-            )),
-            Target::Name(name) if !names.contains(name.as_str()) => {
-                let (entry, reading) = meant(name)?;
-                (entry.state != State::Off).then(|| {
-                    no_effect(
-                        &format!("for `{name}`"),
-                        &rule.file,
-                        &format!("this agent calls the skill `{}`", reading.name),
-                    )
-                })
-            }
-            _ => None,
-        });
-        idle.collect()
-    }
-}
-
-fn hook_fault(view: &View, machine: &Machine) -> Option<Gap> {
-    let programs = registration::hook_programs(view.agent, machine);
-    let connect = format!("run `savoir connect {}`", view.agent.id());
-    let Some(first) = programs.first() else {
-        return Some(Gap::new("not-connected", "savoir's hook is not connected", connect));
-    };
-    if programs.iter().all(|program| machine.find_program(program).is_none()) {
-        return Some(Gap::new(
-            "command-gone",
-            format!("the hook's command `{first}` is gone"),
-            connect,
-        ));
-    }
-    let trusted = view.switches.setting(&["hooks", "state"]).and_then(Value::as_object);
-    let is_trusted =
-        trusted.is_some_and(|hooks| hooks.keys().any(|key| key.contains("user_prompt_submit")));
-    (view.agent == Agent::Codex && !is_trusted).then(|| {
-        Gap::new(
-            "hook-untrusted",
-            "it skips savoir's hook until you trust it",
-            "run `/hooks` in Codex",
-        )
-    })
-}
-
-fn servers(agent: Agent, machine: &Machine) -> Vec<(String, Value)> {
-    let mut servers = Vec::new();
-    for level in [Level::User, Level::Project] {
-        let (file, key) = registration::servers(agent, machine, level);
-        let settings = settings_file::read(&file).unwrap_or_default();
-        // Claude Code keeps a project's personal servers in the user's file.
-        let personal = &settings["projects"][&*machine.project().to_string_lossy()];
-        servers.extend(
-            [&settings[key], &personal[key]]
-                .into_iter()
-                .filter_map(Value::as_object)
-                .flat_map(Clone::clone),
-        );
-    }
-    servers
 }

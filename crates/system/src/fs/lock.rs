@@ -1,0 +1,34 @@
+//! Locks between processes.
+
+use std::fs::{self, File};
+use std::io::{self};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// An exclusive lock between processes, released on drop or when the process dies.
+#[derive(Debug)]
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    /// Waits for the lock.
+    pub fn acquire(path: &Path) -> Result<Self> {
+        let file = Self::open(path).and_then(|file| file.lock().map(|()| file));
+        Ok(Self { _file: file.map_err(|error| Error::io("lock", path, error))? })
+    }
+
+    /// `None` while another process holds the lock.
+    pub fn try_acquire(path: &Path) -> Option<Self> {
+        Self::open(path)
+            .ok()
+            .filter(|file| file.try_lock().is_ok())
+            .map(|file| Self { _file: file })
+    }
+
+    fn open(path: &Path) -> io::Result<File> {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        File::options().create(true).append(true).open(path)
+    }
+}
