@@ -90,22 +90,24 @@ class Bench:
         """A root of `count` skills: those of --skills, repeated under new names."""
         root = self.work / f"skills-{count}"
         if not root.exists():
-            sources = [
-                (it.parent.name, it.read_bytes()) for it in sorted(self.skills.glob("*/SKILL.md"))
-            ]
-            for number in range(count):
-                copy, index = divmod(number, len(sources))
-                name, text = sources[index]
-                if copy:
-                    name = f"{name}-{copy}"
-                    text = re.sub(rb"(?m)^name:.*$", f"name: {name}".encode(), text, count=1)
-                (root / name).mkdir(parents=True)
-                (root / name / "SKILL.md").write_bytes(text)
-            os.sync()
+            repeat_skills(sorted(self.skills.glob("*/SKILL.md")), count, root)
         return root
 
     def floor(self, count: int) -> float:
         return self.seconds([RELEASE / "examples/floor", self.tree(count)], runs=60)
+
+
+def repeat_skills(files: Sequence[Path], count: int, root: Path) -> None:
+    sources = [(it.parent.name, it.read_bytes()) for it in files]
+    for number in range(count):
+        copy, index = divmod(number, len(sources))
+        name, text = sources[index]
+        if copy:
+            name = f"{name}-{copy}"
+            text = re.sub(rb"(?m)^name:.*$", f"name: {name}".encode(), text, count=1)
+        (root / name).mkdir(parents=True)
+        (root / name / "SKILL.md").write_bytes(text)
+    os.sync()
 
 
 def ratio(work: str, seconds: float, base_name: str, base: float, target: float | None) -> None:

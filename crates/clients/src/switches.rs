@@ -10,7 +10,7 @@ use savoir_system::Result;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use crate::settings_file::{self};
+use crate::settings_file;
 use crate::{Agent, Gap, Level, Machine, registration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

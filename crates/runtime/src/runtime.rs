@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use savoir_skill::{SKILL_FILE, openai};
@@ -11,6 +11,7 @@ use crate::catalog::Guidance;
 use crate::discover::{self, Depth, Discovery, Found};
 use crate::index::segment::Segment;
 use crate::index::{self, Place};
+use crate::language::Term;
 use crate::meaning::Meaning;
 use crate::options::Root;
 use crate::settings::rules::{Rule, Target};
@@ -64,6 +65,8 @@ pub(crate) struct Pool {
     pub(crate) members: Vec<u32>,
     /// For each segment, each record's position in `members`, or `u32::MAX`.
     pub(crate) slots: Vec<Vec<u32>>,
+    /// How many of them hold each common term that a request has used.
+    pub(crate) common_terms: RwLock<FxHashMap<Term, usize>>,
 }
 
 impl Runtime {
@@ -228,7 +231,7 @@ impl Runtime {
 /// Limits catalogs and ranking to the skills that `keep` accepts, replacing any earlier limit.
 pub fn route_only(runtime: &mut Runtime, mut keep: impl FnMut(Skill<'_>) -> bool) {
     let slots = runtime.segments.iter().map(|segment| vec![u32::MAX; segment.records().len()]);
-    let mut pool = Pool { members: Vec::new(), slots: slots.collect() };
+    let mut pool = Pool { slots: slots.collect(), ..Pool::default() };
     for (skill, index) in runtime.skills().zip(0..) {
         if skill.is_enabled() && skill.is_implicit() && keep(skill) {
             let place = skill.entry().place;

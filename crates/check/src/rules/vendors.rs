@@ -1,7 +1,7 @@
 //! The keys and switches that only one agent reads.
 
 use savoir_skill::STANDARD_KEYS;
-use savoir_skill::openai::{self};
+use savoir_skill::openai;
 use savoir_skill::text::shorten;
 use savoir_skill::yaml::Node;
 

@@ -1,5 +1,5 @@
 use std::process::Command;
-use std::sync::mpsc::{self};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use savoir_agent::hook::{self, Event};

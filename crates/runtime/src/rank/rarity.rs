@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::Runtime;
-use crate::index::segment::Posting;
+use crate::index::segment::{Posting, Segment};
 use crate::language::Term;
 
 /// Each line is a share of public skills in thousandths, then the stems that so many hold.
@@ -25,19 +25,36 @@ const BACKGROUND_SKILLS: f32 = 400.0;
 /// The share assumed for a term that the background does not list.
 const UNLISTED_SHARE: f32 = 0.002;
 
+/// Fewer holders than this are as quick to count again.
+const REMEMBERED_FROM: usize = 256;
+
 /// A softened inverse document frequency: near 0 for a term in every skill, about 5.5 at most.
 pub(super) fn of(runtime: &Runtime, term: Term) -> f32 {
-    let mut holders = 0;
-    for (segment, slots) in runtime.segments.iter().zip(&runtime.pool.slots) {
-        let slot = |it: &&rkyv::rend::u32_le| slots.get(Posting(it.to_native()).record()).copied();
-        holders += segment
-            .postings(term)
-            .iter()
-            .filter(|it| slot(it).is_some_and(|at| at != u32::MAX))
-            .count();
-    }
+    let holders = holders(runtime, term);
     let background = BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE);
     let share = (holders as f32 + background * BACKGROUND_SKILLS)
         / (runtime.pool.members.len() as f32 + BACKGROUND_SKILLS + 1.0);
     3.0 * (-share.max(UNLISTED_SHARE / 2.0).ln() / 3.0).powf(0.8)
+}
+
+/// How many skills of the pool hold a term.
+fn holders(runtime: &Runtime, term: Term) -> usize {
+    let counted = &runtime.pool.common_terms;
+    if let Some(count) = counted.read().ok().and_then(|it| it.get(&term).copied()) {
+        return count;
+    }
+    let in_segment = |(segment, slots): (&Segment, &Vec<u32>)| {
+        let slots = segment
+            .postings(term)
+            .iter()
+            .filter_map(|it| slots.get(Posting(it.to_native()).record()));
+        slots.filter(|slot| **slot != u32::MAX).count()
+    };
+    let count = runtime.segments.iter().zip(&runtime.pool.slots).map(in_segment).sum();
+    if count >= REMEMBERED_FROM
+        && let Ok(mut counted) = counted.write()
+    {
+        counted.insert(term, count);
+    }
+    count
 }

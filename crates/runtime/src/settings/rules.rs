@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use savoir_skill::SKILL_FILE;
-use savoir_system::fs::{self};
+use savoir_system::fs;
 use serde::Deserialize;
 
 use crate::{Locations, Problem, Skill};

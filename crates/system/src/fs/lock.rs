@@ -1,7 +1,7 @@
 //! Locks between processes.
 
 use std::fs::{self, File};
-use std::io::{self};
+use std::io;
 use std::path::Path;
 
 use crate::{Error, Result};

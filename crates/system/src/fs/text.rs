@@ -1,6 +1,6 @@
 //! Text files, written back as they were saved.
 
-use std::fs::{self};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{is_absent, read_limited, write_atomic};
