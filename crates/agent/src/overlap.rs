@@ -52,7 +52,8 @@ pub fn find(
     explained: usize,
 ) -> Overlap {
     let skills = internal::offered(runtime);
-    let numbers: HashMap<Skill<'_>, usize> = skills.iter().copied().zip(0..).collect();
+    let numbers: HashMap<usize, usize> =
+        skills.iter().copied().map(internal::position).zip(0..).collect();
     let claims: Vec<String> =
         skills.par_iter().map(|it| internal::claimed(it.description())).collect();
     let rivals = |(own, claim): (usize, &String)| -> Vec<(usize, f32)> {
@@ -61,7 +62,9 @@ pub fn find(
         let own_score =
             matches.iter().find(|it| it.skill == skills[own]).map_or(best, |it| it.score);
         let others = matches.iter().filter(|it| it.skill != skills[own]);
-        others.map(|it| (numbers[&it.skill], (it.score / own_score).min(1.0))).collect()
+        others
+            .map(|it| (numbers[&internal::position(it.skill)], (it.score / own_score).min(1.0)))
+            .collect()
     };
     let rivals: Vec<_> = claims.par_iter().enumerate().map(rivals).collect();
 

@@ -1,16 +1,11 @@
 //! The tools that a model gets for skills.
 
-use std::path::Path;
-
 use savoir_runtime::{Ending, Options, Runtime, ScriptOptions, Skill};
-use savoir_skill::files;
 use savoir_skill::text::{between_tags, shorten};
 use savoir_system::{Error, Result, fs};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// Bytes of a file that one call returns.
-const PAGE_BYTES: usize = 64 << 10;
 const MOST_RESULTS: usize = 25;
 
 pub(crate) const SEARCH: &str = "search_skills";
@@ -101,11 +96,12 @@ impl Call {
                 Ok(search(runtime, query, limit.unwrap_or(8).min(MOST_RESULTS)))
             }
             Self::Activate { name } => runtime.find(name)?.instructions(),
-            Self::Read { name, path, offset } => page(&read(runtime.find(name)?, path)?, *offset),
+            Self::Read { name, path, offset } => runtime.find(name)?.read_page(path, *offset),
             Self::Run { name, path, args } => {
                 let options =
                     scripts.ok_or_else(|| Error::refused("running scripts is not allowed here"))?;
-                let output = runtime.find(name)?.run(path, args, options)?;
+                let args: Vec<_> = args.iter().map(Into::into).collect();
+                let output = runtime.find(name)?.run(path, &args, options)?;
                 let ending = match output.ending {
                     Ending::Exited(code) => format!("exit code {code}"),
                     _ => "stopped before its end".into(),
@@ -130,34 +126,4 @@ fn search(runtime: &Runtime, query: &str, limit: usize) -> String {
     };
     let lines: Vec<String> = ranking.matches.iter().map(|it| line(it.skill)).collect();
     if lines.is_empty() { "No skill matches.".into() } else { lines.join("\n") }
-}
-
-/// A file's bytes, unless it is one that holds secrets: they would leave the machine.
-pub(crate) fn read(skill: Skill<'_>, path: &str) -> Result<Vec<u8>> {
-    let real = files::resolve(&skill.folder(), Path::new(path)).unwrap_or_else(|_| path.into());
-    let inside = files::slashed(real.strip_prefix(skill.real_folder()).unwrap_or(&real));
-    if files::is_secret(&inside) || inside.split('/').any(files::is_litter) {
-        return Err(Error::refused(format!("`{path}` may hold secrets, and is not served")));
-    }
-    skill.read(path)
-}
-
-fn page(bytes: &[u8], offset: usize) -> Result<String> {
-    let fs::Decoded { text, damaged, .. } = fs::decode(bytes);
-    if damaged {
-        return Err(Error::refused(format!(
-            "the file is not text ({})",
-            fs::human_size(bytes.len() as u64)
-        )));
-    }
-    let (start, end) = (
-        text.floor_char_boundary(offset),
-        text.floor_char_boundary(offset.saturating_add(PAGE_BYTES)),
-    );
-    let more = if end < text.len() {
-        format!("\n[The file goes on: call again with offset {end}.]")
-    } else {
-        String::new()
-    };
-    Ok(format!("{}{more}", &text[start..end]))
 }

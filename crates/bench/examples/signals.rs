@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let presences = if request.expect.is_empty() { &[true][..] } else { &[true, false] };
         for size in SAMPLES.into_iter().chain([total]) {
             for &present in presences {
-                internal::route_only(&mut runtime, |skill| {
+                runtime.offer_only(|skill| {
                     let is_labelled =
                         request.expect.iter().chain(&request.reject).any(|it| it == skill.name());
                     if is_labelled { present } else { random.usize(..total) < size }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use savoir_clients::{Agent, Machine, view};
 use savoir_runtime::{Locations, Options, Runtime, Scope, Watcher, internal};
-use savoir_skill::text::{count, one_line};
+use savoir_skill::text::count;
 use savoir_system::{Error, Result};
 
 use crate::commands::index;
@@ -99,7 +99,7 @@ impl SkillArgs {
 
 pub(crate) fn warn_of_problems(runtime: &Runtime, shown: usize) {
     for problem in runtime.problems().iter().take(shown) {
-        ui::warning(one_line(&format!("`{}`: {}", problem.path.display(), problem.message)));
+        ui::warning(problem);
     }
     if let more @ 1.. = runtime.problems().len().saturating_sub(shown) {
         ui::warning(format!("and {}, which `savoir list` shows", count(more, "more problem")));

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use savoir_runtime::{Locations, Scope};
+use savoir_system::git;
 
 use crate::Agent;
 use crate::agent::Namesakes;
@@ -45,7 +46,7 @@ impl Machine {
 
     /// The git root, or else the working folder.
     pub fn project(&self) -> &Path {
-        self.locations.git_root().unwrap_or(&self.locations.cwd)
+        git::root(&self.locations.cwd).unwrap_or(&self.locations.cwd)
     }
 
     pub(crate) fn folder_of(&self, agent: Agent, level: Level) -> PathBuf {
@@ -93,7 +94,7 @@ impl Machine {
     pub fn roots(&self, agent: Agent) -> Vec<(PathBuf, Scope)> {
         let traits = agent.traits();
         let folders =
-            self.locations.project_folders().take(if traits.climbs { usize::MAX } else { 1 });
+            git::up_to_root(&self.locations.cwd).take(if traits.climbs { usize::MAX } else { 1 });
         let folders = folders.filter(|folder| *folder != self.locations.home);
         let mut roots: Vec<_> = folders
             .flat_map(|folder| traits.roots.iter().map(|root| (folder.join(root), Scope::Project)))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use savoir_clients::{Level, Machine, folders};
 use savoir_system::fs::{Lock, TextFile};
 use savoir_system::path::real;
-use savoir_system::{Error, Result, digest};
+use savoir_system::{Error, Result, digest, git};
 
 use crate::lockfile::{self, Locked, Lockfile, Placement};
 use crate::manifest::{self, Manifest};
@@ -35,8 +35,7 @@ impl Workspace {
     /// With `writing`, waits for other commands, and finishes one that was interrupted.
     pub fn open(machine: &Machine, global: bool, writing: bool) -> Result<Self> {
         let locations = &machine.locations;
-        let project = locations
-            .project_folders()
+        let project = git::up_to_root(&locations.cwd)
             .find(|it| it.join("savoir.lock").exists() || it.join(manifest::FILE).exists());
         let project = real(project.unwrap_or(machine.project()));
         let (level, root) = match global || project == real(&locations.home) {

@@ -38,7 +38,7 @@ impl Package {
     /// What was written to `out` is no part of a skill that holds that folder.
     pub(crate) fn read(folder: &Path, shareable: &Shareable, out: &Path) -> Result<Self> {
         let mut tree = shareable.read(folder)?;
-        let document = tree.document().map_err(|fault| fault.in_file(&folder.join(SKILL_FILE)))?;
+        let document = tree.document().map_err(|fault| fault.in_file(folder.join(SKILL_FILE)))?;
         let name = published_name(&document, folder);
         if let (Ok(out), Ok(real)) = (fs::canonicalize(out), fs::canonicalize(folder))
             && let Ok(inside) = out.strip_prefix(real)

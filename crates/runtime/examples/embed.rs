@@ -10,13 +10,12 @@ fn main() -> Result<(), &'static str> {
         arguments.next().zip(arguments.next()).ok_or("usage: embed FOLDER REQUEST")?;
 
     let runtime = Runtime::load(&Options::new().root(folder, Scope::Project));
+    runtime.problems().iter().for_each(|problem| eprintln!("{problem}"));
     let context = runtime.context(&request, Budget::for_context_window(200_000));
     println!("{}", context.catalog.text);
     for activation in &context.activated {
         println!("{}", activation.text);
     }
-    for notice in &context.notices {
-        eprintln!("{notice}");
-    }
+    context.notices.iter().for_each(|notice| eprintln!("{notice}"));
     Ok(())
 }

@@ -1,10 +1,7 @@
-//! The second and third levels of disclosure: a skill's instructions, and one of its files.
-
-use std::path::Path;
+//! The second level of disclosure: a skill's instructions.
 
 use savoir_skill::text::{between_tags, count, printable};
-use savoir_skill::{SKILL_FILE, files, limits};
-use savoir_system::{Error, ErrorKind, Result, fs};
+use savoir_system::Result;
 
 use crate::Skill;
 
@@ -46,43 +43,6 @@ impl Skill<'_> {
             text += "</skill_resources>\n";
         }
         Ok(text + "</skill_content>")
-    }
-
-    /// The paths of its files other than `SKILL.md`, sorted, relative to its folder.
-    pub fn resources(self) -> Vec<String> {
-        self.listing().files.into_iter().map(|file| file.path).collect()
-    }
-
-    /// The content of one of its files.
-    ///
-    /// # Errors
-    ///
-    /// [`ErrorKind::Refused`] when the path or a link leads outside the skill, and
-    /// [`ErrorKind::NotFound`] when it has no such file.
-    pub fn read(self, file: impl AsRef<Path>) -> Result<Vec<u8>> {
-        let is_instructions = file.as_ref() == Path::new(SKILL_FILE);
-        if let Some(text) = self.candidate().embedded.filter(|_| is_instructions) {
-            return Ok(text.into());
-        }
-        // `SKILL.md` may be a link, as dotfile managers make it; it is the skill all the same.
-        let path = if is_instructions { self.path() } else { self.resolve(file.as_ref())? };
-        fs::read_limited(&path, limits::RESOURCE_BYTES)
-            .map_err(|error| Error::io("read", &path, error))
-    }
-
-    pub(crate) fn resolve(self, file: &Path) -> Result<std::path::PathBuf> {
-        files::resolve(&self.folder(), file).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => {
-                let resources = self.resources();
-                let same_name =
-                    resources.iter().find(|it| Path::new(it).file_name() == file.file_name());
-                error.with_hint(match same_name {
-                    Some(path) => format!("did you mean `{path}`?"),
-                    None => format!("`savoir show {}` lists its files", self.id()),
-                })
-            }
-            _ => error,
-        })
     }
 }
 

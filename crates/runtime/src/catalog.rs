@@ -13,6 +13,8 @@ pub(crate) struct Guidance {
     pub(crate) load_tool: Option<String>,
     /// How to find the omitted skills, after a space.
     pub(crate) search_hint: String,
+    /// Whether errors may suggest a `savoir` command.
+    pub(crate) has_command: bool,
 }
 
 impl Guidance {

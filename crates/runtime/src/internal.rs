@@ -8,7 +8,6 @@ pub use crate::language::words::{content_words, fold};
 pub use crate::lookup::find_to_switch;
 pub use crate::rank::confidence::signals;
 pub use crate::rank::telling_words;
-pub use crate::runtime::route_only;
 pub use crate::settings::rules::{Owner, Target};
 pub use crate::settings::switch::plan_switch;
 use crate::{Budget, Options, Runtime, Skill};
@@ -21,7 +20,7 @@ pub fn short_lived(options: Options) -> Options {
 
 /// Forgets every folder so far, and the built-in skills. The cache and the settings stay.
 pub fn without_roots(options: Options) -> Options {
-    Options { roots: Vec::new(), builtins: None, ..options }
+    Options { roots: Vec::new(), ..options.without_builtins() }
 }
 
 pub fn may_disable_skills(options: &Options) -> bool {
@@ -31,6 +30,11 @@ pub fn may_disable_skills(options: &Options) -> bool {
 /// The skills that catalogs list and requests are ranked against.
 pub fn offered(runtime: &Runtime) -> Vec<Skill<'_>> {
     runtime.offered().collect()
+}
+
+/// Its place in [`Runtime::skills`].
+pub fn position(skill: Skill<'_>) -> usize {
+    skill.index
 }
 
 /// Every skill with this one's name, itself included.

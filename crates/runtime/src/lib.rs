@@ -5,6 +5,7 @@
 //!
 //! let runtime = Runtime::load(&Options::new().root("skills", Scope::Project));
 //! let context = runtime.context("Je veux créer une branche GitFlow", Budget::default());
+//! runtime.problems().iter().for_each(|problem| eprintln!("{problem}"));
 //! // Put these in the model's prompt.
 //! println!("{}", context.catalog.text);
 //! for activation in &context.activated {
@@ -37,6 +38,7 @@ mod meaning;
 mod mention;
 mod options;
 mod rank;
+mod resource;
 mod runtime;
 mod script;
 mod settings;

@@ -42,18 +42,6 @@ impl Locations {
         }
     }
 
-    /// The top of the git repository or worktree that holds the working folder.
-    pub fn git_root(&self) -> Option<&Path> {
-        // In a worktree or a submodule, `.git` is a file.
-        self.cwd.ancestors().find(|folder| folder.join(".git").exists())
-    }
-
-    /// The working folder, then each parent up to the git root if there is one.
-    pub fn project_folders(&self) -> impl Iterator<Item = &Path> {
-        let top = self.git_root().unwrap_or(&self.cwd);
-        self.cwd.ancestors().take_while(move |folder| folder.starts_with(top))
-    }
-
     /// savoir's settings file.
     pub fn settings_file(&self) -> PathBuf {
         self.config.join("config.toml")

@@ -12,6 +12,8 @@ use crate::{Runtime, Skill};
 impl Runtime {
     /// The enabled skill that a name, a `scope:name` or a path stands for.
     ///
+    /// It finds manual-only skills too: check [`Skill::is_implicit`] when a model asks.
+    ///
     /// # Errors
     ///
     /// [`ErrorKind::NotFound`] with a near spelling, [`ErrorKind::Disabled`] with the file that
@@ -71,7 +73,8 @@ impl Runtime {
         }
         let hint = match self.nearest(reference) {
             Some(skill) => format!("did you mean `{}`?", skill.id()),
-            None => "run `savoir list` to see the skills".into(),
+            None if self.guidance.has_command => "run `savoir list` to see the skills".into(),
+            None => "use the name of a listed skill".into(),
         };
         Error::new(ErrorKind::NotFound, format!("no skill is named `{reference}`")).with_hint(hint)
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use savoir_system::{Result, fs};
+use savoir_system::{Result, fs, git};
 
 use crate::catalog::Guidance;
 use crate::settings::Settings;
@@ -74,7 +74,8 @@ impl Options {
         Self::default()
     }
 
-    /// The folders, cache and settings that the `savoir` command uses.
+    /// The folders, cache and settings that the `savoir` command uses. That includes its two
+    /// built-in skills, which need the command and are written to the cache.
     ///
     /// # Errors
     ///
@@ -84,13 +85,15 @@ impl Options {
         let settings = Settings::read(locations)?;
         let mut options = Self::new().cache(&locations.cache);
         options.builtins = Some(locations.cache.join("builtin"));
+        options.guidance.has_command = true;
         options.rules = rules::read_codex(locations, &mut options.problems);
         options.rules.extend(settings.rules);
         options.problems.extend(settings.problems);
 
         let mut add = |path, scope| options.roots.push(Root { path, scope, required: false });
         let home = fs::canonicalize(&locations.home).unwrap_or_else(|_| locations.home.clone());
-        for folder in locations.project_folders().filter(|at| *at != home && *at != locations.home)
+        for folder in
+            git::up_to_root(&locations.cwd).filter(|at| *at != home && *at != locations.home)
         {
             add(folder.join(".agents").join("skills"), Scope::Project);
             add(folder.join(".claude").join("skills"), Scope::Project);
@@ -111,7 +114,13 @@ impl Options {
         self
     }
 
-    /// Keeps the index in this folder. It changes the speed of loading and never the result.
+    /// Leaves out the built-in skills of [`Options::standard`].
+    pub fn without_builtins(self) -> Self {
+        Self { builtins: None, ..self }
+    }
+
+    /// Keeps the index in this folder. It changes the speed of loading and never the result, so one
+    /// that cannot be written is no problem.
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache: Some(folder.into()), ..self }
     }

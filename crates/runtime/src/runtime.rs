@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use savoir_skill::text::one_line;
 use savoir_skill::{SKILL_FILE, openai};
 
 use crate::catalog::Guidance;
@@ -33,8 +34,14 @@ impl Problem {
     }
 }
 
-/// The skills as they were when loaded. To see later edits, load again: with a cache, that reads
-/// only what changed.
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&one_line(&format!("`{}`: {}", self.path.display(), self.message)))
+    }
+}
+
+/// The skills, with the names and descriptions that they had when loaded. Bodies and other files
+/// are read from disk when asked for. To see later edits, load again or use a [`Watcher`](crate::Watcher).
 pub struct Runtime {
     pub(crate) found: Vec<Found>,
     pub(crate) segments: Vec<Segment>,
@@ -129,7 +136,7 @@ impl Runtime {
         runtime.drop_copies();
         runtime.drop_replaced_builtins();
         runtime.apply_rules();
-        route_only(&mut runtime, |_| true);
+        runtime.offer_only(|_| true);
         if let Some(folder) = &options.sentence_model {
             let meaning = Meaning::load(folder, options, &runtime);
             runtime
@@ -149,6 +156,21 @@ impl Runtime {
     /// What could not be used, sorted by path.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
+    }
+
+    /// Limits catalogs and ranking to the skills that `keep` accepts, replacing any earlier limit.
+    /// The others can still be named with `$`, and found.
+    pub fn offer_only(&mut self, mut keep: impl FnMut(Skill<'_>) -> bool) {
+        let slots = self.segments.iter().map(|segment| vec![u32::MAX; segment.records().len()]);
+        let mut pool = Pool { slots: slots.collect(), ..Pool::default() };
+        for (skill, index) in self.skills().zip(0..) {
+            if skill.is_enabled() && skill.is_implicit() && keep(skill) {
+                let place = skill.entry().place;
+                pool.slots[place.segment][place.record] = pool.members.len() as u32;
+                pool.members.push(index);
+            }
+        }
+        self.pool = pool;
     }
 
     /// The skills that catalogs list and requests are ranked against.
@@ -226,20 +248,6 @@ impl Runtime {
         let rules: Vec<Option<usize>> = self.skills().map(last_rule).collect();
         self.entries.iter_mut().zip(rules).for_each(|(entry, rule)| entry.rule = rule);
     }
-}
-
-/// Limits catalogs and ranking to the skills that `keep` accepts, replacing any earlier limit.
-pub fn route_only(runtime: &mut Runtime, mut keep: impl FnMut(Skill<'_>) -> bool) {
-    let slots = runtime.segments.iter().map(|segment| vec![u32::MAX; segment.records().len()]);
-    let mut pool = Pool { slots: slots.collect(), ..Pool::default() };
-    for (skill, index) in runtime.skills().zip(0..) {
-        if skill.is_enabled() && skill.is_implicit() && keep(skill) {
-            let place = skill.entry().place;
-            pool.slots[place.segment][place.record] = pool.members.len() as u32;
-            pool.members.push(index);
-        }
-    }
-    runtime.pool = pool;
 }
 
 impl fmt::Debug for Runtime {

@@ -1,6 +1,6 @@
 //! Runs one of a skill's scripts.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -25,7 +25,9 @@ pub struct ScriptOptions {
     pub output_cap: usize,
     /// Whether it reads this process's standard input. By default it reads nothing.
     pub inherit_stdin: bool,
-    /// Set this from another thread to stop it.
+    /// Its whole environment, beside `SKILL_DIR`. By default it has this process's, keys included.
+    pub environment: Option<Vec<(OsString, OsString)>>,
+    /// Set this from another thread to stop it, and clear it before the next run. Clones share it.
     pub cancel: Arc<AtomicBool>,
 }
 
@@ -37,6 +39,7 @@ impl ScriptOptions {
             timeout: Duration::from_secs(60),
             output_cap: 256 << 10,
             inherit_stdin: false,
+            environment: None,
             cancel: Arc::default(),
         }
     }
@@ -53,11 +56,15 @@ impl Skill<'_> {
     pub fn run(
         self,
         script: impl AsRef<Path>,
-        arguments: &[impl AsRef<OsStr>],
+        arguments: &[OsString],
         options: &ScriptOptions,
     ) -> Result<Output> {
         let path = self.resolve(script.as_ref())?;
         let mut command = command_for(&path)?;
+        options.cwd.metadata().map_err(|error| Error::io("run in", &options.cwd, error))?;
+        if let Some(variables) = &options.environment {
+            command.env_clear().envs(variables.iter().cloned());
+        }
         command.args(arguments).current_dir(&options.cwd).env("SKILL_DIR", self.folder());
         command.stdin(if options.inherit_stdin { Stdio::inherit() } else { Stdio::null() });
         let program = PathBuf::from(command.get_program());

@@ -1,6 +1,5 @@
 //! One loaded skill.
 
-use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fmt, ptr};
 
@@ -14,6 +13,8 @@ use crate::runtime::Entry;
 use crate::{Runtime, Scope, catalog};
 
 /// A skill of a [`Runtime`]. Its body and resources are read only when asked for.
+///
+/// Skills of two runtimes are never equal: compare their [`Skill::real_folder`].
 #[derive(Clone, Copy)]
 pub struct Skill<'a> {
     pub(crate) runtime: &'a Runtime,
@@ -84,7 +85,7 @@ impl<'a> Skill<'a> {
         self.disabled_by().is_none()
     }
 
-    /// False when its author allows it to load only by `$name`.
+    /// Whether it may load without the user naming it. False when its author allows only `$name`.
     pub fn is_implicit(self) -> bool {
         self.record().implicit
     }
@@ -115,7 +116,7 @@ impl<'a> Skill<'a> {
             Some(text) => Document::parse(text.as_bytes()),
             None => Document::read(&self.path()),
         };
-        document.map_err(|fault| fault.in_file(&self.path()))
+        document.map_err(|fault| fault.in_file(self.path()))
     }
 
     /// The settings file whose rule switches it off.
@@ -154,12 +155,6 @@ impl PartialEq for Skill<'_> {
 }
 
 impl Eq for Skill<'_> {}
-
-impl Hash for Skill<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.index.hash(state);
-    }
-}
 
 impl fmt::Debug for Skill<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

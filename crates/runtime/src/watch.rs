@@ -29,6 +29,7 @@ pub struct Watcher {
 
 struct State {
     runtime: Arc<Runtime>,
+    options: Options,
     signature: u64,
     scanned: Instant,
     scan_time: Duration,
@@ -36,7 +37,7 @@ struct State {
 
 impl Watcher {
     /// Loads the skills. `options` is called at each look, so that it can read settings again;
-    /// while it fails, the skills stay as they were.
+    /// while it fails, what it last gave is used.
     ///
     /// # Errors
     ///
@@ -45,24 +46,28 @@ impl Watcher {
         let first = options()?;
         let signature = signature(&first, &[]);
         let runtime = Arc::new(Runtime::load(&first));
-        let state =
-            State { runtime, signature, scanned: Instant::now(), scan_time: Duration::ZERO };
+        let state = State {
+            runtime,
+            options: first,
+            signature,
+            scanned: Instant::now(),
+            scan_time: Duration::ZERO,
+        };
         Ok(Self { options: Box::new(options), state: Mutex::new(state) })
     }
 
     /// The skills as they are now. With many thousands, calls in quick succession share one scan.
     pub fn current(&self) -> Arc<Runtime> {
         let mut state = self.state();
-        if (state.scan_time < QUICK_SCAN || state.scanned.elapsed() > 2 * state.scan_time)
-            && let Ok(options) = (self.options)()
-        {
+        if state.scan_time < QUICK_SCAN || state.scanned.elapsed() > 2 * state.scan_time {
+            let options = (self.options)().unwrap_or_else(|_| state.options.clone());
             let started = Instant::now();
             let signature = signature(&options, &state.runtime.broken);
             state.scan_time = started.elapsed();
             if signature != state.signature {
                 (state.runtime, state.signature) = (Arc::new(Runtime::load(&options)), signature);
             }
-            state.scanned = Instant::now();
+            (state.options, state.scanned) = (options, Instant::now());
         }
         Arc::clone(&state.runtime)
     }

@@ -25,6 +25,8 @@ pub enum ErrorKind {
 }
 
 /// An error that names the thing and the cause and, where there is one, the next step.
+///
+/// `Display` gives the message alone; [`Error::one_line`] adds the hint.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,

@@ -46,6 +46,18 @@ impl TreeEntry {
     pub const SUBMODULE: u32 = 0o160_000;
 }
 
+/// The top of the repository or worktree that holds `folder`.
+pub fn root(folder: &Path) -> Option<&Path> {
+    // In a worktree or a submodule, `.git` is a file.
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// `folder`, then each parent up to the git root if there is one.
+pub fn up_to_root(folder: &Path) -> impl Iterator<Item = &Path> {
+    let top = root(folder).unwrap_or(folder);
+    folder.ancestors().take_while(move |above| above.starts_with(top))
+}
+
 impl Git {
     /// For the repository that holds `folder`.
     pub fn at(folder: &Path) -> Self {

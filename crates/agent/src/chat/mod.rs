@@ -226,7 +226,7 @@ impl Chat {
             Call::Read { name, path, .. } => format!("read {name}/{path}"),
             Call::Run { name, path, args } => {
                 // Nobody is asked about a script that does not exist.
-                tools::read(runtime.find(name)?, path)?;
+                runtime.find(name)?.read(path)?;
                 if !console.allows_script(name, path, args) {
                     return Err(Error::refused(format!(
                         "the user did not allow `{name}/{path}` to run"

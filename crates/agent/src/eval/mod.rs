@@ -53,7 +53,7 @@ pub fn replace_copies(runtime: &mut Runtime, folders: &HashSet<PathBuf>) -> usiz
     let is_chosen = |skill: &Skill<'_>| folders.contains(&skill.real_folder());
     let names: HashSet<String> =
         runtime.skills().filter(is_chosen).map(|it| it.name().into()).collect();
-    internal::route_only(runtime, |skill| !names.contains(skill.name()) || is_chosen(&skill));
+    runtime.offer_only(|skill| !names.contains(skill.name()) || is_chosen(&skill));
     internal::offered(runtime).len()
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use savoir_clients::switches::{State, Switches};
 use savoir_clients::{Agent, Machine};
-use savoir_runtime::{Runtime, internal};
+use savoir_runtime::Runtime;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -71,7 +71,7 @@ pub fn answer(
 
     let mut runtime = load()?;
     let switches = Switches::read(agent, machine);
-    internal::route_only(&mut runtime, |skill| switches.state_of(skill) == State::On);
+    runtime.offer_only(|skill| switches.state_of(skill) == State::On);
     let (mut offers, notices) = offer::choose(&runtime, prompt, agent, machine, &switches);
     if offers.is_empty() && notices.is_empty() {
         return None;

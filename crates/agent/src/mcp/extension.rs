@@ -10,8 +10,6 @@ use savoir_skill::text::shorten;
 use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::{Error, ErrorKind, Result};
 
-use crate::tools;
-
 const SCHEME: &str = "skill://";
 /// The extension's limits for one skill.
 const MOST_FILES: usize = 512;
@@ -52,7 +50,7 @@ pub(super) fn read(runtime: &Runtime, uri: &str) -> Result<ResourceContents> {
     let (skill, file) = locate(runtime, uri)?;
     let guess = mime_guess::from_path(&file);
     // The bytes go out unchanged, so that they match their digest.
-    Ok(match String::from_utf8(tools::read(skill, &file)?) {
+    Ok(match String::from_utf8(skill.read(&file)?) {
         Ok(text) => ResourceContents::text(text, uri)
             .with_mime_type(guess.first_or_text_plain().to_string()),
         Err(binary) => ResourceContents::blob(BASE64_STANDARD.encode(binary.as_bytes()), uri)
@@ -85,10 +83,7 @@ pub(super) fn entry(skill: Skill<'_>) -> Result<model::Skill> {
     }
     let mut resources = vec![SkillResource::from_bytes(uri(&base, SKILL_FILE), &instructions)];
     for file in others {
-        resources.push(SkillResource::from_bytes(
-            uri(&base, &file.path),
-            &tools::read(skill, &file.path)?,
-        ));
+        resources.push(SkillResource::from_bytes(uri(&base, &file.path), &skill.read(&file.path)?));
     }
     let entry =
         model::Skill::new(uri(&base, SKILL_FILE), frontmatter, SkillResources::Files(resources));

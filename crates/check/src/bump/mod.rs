@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use savoir_skill::tree::Tree;
 use savoir_skill::version::{self, Step, Version};
 use savoir_skill::{Document, SKILL_FILE};
-use savoir_system::git::Git;
+use savoir_system::git::{self, Git};
 use savoir_system::{Error, Result, fs};
 
 pub use self::classify::Verdict;
@@ -54,7 +54,7 @@ pub fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Compar
     let mut repositories: BTreeMap<Option<PathBuf>, Vec<(&Path, PathBuf)>> = BTreeMap::new();
     for folder in folders.iter().filter(|it| folders.len() == 1 || !shareable.hides(it)) {
         let real = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
-        let top = real.ancestors().find(|it| it.join(".git").exists()).map(PathBuf::from);
+        let top = git::root(&real).map(PathBuf::from);
         repositories.entry(top).or_default().push((folder, real));
     }
     let mut comparisons = Vec::new();

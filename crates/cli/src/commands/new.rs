@@ -4,7 +4,7 @@ use savoir_check::scaffold::{self, Answers, LAYOUTS};
 use savoir_clients::folders;
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::one_line;
-use savoir_system::{Error, Result};
+use savoir_system::{Error, Result, git};
 use serde_json::json;
 
 use crate::{Exit, environment, prompt, ui};
@@ -125,7 +125,7 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
 
 fn parent(args: &Args) -> Result<PathBuf> {
     let locations = environment::locations()?;
-    Ok(match (&args.path, locations.git_root()) {
+    Ok(match (&args.path, git::root(&locations.cwd)) {
         (Some(path), _) => path.clone(),
         _ if args.global => locations.home.join(folders::SHARED),
         (_, Some(root)) if root != locations.cwd => root.join(folders::SHARED),

@@ -50,11 +50,11 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     );
     eval::replace_copies(runtime, &real);
     warn_of_problems(runtime, 3);
-    let by_path = runtime.skills().filter(|it| real.contains(&it.real_folder())).map(Ok);
-    let chosen: HashSet<Skill<'_>> =
-        by_path.chain(names.iter().map(|it| runtime.find(it))).collect::<Result<_>>()?;
+    let named: Vec<Skill<'_>> = names.iter().map(|it| runtime.find(it)).collect::<Result<_>>()?;
+    let chosen: HashSet<PathBuf> =
+        real.into_iter().chain(named.into_iter().map(Skill::real_folder)).collect();
     let threshold = args.threshold.unwrap_or(if chosen.len() == 1 { 0.1 } else { 0.35 });
-    let is_chosen = |skill: Skill<'_>| chosen.is_empty() || chosen.contains(&skill);
+    let is_chosen = |skill: Skill<'_>| chosen.is_empty() || chosen.contains(&skill.real_folder());
     let found = prompt::spinning("comparing the skills", || {
         overlap::find(runtime, threshold, is_chosen, args.limit.max(EXPLAINED))
     });
