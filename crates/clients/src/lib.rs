@@ -11,7 +11,7 @@ mod gap;
 mod machine;
 pub mod reading;
 mod receipt;
-pub mod registration;
+mod registration;
 mod settings_file;
 pub mod switches;
 pub mod switching;

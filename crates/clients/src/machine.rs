@@ -35,7 +35,7 @@ pub struct Machine {
 
 impl Machine {
     /// The agent's folder at user level.
-    pub fn home_of(&self, agent: Agent) -> PathBuf {
+    pub(crate) fn home_of(&self, agent: Agent) -> PathBuf {
         match agent {
             Agent::Codex => self.locations.codex.clone(),
             Agent::Claude => self.locations.claude.clone(),

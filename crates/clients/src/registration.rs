@@ -61,7 +61,7 @@ pub(crate) fn program_of_plugin(text: &str) -> Option<String> {
 }
 
 /// The programs that an agent's prompt hooks run for savoir, at either level.
-pub fn hook_programs(agent: Agent, machine: &Machine) -> Vec<String> {
+pub(crate) fn hook_programs(agent: Agent, machine: &Machine) -> Vec<String> {
     let of_level = |level| {
         let file = hook_file(agent, machine, level);
         if agent == Agent::OpenCode {

@@ -177,7 +177,7 @@ impl Switches {
     }
 
     /// Whether the agent's own list of skills is turned off.
-    pub fn hides_list(&self) -> bool {
+    pub(crate) fn hides_list(&self) -> bool {
         let (keys, off) = registration::list_switch(self.agent);
         self.setting(keys) == Some(&off)
     }

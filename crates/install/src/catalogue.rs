@@ -10,7 +10,7 @@ use savoir_system::fs::Lock;
 use savoir_system::{Error, ErrorKind, Result, digest, toml};
 use serde::Deserialize;
 
-use crate::add::default_name;
+use crate::entry::default_name;
 use crate::fetch::snapshot::join;
 use crate::fetch::{Appetite, Fetcher, Offer, Remote, in_parallel};
 use crate::source::Source;

@@ -8,6 +8,7 @@ pub mod add;
 mod address;
 pub mod catalogue;
 mod disk;
+mod entry;
 pub mod fetch;
 pub mod hub;
 pub mod import;

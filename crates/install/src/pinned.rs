@@ -3,11 +3,12 @@
 use savoir_skill::tree::{Kind, Tree};
 use savoir_system::{Error, Result};
 
+use crate::Workspace;
 use crate::disk::Found;
+use crate::entry::lock;
 use crate::fetch::{Fetched, Fetcher};
 use crate::lockfile::Locked;
 use crate::source::Source;
-use crate::{Workspace, add};
 
 /// The locked files, from the cache or from a folder that was committed with the project.
 pub(crate) fn at_hand(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
@@ -37,7 +38,7 @@ pub(crate) fn pinned_source(workspace: &Workspace, locked: &Locked) -> Result<So
 }
 
 pub(crate) fn verified(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
-    let (found, tree) = add::lock(name, locked.clone(), fetched)?;
+    let (found, tree) = lock(name, locked.clone(), fetched)?;
     if found.hash != locked.hash {
         return Err(Error::refused(format!(
             "`{}` does not give the locked content of `{name}`: its hash differs",

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use savoir_skill::tree::Tree;
 use savoir_system::{Error, ErrorKind, Result};
 
+use crate::Workspace;
+use crate::entry::lock;
 use crate::fetch::{Appetite, Fetcher, in_parallel};
 use crate::lockfile::Locked;
 use crate::manifest::Wanted;
 use crate::source::Source;
-use crate::{Workspace, add};
 
 /// Where an entry of the manifest points.
 fn wanted_source(workspace: &Workspace, wanted: &Wanted) -> Result<Source> {
@@ -63,8 +64,9 @@ pub(crate) fn resolve<'a>(
     let complete = |((name, _), located): (&(&'a String, &Wanted), Result<(Source, Locked)>)| {
         let resolved = located.and_then(|(_, entry)| {
             match (!entry.placement.link).then(|| fetched.next()).flatten() {
-                Some(fetched) => add::lock(name, entry, fetched?)
-                    .map(|(locked, tree)| (locked, Some(Arc::new(tree)))),
+                Some(fetched) => {
+                    lock(name, entry, fetched?).map(|(locked, tree)| (locked, Some(Arc::new(tree))))
+                }
                 None => Ok((entry, None)),
             }
         });

@@ -34,7 +34,7 @@ pub struct Source {
 }
 
 /// Whether `text` is a skill's name alone, to be looked up in the catalogues.
-pub fn is_bare_name(text: &str) -> bool {
+pub(crate) fn is_bare_name(text: &str) -> bool {
     !text.is_empty()
         && !text.starts_with('-')
         && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))

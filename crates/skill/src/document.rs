@@ -81,7 +81,7 @@ impl Document {
     }
 
     /// The line end that the file uses.
-    pub fn line_end(&self) -> &'static str {
+    pub(crate) fn line_end(&self) -> &'static str {
         if self.text.contains("\r\n") { "\r\n" } else { "\n" }
     }
 

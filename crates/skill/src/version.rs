@@ -54,7 +54,7 @@ impl Version {
     }
 
     /// The kind of the step to a later version; `None` if `next` is not later.
-    pub fn step_to(&self, next: &Self) -> Option<Step> {
+    pub(crate) fn step_to(&self, next: &Self) -> Option<Step> {
         // In semver a new feature raises the second number, and is an evolution.
         let same = self.numbers.len().max(next.numbers.len()).max(2) - 1;
         let is_correction = self.key().0[..same] == next.key().0[..same];

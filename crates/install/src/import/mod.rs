@@ -13,8 +13,8 @@ use savoir_system::{Error, ErrorKind, Result, digest};
 use serde::Deserialize;
 
 use self::hash::{matches, peer_hash};
-use crate::add::{self, default_name};
 use crate::disk::Found;
+use crate::entry::{default_name, lock};
 use crate::fetch::repository::Repository;
 use crate::fetch::snapshot::Snapshot;
 use crate::fetch::{Appetite, Fetched, Fetcher, Remote};
@@ -70,7 +70,7 @@ pub fn plan(
         return Err(Error::new(ErrorKind::NotFound, format!("there is no `{}`", file.display()))
             .with_hint("name the file, or add `--global` for the user's skills"));
     }
-    let lock: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
+    let recorded: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
         Error::invalid(format!("`{}`: {error}", file.display())).with_hint("correct the file")
     })?;
 
@@ -80,7 +80,7 @@ pub fn plan(
         file,
         histories: BTreeMap::new(),
     };
-    let new = lock
+    let new = recorded
         .skills
         .iter()
         .filter(|(name, _)| !workspace.lockfile.contains_key(&default_name(name)));
@@ -171,7 +171,7 @@ impl Importer<'_> {
             placement: self.planner.manifest.placement(&wanted),
             ..Locked::default()
         };
-        let (locked, tree) = add::lock(&name, start, fetched)?;
+        let (locked, tree) = lock(&name, start, fetched)?;
         // The other installer leaves `metadata.json` out, and loses modes: neither is an edit.
         let mut as_it_installs = tree.clone();
         as_it_installs.0.retain(|path, _| path.rsplit('/').next() != Some("metadata.json"));
