@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (key, value) in document.frontmatter.entries() {
         assert!(document.text.get(value.span.clone()).is_some());
         let key = key.text().unwrap_or_default();
-        let _ = (document.field(key), document.without_key(key));
+        let _ = (document.field(key), document.without_keys(&[key, "name"]));
     }
     if let Ok(edited) = document.with_version("2.10") {
         assert_eq!(Document::parse(&edited).unwrap().body(), document.body());

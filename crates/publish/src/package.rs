@@ -74,9 +74,8 @@ impl Package {
                 file.display()
             ))
         };
-        for key in self.vendor_keys() {
-            self.document = Document::parse(&self.document.without_key(&key)).map_err(failed)?;
-        }
+        self.document =
+            Document::parse(&self.document.without_keys(&self.vendor_keys())).map_err(failed)?;
         let bytes = match version.filter(|_| self.document.version_text().is_none()) {
             Some(version) => self.document.with_version(&version).map_err(failed)?,
             None => self.document.spliced(0..0, ""),

@@ -14,8 +14,15 @@ impl Document {
         self.spliced(span, &format!("{key}: {value}{}", self.line_end()))
     }
 
-    pub fn without_key(&self, key: &str) -> Vec<u8> {
-        self.spliced(self.lines_of(key).unwrap_or(0..0), "")
+    pub fn without_keys(&self, keys: &[impl AsRef<str>]) -> Vec<u8> {
+        let mut spans: Vec<_> = keys.iter().filter_map(|key| self.lines_of(key.as_ref())).collect();
+        spans.sort_by_key(|span| span.start);
+        let (mut kept, mut done) = (String::new(), 0);
+        for span in spans {
+            kept += self.text.get(done..span.start).unwrap_or_default();
+            done = done.max(span.end);
+        }
+        self.spliced(0..done, &kept)
     }
 
     /// The file with this version, where it already has one or else under `metadata`.
