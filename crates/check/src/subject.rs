@@ -26,8 +26,9 @@ pub(crate) struct Subject<'a> {
     pub(crate) document: Document,
     /// The lines of the project's `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
     pub(crate) context: Option<&'a HashSet<String>>,
-    /// What the triggering rules judge, worked out once.
+    /// What the triggering rules judge, and their first verdict, worked out once.
     pub(crate) trigger_text: OnceCell<Option<String>>,
+    pub(crate) is_vague: OnceCell<bool>,
     drafts: &'a Drafts,
     listing: OnceCell<Listing>,
     texts: OnceCell<BTreeMap<String, String>>,
@@ -46,13 +47,14 @@ impl<'a> Subject<'a> {
             .map_err(|error| Diagnostic::from_fault(file.clone(), &error.into()))?;
         match Document::parse(&bytes) {
             Ok(document) => {
-                let (trigger_text, listing, texts, body, pages) = Default::default();
+                let (trigger_text, is_vague, listing, texts, body, pages) = Default::default();
                 Ok(Self {
                     folder: folder.into(),
                     file,
                     document,
                     context: None,
                     trigger_text,
+                    is_vague,
                     drafts,
                     listing,
                     texts,

@@ -1,11 +1,13 @@
 //! Finds the skills that a list of paths stands for.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
+use std::ffi::OsString;
+use std::fs::FileType;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use savoir_skill::{SKILL_FILE, files, limits, properties};
 use savoir_system::{Error, Result, fs};
-use walkdir::WalkDir;
 
 /// The folders of the skills at or below each path, which may also be a `SKILL.md`. The
 /// subfolders of a skill are its resources, and are not searched.
@@ -48,52 +50,55 @@ fn is_packed(skill: &Path) -> bool {
         .is_some_and(|it| it.ends_with("skills") && it.with_file_name(PLUGIN_MARKER).exists())
 }
 
+/// A skill's own folder is never opened, which a generic walk would do for each.
 fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {
     let mut real_folders = HashSet::new();
     // Links come last, so that a skill that is also linked goes by its own path.
-    let mut waiting = std::collections::VecDeque::from([root.to_owned()]);
-    while let Some(start) = waiting.pop_front() {
-        // A link that leads nowhere holds no skill.
-        let Ok(real_start) = fs::canonicalize(&start) else { continue };
-        let mut walk = WalkDir::new(&start).sort_by_file_name().into_iter();
-        while let Some(entry) = walk.next() {
-            let entry = entry.map_err(|error| {
-                let path = error.path().unwrap_or(&start).to_owned();
-                Error::io("list", &path, error.into())
-            })?;
-            let path = entry.path();
-            let is_litter =
-                entry.depth() > 0 && entry.file_name().to_str().is_some_and(files::is_litter);
-            if entry.depth() > 0 && !entry.file_type().is_dir() {
-                waiting.extend(
-                    (entry.path_is_symlink() && !is_litter && path.is_dir()).then(|| path.into()),
-                );
-                continue;
-            }
-            if entry.depth() > limits::FOLDER_DEPTH
+    let mut links = VecDeque::from([root.to_owned()]);
+    while let Some(start) = links.pop_front() {
+        let real_start =
+            fs::canonicalize(&start).map_err(|error| Error::io("open", &start, error))?;
+        let mut waiting = vec![(start, real_start, 0)];
+        while let Some((path, real, depth)) = waiting.pop() {
+            if depth > limits::FOLDER_DEPTH
                 || real_folders.len() > limits::PLAIN_FOLDERS + folders.len()
             {
                 let message = format!("`{}` is too deep or too large to search", root.display());
                 return Err(Error::refused(message).with_hint("name a narrower folder"));
-            }
-            let is_new = !is_litter
-                && real_folders.insert(real_start.join(path.strip_prefix(&start).unwrap_or(path)));
-            let is_skill = is_new && properties::locate(path).is_some();
-            if is_skill {
+            } else if !real_folders.insert(real.clone()) {
+                continue;
+            } else if properties::locate(&path).is_some() {
                 folders.push(
                     path.strip_prefix(".")
                         .ok()
                         .filter(|it| *it != Path::new(""))
-                        .unwrap_or(path)
+                        .unwrap_or(&path)
                         .into(),
                 );
+                continue;
             }
-            if is_skill || !is_new {
-                walk.skip_current_dir();
+            let first_child = waiting.len();
+            for (name, kind) in entries(&path).map_err(|error| Error::io("list", &path, error))? {
+                if kind.is_dir() {
+                    waiting.push((path.join(&name), real.join(name), depth + 1));
+                } else if kind.is_symlink() && path.join(&name).is_dir() {
+                    links.push_back(path.join(name));
+                }
             }
+            waiting[first_child..].reverse();
         }
     }
     Ok(())
+}
+
+/// Sorted by name, without litter.
+fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let entries =
+        folder.read_dir()?.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))));
+    let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|(name, _)| !name.to_str().is_some_and(files::is_litter));
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(entries)
 }
 
 /// The name of a folder, even when it was given as `.`.

@@ -8,6 +8,7 @@ use anstream::adapter::strip_str;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use rayon::prelude::*;
 use savoir_skill::text::{one_line, printable};
 use savoir_system::{Error, fs};
 use serde::Serialize;
@@ -62,6 +63,18 @@ pub(crate) fn fragment(text: &str) {
 /// Lines with styles, whose other text is already safe.
 pub(crate) fn styled(text: impl Display) {
     finish(write_styled(anstream::stdout().lock(), &format!("{text}\n")));
+}
+
+/// As [`styled`], for many items. Where there is no colour, it is stripped on every core.
+pub(crate) fn styled_each<T: Sync>(items: &[T], render: impl Fn(&T) -> String + Sync) {
+    let texts = items.par_iter().map(&render);
+    match anstream::stdout().current_choice() {
+        ColorChoice::Never => {
+            let plain: String = texts.map(|it| strip_str(&it).to_string()).collect();
+            raw(format!("{}\n", plain.trim_end()).as_bytes());
+        }
+        _ => styled(texts.collect::<String>().trim_end()),
+    }
 }
 
 /// Left to itself, a stream without colour writes each piece between two styles apart.

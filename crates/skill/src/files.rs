@@ -1,5 +1,6 @@
 //! The files of a skill, and the rule that no path leads outside it.
 
+use std::cell::LazyCell;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -76,17 +77,21 @@ pub fn slashed(path: &Path) -> String {
 
 /// Lists the files in `folder` without reading them.
 pub fn list(folder: &Path) -> Result<Listing> {
-    let root = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
+    // Few skills hold a link, and only a link needs this.
+    let real_root = LazyCell::new(|| fs::canonicalize(folder).unwrap_or_else(|_| folder.into()));
     let mut listing = Listing::default();
     let mut walk =
-        WalkDir::new(&root).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
+        WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
     let mut folders = 0;
     while let Some(entry) = walk.next() {
         let entry = match entry {
             Ok(entry) => entry,
+            Err(error) if error.path() == Some(folder) => {
+                return Err(Error::io("open", folder, error.into()));
+            }
             Err(error) => {
-                let path = error.path().unwrap_or(&root).to_owned();
-                match path.strip_prefix(&root) {
+                let path = error.path().unwrap_or(folder).to_owned();
+                match path.strip_prefix(folder) {
                     Ok(link) if path.is_symlink() && !path.exists() => {
                         listing.escaping.push(slashed(link))
                     }
@@ -95,11 +100,11 @@ pub fn list(folder: &Path) -> Result<Listing> {
                 continue;
             }
         };
-        let path = slashed(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
+        let path = slashed(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
         let is_folder = entry.file_type().is_dir();
         let litter = entry.file_name().to_str().is_some_and(is_litter);
         let escapes = entry.path_is_symlink()
-            && !fs::canonicalize(entry.path()).is_ok_and(|target| target.starts_with(&root));
+            && !fs::canonicalize(entry.path()).is_ok_and(|target| target.starts_with(&*real_root));
         let too_deep = is_folder && entry.depth() > limits::FOLDER_DEPTH;
         if is_folder && (litter || escapes || too_deep) {
             walk.skip_current_dir();

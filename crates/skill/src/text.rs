@@ -59,6 +59,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// `text` as one printable line, with single spaces.
 pub fn one_line(text: &str) -> String {
+    // Most texts already are, and this test is vectorised.
+    let trimmed = text.trim_ascii();
+    if trimmed.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'))
+        && !trimmed.contains("  ")
+    {
+        return trimmed.into();
+    }
     let words: Vec<&str> = text.split(is_breaking_space).filter(|word| !word.is_empty()).collect();
     printable(&words.join(" ")).into_owned()
 }

@@ -35,9 +35,12 @@ fn about_description(skill: &Subject, message: Option<String>, hint: &str) -> Ve
     )
 }
 
-fn is_vague(text: &str) -> bool {
+fn is_vague(skill: &Subject) -> bool {
     // Most descriptions show within a line that they are not.
-    [&text[..text.floor_char_boundary(120)], text].iter().all(|it| specific_words(it).len() < 3)
+    let lacks_words = |text: &String| {
+        [&text[..text.floor_char_boundary(120)], text].iter().all(|it| specific_words(it).len() < 3)
+    };
+    *skill.is_vague.get_or_init(|| judged(skill).is_some_and(lacks_words))
 }
 
 pub(super) const VAGUE: Rule = Rule {
@@ -47,9 +50,8 @@ pub(super) const VAGUE: Rule = Rule {
     bad: &[Header("description: Aide avec le code Git")],
     good: &[Header(GOOD)],
     check: |skill| {
-        let message = judged(skill)
-            .filter(|it| is_vague(it))
-            .map(|_| "the description is too vague to trigger the skill".into());
+        let message =
+            is_vague(skill).then(|| "the description is too vague to trigger the skill".into());
         about_description(
             skill,
             message,
@@ -105,7 +107,7 @@ pub(super) const NO_WHEN: Rule = Rule {
               | (?:^|[.;]\s) (?:for|pour|use)\b"#
         );
         let lacks_one = |text: &&String| {
-            !is_vague(text) && !text.contains(['«', '“']) && !cue.is_match(&fold(text))
+            !is_vague(skill) && !text.contains(['«', '“']) && !cue.is_match(&fold(text))
         };
         let message =
             judged(skill).filter(|_| skill.key("when_to_use").is_none()).filter(lacks_one);
@@ -126,7 +128,7 @@ pub(super) const LATE_KEYWORDS: Rule = Rule {
     )],
     good: &[Header(GOOD)],
     check: |skill| {
-        let message = judged(skill).filter(|it| !is_vague(it)).and_then(|text| {
+        let message = judged(skill).filter(|_| !is_vague(skill)).and_then(|text| {
             let start = shorten(text, SURVIVING_CHARS);
             let (words, name) = (specific_words(&start), skill.folder_name());
             let names_its_subject = name.split('-').any(|part| words.iter().any(|it| it == part));

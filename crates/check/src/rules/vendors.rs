@@ -63,6 +63,7 @@ pub(super) const UNREAD_KEY: Rule = Rule {
                 let meant = STANDARD_KEYS
                     .iter()
                     .chain(&CLAUDE_KEYS)
+                    .filter(|it| it.len().abs_diff(name.chars().count()) <= 1 + it.len() / 10)
                     .find(|it| strsim::osa_distance(it, &name.to_lowercase()) <= 1 + it.len() / 10);
                 Finding::at(
                     key.span.clone(),

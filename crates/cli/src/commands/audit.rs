@@ -34,7 +34,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     }
     args.format.print(&audits, |it| &it.report);
     if args.format.is_text() {
-        ui::styled(audits.par_iter().map(describe).collect::<String>().trim_end());
+        ui::styled_each(&audits, describe);
     }
     let risky = audits.iter().filter(|it| it.report.count(Severity::Error) > 0).count();
     ui::message(format!(

@@ -1,6 +1,5 @@
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use savoir_check::lint::{self, Options};
 use savoir_check::{Severity, audit, render, rules, walk};
 use savoir_skill::text::count;
@@ -58,7 +57,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     args.format.print(&reports, |it| it);
     let diagnostics = || reports.iter().flat_map(|it| &it.diagnostics);
     if args.format.is_text() && diagnostics().next().is_some() {
-        ui::styled(reports.par_iter().map(findings::text).collect::<String>().trim_end());
+        ui::styled_each(&reports, findings::text);
     }
     ui::message(format!(
         "{} checked: {}",
