@@ -104,7 +104,7 @@ impl Shelf {
         } else {
             self.remote.skills(&paths)?.into_iter().map(Some).collect()
         };
-        let mut names = std::collections::BTreeSet::new();
+        let (mut names, mut refused) = (std::collections::BTreeSet::new(), Vec::new());
         for (offer, fetched) in self.offers.iter().zip(fetched) {
             let name = installed_name(offer, options.rename.as_deref())?;
             if !names.insert(name.clone()) {
@@ -114,17 +114,20 @@ impl Shelf {
             let planned = fetched.transpose().and_then(|it| {
                 self.plan_one(&mut planner, &name, offer, it, agents.clone(), options)
             });
-            let hint = format!(
-                "pass `--exclude {0}`, then add it alone with `--skill {0} --as NAME` if you want it",
-                offer.name
-            );
-            planned.map_err(|it| {
-                if self.offers.len() > 1 && it.kind() == ErrorKind::Refused {
-                    it.with_hint(hint)
-                } else {
-                    it
+            match planned {
+                Err(error) if self.offers.len() > 1 && error.kind() == ErrorKind::Refused => {
+                    refused.push((offer.name.as_str(), error));
                 }
-            })?;
+                other => other?,
+            }
+        }
+        // All at once, so that nobody has to find them one download at a time.
+        if let Some((_, first)) = refused.first() {
+            let names: Vec<&str> = refused.iter().map(|(name, _)| *name).collect();
+            return Err(first.clone().with_hint(format!(
+                "pass `--exclude {}`; to have one all the same, add it alone with `--skill SKILL --as NAME`",
+                names.join(",")
+            )));
         }
         planner.finish()
     }

@@ -265,3 +265,14 @@ fn a_skill_that_left_its_source_does_not_block_the_others() {
     sandbox.run(&["update", "-y"]).exits(2).says("skills/pdf").says("2.1 → 2.2");
     assert!(sandbox.has(PDF) && sandbox.read(".agents/skills/xlsx/SKILL.md").contains("new"));
 }
+
+#[test]
+fn every_clash_of_names_is_told_at_once() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "--all"]);
+    ["notes", "pdf", "xlsx"]
+        .iter()
+        .for_each(|it| sandbox.skill(&format!("../other/{it}"), "Works."));
+    sandbox.run(&["add", "../other", "--all"]).exits(1).says("`--exclude pdf,xlsx`");
+    sandbox.ok(&["add", "../other", "--all", "--exclude", "pdf,xlsx"]).says("1 skill changed");
+}
