@@ -8,7 +8,7 @@ use savoir_runtime::{Options, Runtime, Scope, Skill};
 use savoir_skill::openai::OpenAiYaml;
 use savoir_skill::yaml::Node;
 use savoir_skill::{SKILL_FILE, limits};
-use savoir_system::fs;
+use savoir_system::{fs, path};
 use walkdir::WalkDir;
 
 use crate::agent::Namesakes;
@@ -147,7 +147,7 @@ pub(crate) fn files_below(root: &Path) -> Vec<PathBuf> {
 
 fn entry(agent: Agent, switches: &Switches, root: &Path, scope: Scope, file: PathBuf) -> Entry {
     let folder = file.parent().unwrap_or(root);
-    let real_folder = fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
+    let real_folder = path::real(folder);
     let reading = match out_of_reach(agent, root, &file).or_else(|| switches.distrust(scope)) {
         Some(gap) => Err(gap),
         None => read(agent, folder, &file),

@@ -7,8 +7,8 @@ use savoir_skill::name;
 use savoir_skill::openai::{self, Dependency, OpenAiYaml};
 use savoir_skill::text::shorten;
 use savoir_skill::tree::{File, Tree};
-use savoir_system::fs::{self, TextFile};
-use savoir_system::{Error, Result};
+use savoir_system::fs::TextFile;
+use savoir_system::{Error, Result, path};
 use serde_json::{Map, Value, json};
 
 use crate::Package;
@@ -103,7 +103,7 @@ impl Plugin {
 }
 
 fn name_after(source: &Path) -> String {
-    let real = fs::canonicalize(source).unwrap_or(source.into());
+    let real = path::real(source);
     let telling = real
         .ancestors()
         .filter(|it| !it.join(savoir_skill::SKILL_FILE).exists() && it.is_dir())

@@ -17,8 +17,8 @@
 //! [`Options::standard`] searches the same folders as the `savoir` command.
 
 #![warn(missing_docs)]
-// Some items serve only `internal`.
-#![cfg_attr(not(feature = "internal"), allow(dead_code, unreachable_pub, unused_imports))]
+// Some items serve only `internal`. The workspace turns it on, so these lints still see every item.
+#![cfg_attr(not(feature = "internal"), expect(dead_code, unreachable_pub, unused_imports))]
 
 mod activate;
 mod budget;

@@ -78,7 +78,7 @@ pub fn slashed(path: &Path) -> String {
 /// Lists the files in `folder` without reading them.
 pub fn list(folder: &Path) -> Result<Listing> {
     // Few skills hold a link, and only a link needs this.
-    let real_root = LazyCell::new(|| fs::canonicalize(folder).unwrap_or_else(|_| folder.into()));
+    let real_root = LazyCell::new(|| savoir_system::path::real(folder));
     let mut listing = Listing::default();
     let mut walk =
         WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name().into_iter();

@@ -7,7 +7,7 @@ use savoir_skill::text::{one_line, yaml_quoted};
 use savoir_skill::{Document, EVAL_QUERIES, SKILL_FILE};
 use savoir_system::fs::{self, TextFile};
 use savoir_system::git::Git;
-use savoir_system::{Error, Result};
+use savoir_system::{Error, Result, path};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -106,7 +106,7 @@ pub fn with_old_descriptions(
             &copy.join(SKILL_FILE),
             &document(&suite.folder)?.with_key("description", &yaml_quoted(&description)),
         )?;
-        Ok(Suite { real_folder: fs::canonicalize(&copy).unwrap_or(copy), ..suite.clone() })
+        Ok(Suite { real_folder: path::real(&copy), ..suite.clone() })
     };
     suites.iter().enumerate().map(older).collect()
 }

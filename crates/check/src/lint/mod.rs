@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 use savoir_skill::text::lines;
-use savoir_system::{Result, fs};
+use savoir_system::{Result, fs, path};
 
 use self::settings::Project;
 use crate::finding::{Finding, Fix};
@@ -44,7 +44,7 @@ pub fn lint(folders: &[PathBuf], options: &Options) -> Result<(Vec<Report>, Vec<
         .try_for_each(|name| rules::named(name).map(drop))?;
     let projects = Mutex::default();
     let check = |folder: &PathBuf| {
-        let real = &fs::canonicalize(folder).unwrap_or(folder.clone());
+        let real = &path::real(folder);
         // A skill may be a repository of its own.
         let start = real.parent().filter(|_| !real.join("savoir.toml").is_file()).unwrap_or(real);
         let project = &Project::shared(start, &projects)?;

@@ -51,6 +51,9 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         // Only the compressed bytes wait for the other skills to be checked.
         let zip = |package: Package| {
             let path = out.join(format!("{}.{}", package.name, args.format));
+            if args.dry_run {
+                return Ok((path, Vec::new()));
+            }
             Ok((path, archive::zip(&package.tree, &format!("{}/", package.name))?))
         };
         let prepared = pack::prepare(
