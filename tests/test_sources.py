@@ -76,3 +76,19 @@ def test_import_adopts_the_version_that_npm_skills_installed(machine, repository
     machine.run("savoir", "sync", "--check", *level)
     assert machine.json("outdated", *level)["skills"][0]["change"] == "content"
     assert machine.path(lock).read_bytes() == recorded
+
+
+@pytest.mark.parametrize("command", ["import", "sync"])
+def test_many_skills_of_one_repository_share_their_requests(machine, web, command):
+    names, url = [f"skill-{n}" for n in range(30)], f"{web.url}/team/many.git"
+    for name in names:
+        machine.skill(f"../web/team/many.git/skills/{name}")
+    machine.commit("../web/team/many.git")
+    if command == "import":
+        machine.run("skills", "add", url, "-s", "*", "-a", "codex", "-y")
+    else:
+        machine.write("savoir.toml", "".join(f'[skills.{it}]\nsource = "{url}"\n' for it in names))
+    web.git_requests = 0
+    machine.run("savoir", command)
+    assert web.git_requests < 10
+    assert all(f"skills/{it}" in machine.path("savoir.lock").read_text() for it in names)

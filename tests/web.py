@@ -11,7 +11,7 @@ class Web(ThreadingHTTPServer):
     def __init__(self, folder, port=0):
         super().__init__(("127.0.0.1", port), partial(Handler, directory=str(folder)))
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.git_bytes = 0
+        self.git_bytes = self.git_requests = 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
@@ -39,6 +39,7 @@ class Handler(SimpleHTTPRequestHandler):
         command = ["git", "-c", "uploadpack.allowFilter=true", "http-backend"]
         answer = subprocess.run(command, input=request, env=env, capture_output=True).stdout
         self.server.git_bytes += len(answer)
+        self.server.git_requests += 1
         status = answer[8:11] if answer.startswith(b"Status: ") else b"200"
         self.wfile.write(b"HTTP/1.0 " + status + b" \r\n" + answer)
 

@@ -8,10 +8,10 @@ use savoir_system::{Error, ErrorKind, Result};
 
 use crate::Workspace;
 use crate::entry::lock;
-use crate::fetch::{Appetite, Fetcher, in_parallel};
+use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
 use crate::manifest::Wanted;
-use crate::source::Source;
+use crate::source::{Origin, Source};
 
 /// Where an entry of the manifest points.
 fn wanted_source(workspace: &Workspace, wanted: &Wanted) -> Result<Source> {
@@ -53,7 +53,7 @@ pub(crate) fn resolve<'a>(
     fetcher: &Fetcher,
     wanted: &[(&'a String, &Wanted)],
 ) -> BTreeMap<&'a String, Resolved> {
-    let located = in_parallel(wanted, |(name, wanted)| locate(workspace, fetcher, name, wanted));
+    let located = locate(workspace, fetcher, wanted);
     let sources: Vec<Source> = located
         .iter()
         .flatten()
@@ -75,42 +75,46 @@ pub(crate) fn resolve<'a>(
     wanted.iter().zip(located).map(complete).collect()
 }
 
-/// The exact source of a wanted skill, and the start of its entry.
+/// The exact source of each wanted skill, and the start of its entry.
 fn locate(
     workspace: &Workspace,
     fetcher: &Fetcher,
-    name: &str,
-    wanted: &Wanted,
-) -> Result<(Source, Locked)> {
-    let mut source = wanted_source(workspace, wanted)?;
-    let placement = workspace.manifest.placement(wanted);
-    if let Some(locked) = still_locked(workspace, name, wanted)? {
-        source.path = locked.path;
-    } else if let (true, crate::source::Origin::Local(folder)) = (placement.link, &source.origin) {
-        workspace.confined(folder)?;
-    } else if wanted.path.is_none() {
-        let own = [source.skill.clone().unwrap_or(name.into())];
-        let offers = fetcher
-            .open(&source.origin, source.reference.as_deref(), Appetite::Some)?
-            .offers(&source.path, &own)?;
-        let offer = offers
-            .iter()
-            .find(|it| it.is_named(&own[0]) || (!source.path.is_empty() && it.path == source.path));
-        let missing = || {
+    wanted: &[(&String, &Wanted)],
+) -> Vec<Result<(Source, Locked)>> {
+    let sources: Vec<_> = wanted.iter().map(|(name, it)| to_search(workspace, name, it)).collect();
+    let mut paths = fetcher.paths(&Vec::from_iter(sources.iter().flatten().cloned())).into_iter();
+    let complete = |((_, wanted), source): (&(&String, &Wanted), Result<Source>)| {
+        let mut source = source?;
+        source.path = paths.next().transpose()?.flatten().ok_or_else(|| {
+            let name = source.skill.as_deref().unwrap_or_default();
             Error::new(
                 ErrorKind::NotFound,
-                format!("`{}` has no skill named `{}`", source.origin, own[0]),
+                format!("`{}` has no skill named `{name}`", source.origin),
             )
             .with_hint("give its `path` in savoir.toml")
+        })?;
+        let entry = Locked {
+            source: workspace.written(&source.origin),
+            path: source.path.clone(),
+            reference: source.reference.clone(),
+            placement: workspace.manifest.placement(wanted),
+            ..Locked::default()
         };
-        source.path = offer.ok_or_else(missing)?.path.clone();
-    }
-    let entry = Locked {
-        source: workspace.written(&source.origin),
-        path: source.path.clone(),
-        reference: source.reference.clone(),
-        placement,
-        ..Locked::default()
+        Ok((source, entry))
     };
-    Ok((source, entry))
+    wanted.iter().zip(sources).map(complete).collect()
+}
+
+/// The source of a wanted skill. It names the `skill` only if the exact path is not known yet.
+fn to_search(workspace: &Workspace, name: &str, wanted: &Wanted) -> Result<Source> {
+    let mut source = wanted_source(workspace, wanted)?;
+    let own_name = source.skill.take().unwrap_or(name.into());
+    if let Some(locked) = still_locked(workspace, name, wanted)? {
+        source.path = locked.path;
+    } else if let (Some(true), Origin::Local(folder)) = (wanted.link, &source.origin) {
+        workspace.confined(folder)?;
+    } else if wanted.path.is_none() {
+        source.skill = Some(own_name);
+    }
+    Ok(source)
 }

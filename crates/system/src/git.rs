@@ -3,6 +3,7 @@
 //! Files are read from objects and never from a checkout, so that no hook, filter or line-ending
 //! setting can change them.
 
+use std::collections::HashMap;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -112,7 +113,18 @@ impl Git {
 
     /// The files of a commit that are below this value's folder, relative to that folder.
     pub fn files(&self, commit: &str) -> Result<Vec<TreeEntry>> {
-        let listing = fs::decode(&self.run(&["ls-tree", "-r", "-z", commit], "")?).text;
+        self.list(&["ls-tree", "-r", "-z", commit])
+    }
+
+    /// The id of each folder of a commit, by its path. The top's is empty.
+    pub fn tree_ids(&self, commit: &str) -> Result<HashMap<String, String>> {
+        let top = self.text(&["rev-parse", &format!("{commit}^{{tree}}")])?;
+        let below = self.list(&["ls-tree", "-r", "-d", "-z", commit])?;
+        Ok(below.into_iter().map(|it| (it.path, it.id)).chain([(String::new(), top)]).collect())
+    }
+
+    fn list(&self, arguments: &[&str]) -> Result<Vec<TreeEntry>> {
+        let listing = fs::decode(&self.run(arguments, "")?).text;
         let entry = |line: &str| {
             let (details, path) = line.split_once('\t')?;
             let mode = u32::from_str_radix(details.split(' ').next()?, 8).ok()?;

@@ -1,6 +1,6 @@
 //! Finds the skills that a source offers.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use savoir_skill::text::one_line;
 use savoir_skill::yaml::Node;
@@ -29,19 +29,21 @@ pub struct Offer {
 
 impl Offer {
     pub fn is_named(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
-            || self.path.rsplit('/').next() == Some(name)
-            || self.path == name
+        self.name.eq_ignore_ascii_case(name) || last_part(&self.path) == name || self.path == name
+    }
+
+    /// What [`Self::is_named`] accepts, with its own name in lower case.
+    pub(super) fn names(&self) -> [String; 3] {
+        [self.name.to_ascii_lowercase(), last_part(&self.path).into(), self.path.clone()]
     }
 }
 
 pub(super) fn offers(snapshot: &Snapshot, under: &str, names: &[String]) -> Result<Vec<Offer>> {
     let under = snapshot.resolve(under)?;
     let all = skill_folders(snapshot, &under);
-    // A skill is nearly always in a folder of its own name, and then no other needs reading.
-    let by_folder =
-        names.iter().map(|name| all.iter().find(|it| it.rsplit('/').next() == Some(name)).cloned());
-    let folders = match by_folder.collect::<Option<Vec<_>>>() {
+    let by_folder = by_folder_name(&all);
+    let named = names.iter().map(|name| by_folder.get(name).cloned());
+    let folders = match named.collect::<Option<Vec<_>>>() {
         Some(folders) if !folders.is_empty() => {
             snapshot.prefetch(
                 folders.iter().flat_map(|folder| snapshot.below(folder)).map(|(_, path, _)| path),
@@ -58,6 +60,21 @@ pub(super) fn offers(snapshot: &Snapshot, under: &str, names: &[String]) -> Resu
     let mut seen = HashSet::new();
     offers.retain(|offer| seen.insert(offer.name.clone()));
     Ok(offers)
+}
+
+/// The folders of the skills below `under`, by their last part. No file is read.
+pub(super) fn folders(snapshot: &Snapshot, under: &str) -> Result<HashMap<String, String>> {
+    Ok(by_folder_name(&skill_folders(snapshot, &snapshot.resolve(under)?)))
+}
+
+/// A skill is nearly always in a folder of its own name, and then no other needs reading.
+fn by_folder_name(folders: &[String]) -> HashMap<String, String> {
+    // Backwards, so that the first of a name stays.
+    folders.iter().rev().map(|it| (last_part(it).into(), it.clone())).collect()
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Every skill below `under` that is not inside another: visible and shallow ones first.

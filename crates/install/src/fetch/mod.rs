@@ -8,7 +8,7 @@ pub(crate) mod repository;
 mod site;
 pub(crate) mod snapshot;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -62,6 +62,26 @@ impl Remote {
             Self::Files(snapshot) => layout::offers(snapshot, under, names),
             Self::Site(site) => Ok(site.offers()),
         }
+    }
+
+    /// The folder of each named skill, among those in `under`.
+    fn find(&self, under: &str, names: &[String]) -> Result<Vec<Option<String>>> {
+        let mut paths = match self {
+            Self::Files(snapshot) => layout::folders(snapshot, under)?,
+            Self::Site(_) => HashMap::new(),
+        };
+        if !names.iter().all(|name| paths.contains_key(name)) {
+            for offer in self.offers(under, names)? {
+                for name in offer.names() {
+                    paths.entry(name).or_insert_with(|| offer.path.clone());
+                }
+            }
+        }
+        // `under` may be the skill's own folder, whatever it is called.
+        let own = paths.get(under).filter(|path| !under.is_empty() && *path == under);
+        let path =
+            |name: &String| paths.get(name).or(paths.get(&name.to_ascii_lowercase())).or(own);
+        Ok(names.iter().map(|name| path(name).cloned()).collect())
     }
 
     pub(crate) fn skills(&self, paths: &[&str]) -> Result<Vec<Result<Fetched>>> {
@@ -158,26 +178,50 @@ impl Fetcher {
         self.open(&source.origin, source.reference.as_deref(), appetite).map_err(|_| error)
     }
 
-    /// Each skill, named by its source and its exact path. Those of one source come together.
+    /// The exact path of each skill. A source that names its `skill` is searched for it, below its path.
+    pub(crate) fn paths(&self, sources: &[Source]) -> Vec<Result<Option<String>>> {
+        let searched = |source: &Source| source.skill.as_ref().map(|_| source.path.clone());
+        self.by_source(sources, searched, |open, group| {
+            let names: Vec<String> = group.iter().filter_map(|it| it.skill.clone()).collect();
+            let paths = match names.is_empty() {
+                true => group.iter().map(|it| Some(it.path.clone())).collect(),
+                false => open()?.find(&group[0].path, &names)?,
+            };
+            Ok(paths.into_iter().map(Ok).collect())
+        })
+    }
+
+    /// Each skill, named by its source and its exact path.
     pub(crate) fn skills(&self, sources: &[Source]) -> Vec<Result<Fetched>> {
+        self.by_source(
+            sources,
+            |_| None,
+            |open, group| {
+                open()?.skills(&group.iter().map(|it| it.path.as_str()).collect::<Vec<_>>())
+            },
+        )
+    }
+
+    /// Gives `work` the sources of one revision and one `key` together, so that they cost one
+    /// request and one search. The results are in the order of `sources`.
+    fn by_source<T: Clone + Send>(
+        &self,
+        sources: &[Source],
+        key: impl Fn(&Source) -> Option<String>,
+        work: impl Fn(&dyn Fn() -> Result<Arc<Remote>>, &[&Source]) -> Result<Vec<Result<T>>> + Sync,
+    ) -> Vec<Result<T>> {
         let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (index, source) in sources.iter().enumerate() {
-            groups.entry((&source.origin, source.reference.as_deref())).or_default().push(index);
+        for (index, it) in sources.iter().enumerate() {
+            groups.entry((&it.origin, it.reference.as_deref(), key(it))).or_default().push(index);
         }
         let groups: Vec<_> = groups.into_iter().collect();
-        let fetched = in_parallel(&groups, |((origin, reference), indices)| {
-            let paths: Vec<&str> =
-                indices.iter().map(|index| sources[*index].path.as_str()).collect();
-            let skills = self
-                .open(origin, *reference, Appetite::Some)
-                .and_then(|remote| remote.skills(&paths));
-            indices
-                .iter()
-                .copied()
-                .zip(skills.unwrap_or_else(|error| vec![Err(error); paths.len()]))
-                .collect::<Vec<_>>()
+        let results = in_parallel(&groups, |((origin, reference, _), indices)| {
+            let group: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
+            let results = work(&|| self.open(origin, *reference, Appetite::Some), &group)
+                .unwrap_or_else(|error| vec![Err(error); group.len()]);
+            indices.iter().copied().zip(results).collect::<Vec<_>>()
         });
-        fetched.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect()
+        results.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect()
     }
 }
 

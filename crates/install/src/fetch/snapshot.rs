@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use savoir_skill::tree::{self, File, Kind, Tree};
 use savoir_skill::{SKILL_FILE, files, limits};
@@ -37,6 +37,7 @@ pub(crate) struct Snapshot {
     pub(crate) digest: Option<String>,
     pub(crate) repository: Option<Arc<Repository>>,
     pub(crate) objects: Mutex<HashMap<String, Arc<[u8]>>>,
+    pub(crate) tree_ids: OnceLock<Result<HashMap<String, String>>>,
 }
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
@@ -97,6 +98,15 @@ impl Snapshot {
                 .map_err(|error| Error::io("read", file, error)),
             Content::Unusable(cause) => Err(self.refuse(path, cause)),
         }
+    }
+
+    /// The id that git gives a folder.
+    pub(crate) fn tree_id(&self, folder: &str) -> Result<Option<&str>> {
+        let Some((repository, commit)) = self.repository.as_ref().zip(self.commit.as_ref()) else {
+            return Ok(None);
+        };
+        let ids = self.tree_ids.get_or_init(|| repository.local.tree_ids(commit));
+        Ok(ids.as_ref().map_err(Error::clone)?.get(folder).map(String::as_str))
     }
 
     pub(crate) fn refuse(&self, path: &str, cause: &str) -> Error {

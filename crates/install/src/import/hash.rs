@@ -11,13 +11,8 @@ use crate::fetch::snapshot::Snapshot;
 
 /// The recorded hash is a git tree's id, or else the other installer's own.
 pub(super) fn matches(snapshot: &Snapshot, folder: &str, recorded: &str) -> Result<bool> {
-    if let (40, Some(repository), Some(commit)) =
-        (recorded.len(), &snapshot.repository, &snapshot.commit)
-    {
-        return Ok(repository
-            .local
-            .text(&["rev-parse", &format!("{commit}:{folder}")])
-            .is_ok_and(|id| id == recorded));
+    if recorded.len() == 40 && snapshot.repository.is_some() {
+        return Ok(snapshot.tree_id(folder)? == Some(recorded));
     }
     let counted = || {
         snapshot.below(folder).filter(|(inner, _, entry)| {

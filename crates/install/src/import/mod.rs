@@ -3,6 +3,7 @@
 mod hash;
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,7 +17,6 @@ use self::hash::{matches, peer_hash};
 use crate::disk::Found;
 use crate::entry::{default_name, lock};
 use crate::fetch::repository::Repository;
-use crate::fetch::snapshot::Snapshot;
 use crate::fetch::{Appetite, Fetched, Fetcher, Remote};
 use crate::lockfile::{Locked, check_entry};
 use crate::manifest::Wanted;
@@ -84,7 +84,25 @@ pub fn plan(
         .skills
         .iter()
         .filter(|(name, _)| !workspace.lockfile.contains_key(&default_name(name)));
-    let errors = new.filter_map(|(name, entry)| importer.adopt(name, entry).err()).collect();
+    let mut errors = Vec::new();
+    let (entries, sources): (Vec<_>, Vec<_>) = new
+        .filter_map(|(name, entry)| {
+            let source = importer.source_of(name, entry).map_err(|it| errors.push(it)).ok()?;
+            Some(((default_name(name), entry), source))
+        })
+        .unzip();
+    let paths = fetcher.paths(&sources);
+    let (entries, sources): (Vec<_>, Vec<_>) = zip(entries, zip(sources, paths))
+        .filter_map(|(entry, (source, path))| {
+            // A skill that no search finds is taken to be the source's own folder.
+            let path = path.map_err(|it| errors.push(it)).ok()?.unwrap_or_default();
+            Some((entry, Source { path, ..source }))
+        })
+        .unzip();
+    let latest = fetcher.skills(&sources);
+    for (((name, entry), source), latest) in zip(zip(entries, sources), latest) {
+        errors.extend(importer.adopt(&name, entry, source, latest).err());
+    }
     Ok((importer.planner.finish()?, errors))
 }
 
@@ -96,7 +114,8 @@ struct Importer<'a> {
 }
 
 impl Importer<'_> {
-    fn adopt(&mut self, recorded_name: &str, entry: &Entry) -> Result<()> {
+    /// Where an entry came from. The source names the `skill` if the entry has no path.
+    fn source_of(&self, recorded_name: &str, entry: &Entry) -> Result<Source> {
         let workspace = self.planner.workspace;
         let name = if recorded_name.contains(['/', '\\']) {
             recorded_name.into()
@@ -129,31 +148,32 @@ impl Importer<'_> {
                 &workspace.machine.locations.home,
             )?
         };
-        let remote = self.fetcher.open_typed(&mut source, Appetite::Some)?;
-        source.path = match path.filter(|_| entry.source_type != "local") {
-            Some(path) => path.into(),
-            None => remote
-                .offers("", &[recorded_name.into()])?
-                .into_iter()
-                .find(|it| it.is_named(recorded_name))
-                .map(|it| it.path)
-                .unwrap_or_default(),
-        };
-        let fetched = self.recorded_version(&remote, &source, entry)?.ok_or_else(|| {
+        self.fetcher.open_typed(&mut source, Appetite::Some)?;
+        let path = path.filter(|_| entry.source_type != "local");
+        let skill = path.is_none().then(|| recorded_name.into());
+        Ok(Source { path: path.unwrap_or_default().into(), skill, ..source })
+    }
+
+    fn adopt(
+        &mut self,
+        name: &str,
+        entry: &Entry,
+        source: Source,
+        latest: Result<Fetched>,
+    ) -> Result<()> {
+        let workspace = self.planner.workspace;
+        let fetched = self.recorded_version(&source, entry, latest)?.ok_or_else(|| {
             Error::refused(format!("the hash recorded for `{name}` matches no recent version in `{}`", source.origin)).with_hint("it was left as it is; `savoir add --force` takes the current version, with a backup")
         })?;
 
         let holds_it = |it: &folders::Folders| {
             it.project.starts_with('.')
                 && it.project != folders::SHARED
-                && it
-                    .path(workspace.level, &workspace.root, &workspace.machine)
-                    .join(&name)
-                    .exists()
+                && it.path(workspace.level, &workspace.root, &workspace.machine).join(name).exists()
         };
         let agents: Vec<folders::Folders> = folders::all().filter(holds_it).collect();
         let is_copy = agents.iter().any(|it| {
-            !it.path(workspace.level, &workspace.root, &workspace.machine).join(&name).is_symlink()
+            !it.path(workspace.level, &workspace.root, &workspace.machine).join(name).is_symlink()
         });
         let wanted = Wanted {
             source: workspace.written(&source.origin),
@@ -171,16 +191,16 @@ impl Importer<'_> {
             placement: self.planner.manifest.placement(&wanted),
             ..Locked::default()
         };
-        let (locked, tree) = lock(&name, start, fetched)?;
+        let (locked, tree) = lock(name, start, fetched)?;
         // The other installer leaves `metadata.json` out, and loses modes: neither is an edit.
         let mut as_it_installs = tree.clone();
         as_it_installs.0.retain(|path, _| path.rsplit('/').next() != Some("metadata.json"));
         let is_untouched = |spot: &Spot| !matches!(&spot.found, Found::Folder { hash, .. } if *hash != as_it_installs.hash());
-        let is_pristine = as_it_installs != tree
-            && Spot::all(workspace, &name, &locked)?.iter().all(is_untouched);
-        self.planner.manifest.set(&name, wanted)?;
+        let is_pristine =
+            as_it_installs != tree && Spot::all(workspace, name, &locked)?.iter().all(is_untouched);
+        self.planner.manifest.set(name, wanted)?;
         self.planner.install(
-            &name,
+            name,
             locked,
             Some(tree.into()),
             if is_pristine { OnEdit::Backup } else { OnEdit::Keep },
@@ -191,18 +211,19 @@ impl Importer<'_> {
     /// history is searched.
     fn recorded_version(
         &mut self,
-        remote: &Remote,
         source: &Source,
         entry: &Entry,
+        latest: Result<Fetched>,
     ) -> Result<Option<Fetched>> {
-        let skill_of = |snapshot: &Snapshot| snapshot.skills(&[&source.path])?.remove(0).map(Some);
-        let snapshot = match remote {
+        let remote =
+            self.fetcher.open(&source.origin, source.reference.as_deref(), Appetite::Some)?;
+        let snapshot = match &*remote {
             Remote::Files(snapshot) if matches(snapshot, &source.path, &entry.computed_hash)? => {
-                return skill_of(snapshot);
+                return latest.map(Some);
             }
             Remote::Files(snapshot) => snapshot,
             Remote::Site(_) => {
-                let fetched = remote.skills(&[&source.path])?.remove(0)?;
+                let fetched = latest?;
                 let parts = fetched
                     .tree
                     .0
@@ -237,7 +258,7 @@ impl Importer<'_> {
         for commit in self.histories[&key].commits_of(&source.path, HISTORY)? {
             let older = Arc::clone(&self.histories[&key]).at(commit)?;
             if matches(&older, &source.path, &entry.computed_hash)? {
-                return skill_of(&older);
+                return older.skills(&[&source.path])?.remove(0).map(Some);
             }
         }
         Ok(None)
