@@ -57,7 +57,7 @@ pub fn find(
     let claims: Vec<String> =
         skills.par_iter().map(|it| internal::claimed(it.description())).collect();
     let rivals = |(own, claim): (usize, &String)| -> Vec<(usize, f32)> {
-        let matches = runtime.rank(claim, RIVALS + 1).matches;
+        let matches = internal::similar(runtime, claim, RIVALS + 1);
         let best = matches.first().map_or(1.0, |it| it.score);
         let own_score =
             matches.iter().find(|it| it.skill == skills[own]).map_or(best, |it| it.score);

@@ -76,6 +76,14 @@ pub(crate) struct Pool {
     pub(crate) common_terms: RwLock<FxHashMap<Term, usize>>,
 }
 
+impl Pool {
+    /// Where a skill is in `members`, if it competes.
+    pub(crate) fn position(&self, skill: Skill<'_>) -> Option<usize> {
+        let place = skill.entry().place;
+        Some(self.slots[place.segment][place.record] as usize).filter(|at| *at < self.members.len())
+    }
+}
+
 impl Runtime {
     /// Finds and indexes the skills. What cannot load is listed in [`Runtime::problems`].
     pub fn load(options: &Options) -> Self {

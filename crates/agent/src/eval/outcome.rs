@@ -106,7 +106,8 @@ pub(super) fn judge(
 /// The words of a request that count most for a skill.
 pub(crate) fn words_for(runtime: &Runtime, request: &str, skill: Skill<'_>) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
-    let counts = |kind| !matches!(kind, EvidenceKind::Pair | EvidenceKind::Excluded);
+    let counts =
+        |kind| !matches!(kind, EvidenceKind::Pair | EvidenceKind::Excluded | EvidenceKind::Named);
     for it in
         runtime.explain(request, skill).into_iter().filter(|it| counts(it.kind) && it.score > 0.0)
     {

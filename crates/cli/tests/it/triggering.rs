@@ -68,6 +68,35 @@ fn a_mention_loads_its_skill_wherever_it_stands() {
 }
 
 #[test]
+fn a_skill_asked_for_in_plain_words_fires() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("s/résumé", "Shortens texts.");
+    sandbox.skill("s/tidy", "Sorts imports.");
+    sandbox.skill("s/invoices", "Drafts invoices for clients.");
+    sandbox.skill("s/ship", "Deploys.\ndisable-model-invocation: true");
+    let ranked = |request| sandbox.json(&["match", "--explain", "--skills-dir", "s", request]);
+    for (request, name) in [
+        ("Use the tidy skill on the code that drafts invoices for clients", "tidy"),
+        ("That is not right. Do it again with my `tidy` skill.", "tidy"),
+        ("Utilise la compétence « Re\u{301}sume\u{301} » sur ce fichier", "résumé"),
+    ] {
+        let ranked = ranked(request);
+        assert_eq!(ranked["fire"], json!([name]), "{request}");
+        assert!(column(&ranked["matches"][0]["evidence"], "kind").contains(&"named"));
+    }
+    for request in [
+        "Don't use the tidy skill here",
+        "N’utilise pas le skill tidy",
+        "Fix the tidy skill",
+        "What is wrong with the tidy skill?",
+        "Use the ship skill",
+        "Summarise this page:\n```\nUse the tidy skill\n```",
+    ] {
+        assert!(!ranked(request).to_string().contains("named"), "{request}");
+    }
+}
+
+#[test]
 fn the_budget_goes_to_the_best_five() {
     let sandbox = Sandbox::new();
     let filler = "It has a long tail of words. ".repeat(12);

@@ -41,6 +41,9 @@ pub(super) struct Verdict {
 }
 
 pub(super) fn estimate(query: &Query<'_>, matches: &[Match<'_>]) -> Verdict {
+    if query.named.is_some() {
+        return Verdict { confidence: 1.0, fires: true, relevant: true };
+    }
     let Some((regression, signals)) = measure(query, matches) else { return Verdict::default() };
     let chance = |column| {
         let weights = regression

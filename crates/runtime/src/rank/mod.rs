@@ -1,10 +1,12 @@
 //! Ranks the skills against a request. `docs/ranking.md` gives the method.
 
 pub(crate) mod confidence;
+mod named;
 mod query;
 mod rarity;
 
 use self::query::Query;
+use crate::language::words::fold;
 use crate::{Runtime, Skill};
 
 /// A skill that shares something with a request.
@@ -50,6 +52,8 @@ pub enum EvidenceKind {
     Excluded,
     /// The sentence model finds the request close to its name and description.
     Meaning,
+    /// The request asks for the skill by name, which puts it first.
+    Named,
 }
 
 impl EvidenceKind {
@@ -63,6 +67,7 @@ impl EvidenceKind {
             Self::Phrase => "phrase",
             Self::Excluded => "excluded",
             Self::Meaning => "meaning",
+            Self::Named => "named",
         }
     }
 }
@@ -87,6 +92,13 @@ pub fn telling_words(runtime: &Runtime, request: &str) -> Vec<String> {
     clues.into_iter().map(|it| it.words).collect()
 }
 
+/// The best matches for a text that is no request, and so asks for no skill by name.
+pub fn similar<'a>(runtime: &'a Runtime, text: &str, limit: usize) -> Vec<Match<'a>> {
+    let mut query = Query::new(runtime, text);
+    query.named = None;
+    runtime.best(&query.scores(), limit)
+}
+
 impl Runtime {
     /// The best `limit` skills for a request. Disabled and manual-only skills are left out.
     pub fn rank(&self, request: &str, limit: usize) -> Ranking<'_> {
@@ -109,6 +121,10 @@ impl Runtime {
             kind: EvidenceKind::Meaning,
             score,
         }));
+        if let Some(at) = self.pool.position(skill).filter(|_| query.named == Some(skill)) {
+            let score = query.scores()[at] - evidence.iter().map(|it| it.score).sum::<f32>();
+            evidence.push(Evidence { words: fold(skill.name()), kind: EvidenceKind::Named, score });
+        }
         evidence.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
         evidence
     }

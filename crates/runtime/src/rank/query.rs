@@ -1,6 +1,6 @@
 //! A request as clues to look up, and the score that they give each skill.
 
-use super::{Evidence, EvidenceKind, rarity};
+use super::{Evidence, EvidenceKind, named, rarity};
 use crate::index::segment::Posting;
 use crate::language::Term;
 use crate::language::profile::Strength;
@@ -9,6 +9,8 @@ use crate::{Runtime, Skill};
 
 const PAIR: f32 = 0.35;
 const PHRASE: f32 = 0.4;
+/// The least by which a skill that is asked for by name leads the others.
+const NAMED: f32 = 1.0;
 const EXCLUDED: f32 = -0.2;
 const PREFIX: f32 = 0.2;
 /// French and English share the start of many words, and little else.
@@ -37,6 +39,8 @@ pub(super) struct Query<'a> {
     pub(super) clues: Vec<Clue>,
     pub(super) is_french: bool,
     pub(super) is_foreign: bool,
+    /// The skill that it asks for by name.
+    pub(super) named: Option<Skill<'a>>,
     /// With a sentence model, in the pool's order.
     closeness: Option<Vec<Option<f32>>>,
 }
@@ -87,16 +91,13 @@ impl<'a> Query<'a> {
             clues,
             is_french: request.is_french(),
             is_foreign: request.is_foreign,
+            named: named::asked_for(runtime, &request.written),
             closeness,
         }
     }
 
     pub(super) fn closeness(&self, skill: Skill<'_>) -> Option<f32> {
-        let place = skill.entry().place;
-        *self
-            .closeness
-            .as_ref()?
-            .get(self.runtime.pool.slots[place.segment][place.record] as usize)?
+        *self.closeness.as_ref()?.get(self.runtime.pool.position(skill)?)?
     }
 
     /// The score of each skill in the pool.
@@ -119,6 +120,9 @@ impl<'a> Query<'a> {
             }
         }
         self.closeness.iter().for_each(|it| add_meaning(&mut scores, it));
+        if let Some(at) = self.named.and_then(|skill| self.runtime.pool.position(skill)) {
+            scores[at] += NAMED + scores.iter().copied().fold(0.0, f32::max) - scores[at].min(0.0);
+        }
         scores
     }
 
