@@ -20,7 +20,9 @@ mod vetting;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, FromArgMatches};
+use savoir_skill::text::one_line;
 use savoir_system::{Error, ErrorKind};
+use serde_json::json;
 
 use crate::commands::Command;
 
@@ -73,12 +75,19 @@ fn main() -> ExitCode {
             let _ = error.print();
             return ExitCode::SUCCESS;
         }
-        Err(error) => error.exit(),
+        Err(error) => {
+            if error.use_stderr() && std::env::args_os().any(|it| it == "--json") {
+                let text = error.to_string();
+                let cause = text.trim_start_matches("error: ").split("\n\n").next();
+                ui::json(&json!({"error": one_line(cause.unwrap_or_default())}));
+            }
+            error.exit()
+        }
     };
     let exit = command.run().unwrap_or_else(|error| {
         ui::error(&error);
         if wants_json && !ui::has_data() {
-            ui::json(&serde_json::json!({"error": error.one_line()}));
+            ui::json(&json!({"error": error.one_line()}));
         }
         Exit::of(&error)
     });

@@ -26,6 +26,12 @@ fn a_failure_under_json_is_json_too() {
 }
 
 #[test]
+fn a_usage_error_under_json_is_json_too() {
+    let ran = Sandbox::new().run(&["list", "--nothing", "--json"]).exits(2).says("Usage:");
+    assert_eq!(ran.json()["error"], "unexpected argument '--nothing' found");
+}
+
+#[test]
 fn a_dry_run_says_so_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let url = sandbox.upstream();
