@@ -1,5 +1,6 @@
 //! Tells an evolution from a correction, by what changed.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use savoir_runtime::internal::fold;
@@ -16,6 +17,8 @@ use crate::pattern;
 const DECISIVE: &str = "not no never always must should may only except without before after t ne n pas jamais toujours doit dois peut seulement sauf sans avant apres";
 /// So many words, added or removed together, are an instruction.
 const INSTRUCTION_WORDS: usize = 4;
+/// Words quoted on each side of a change.
+const NEIGHBOURS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -90,20 +93,37 @@ fn changed_keys<'a>(old: &'a Document, new: &'a Document) -> impl Iterator<Item 
     })
 }
 
-/// Compares words, so that layout, markup, case, accents and the targets of links count for nothing.
+/// The words of a page, in which layout, markup, case, accents and the targets of links count for nothing.
+struct Prose {
+    text: String,
+    words: Vec<String>,
+    spans: Vec<Range<usize>>,
+}
+
+impl Prose {
+    fn of(page: &str) -> Self {
+        let text = pattern!(r"(?m)(\])\([^)\n]*\)|https?://[^ \n]+|^ *[0-9]+[.)] ")
+            .replace_all(page, "$1 ");
+        // A minus sign is kept apart from hyphens and bullets.
+        let text = pattern!(r" -([0-9])").replace_all(&text, " −$1").into_owned();
+        let found = pattern!(r"[\w<>=+%€$£¥~@−--_]+").find_iter(&text);
+        let (words, spans) = found.map(|it| (fold(it.as_str()), it.range())).unzip();
+        Self { text, words, spans }
+    }
+
+    /// Some words as their author wrote them, with a few neighbours.
+    fn quote(&self, words: Range<usize>) -> String {
+        let end = self.spans.len().min(words.end + NEIGHBOURS);
+        let spans = &self.spans[words.start.saturating_sub(NEIGHBOURS)..end];
+        let text = spans.first().zip(spans.last()).map_or("", |(a, z)| &self.text[a.start..z.end]);
+        format!("\"{}\"", shorten(&one_line(text), 60))
+    }
+}
+
 fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
-    let plain = |text| {
-        fold(&pattern!(r"(?m)\]\([^)\n]*\)|https?://[^ \n]+|^ *[0-9]+[.)] ").replace_all(text, " "))
-    };
-    // A minus sign is kept apart from hyphens and bullets.
-    let [old, new] = [old, new]
-        .map(plain)
-        .map(|it| pattern!(r" -([0-9])").replace_all(&it, " −$1").into_owned());
-    let [old, new] = [&old, &new].map(|text| {
-        text.split(|c: char| !c.is_alphanumeric() && !"<>=+%€$£¥~@−".contains(c))
-            .filter(|it| !it.is_empty())
-            .collect::<Vec<_>>()
-    });
+    let [before, after] = [old, new].map(Prose::of);
+    let [old, new] =
+        [&before, &after].map(|it| Vec::from_iter(it.words.iter().map(String::as_str)));
     let deadline = Instant::now() + Duration::from_secs(2);
     let edits =
         similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
@@ -113,16 +133,21 @@ fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
     });
     // In a rewritten sentence, words leave in one place and arrive in another.
     let is_one_way = removed.min(added) * 3 < removed.max(added);
-    let reasons =
-        changes.map(|edit| judge(&old[edit.old_range()], &new[edit.new_range()], is_one_way));
-    let (verdict, what) = reasons
-        .min_by_key(|(verdict, _)| std::cmp::Reverse(*verdict))
-        .unwrap_or((Verdict::Correction, "only links, layout or punctuation changed".into()));
-    (verdict, format!("in `{path}`, {what}"))
+    let judged = changes
+        .map(|edit| (judge(&old[edit.old_range()], &new[edit.new_range()], is_one_way), edit));
+    let Some(((verdict, what), edit)) =
+        judged.min_by_key(|((verdict, _), _)| std::cmp::Reverse(*verdict))
+    else {
+        return (
+            Verdict::Correction,
+            format!("in `{path}`, only links, layout or punctuation changed"),
+        );
+    };
+    let (before, after) = (before.quote(edit.old_range()), after.quote(edit.new_range()));
+    (verdict, format!("in `{path}`, {what}: {before} → {after}"))
 }
 
-fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> Reason {
-    let [before, after] = [old, new].map(|words| format!("\"{}\"", shorten(&words.join(" "), 60)));
+fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> (Verdict, &'static str) {
     let decisive = |words: &[&str]| {
         words
             .iter()
@@ -150,15 +175,15 @@ fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> Reason {
     };
     if old.concat() == new.concat() || (old.len() == new.len() && old.iter().zip(new).all(is_typo))
     {
-        (Verdict::Correction, format!("a typo is fixed: {before} → {after}"))
+        (Verdict::Correction, "a typo is fixed")
     } else if is_one_way && new.len() >= old.len() + INSTRUCTION_WORDS {
-        (Verdict::Evolution, format!("an instruction is added: {after}"))
+        (Verdict::Evolution, "an instruction is added")
     } else if is_one_way && old.len() >= new.len() + INSTRUCTION_WORDS {
-        (Verdict::Evolution, format!("an instruction is removed: {before}"))
+        (Verdict::Evolution, "an instruction is removed")
     } else if decisive(old) != decisive(new) {
-        (Verdict::Evolution, format!("an instruction is changed: {before} → {after}"))
+        (Verdict::Evolution, "an instruction is changed")
     } else {
-        (Verdict::Either, format!("the wording changed: {before} → {after}"))
+        (Verdict::Either, "the wording changed")
     }
 }
 
@@ -185,5 +210,11 @@ mod tests {
         ] {
             assert_eq!(changed_prose("a", old, &old.replace(from, to)).0, verdict, "{to}");
         }
+    }
+
+    #[test]
+    fn a_reason_quotes_the_words_as_they_were_written() {
+        let (_, reason) = changed_prose("a", "Écris à Zoé.", "N’écris pas à Zoé.");
+        assert_eq!(reason, r#"in `a`, an instruction is changed: "Écris à" → "N’écris pas""#);
     }
 }
