@@ -4,7 +4,9 @@ import json
 import shlex
 import shutil
 import subprocess
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from measure import REQUEST, SAVOIR, Bench, repeat_skills
@@ -24,7 +26,7 @@ INPUTS = {
     "hook": json.dumps({"prompt": REQUEST}),
     "mcp": "".join(json.dumps({"jsonrpc": "2.0", **it}) + "\n" for it in MCP_MESSAGES),
 }
-# `chat` is left out: it loads skills as `mcp` does, and needs a model.
+# `completions` and `man` are left out: they read no skill.
 COMMANDS = """
 validate ../source
 lint ../source
@@ -43,15 +45,45 @@ catalog
 match {request}
 context {request}
 show {name}
+read {name} SKILL.md
+run scripted hello.sh
+read-properties .agents/skills/{name}
+to-prompt .agents/skills/{name}
+new fresh -y
 disable {name}
+enable {name}
 connect codex
 hook --agent codex
 mcp
 doctor
+disconnect codex
+chat --prompt {request} --model any --api openai --base-url {model}
 eval ../tested
 overlap
 remove --all
+import ../skills-lock.json --allow-high-risk
 """
+
+
+class Model(BaseHTTPRequestHandler):
+    """Gives `chat` one word for an answer."""
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["content-length"]))
+        reply = json.dumps({"choices": [{"delta": {"content": "ok"}, "finish_reason": "stop"}]})
+        head = "HTTP/1.0 200 OK\r\ncontent-type: text/event-stream\r\n\r\n"
+        self.wfile.write(f"{head}data: {reply}\n\ndata: [DONE]\n\n".encode())
+
+
+def peer_lock(bench: Bench, repository: Path) -> str:
+    """What npm `skills` would record for every skill of a repository."""
+    folders = map(str.split, bench.run(["git", "ls-tree", "HEAD"], cwd=repository).splitlines())
+    source = {"source": repository.as_uri(), "sourceType": "git"}
+    skills = {
+        name: {**source, "skillPath": f"{name}/SKILL.md", "skillFolderHash": tree}
+        for *_, tree, name in folders
+    }
+    return json.dumps({"version": 3, "skills": skills})
 
 
 def packable(bench: Bench) -> list[Path]:
@@ -72,14 +104,20 @@ def scale(bench: Bench) -> None:
         large.run([*git, *step], cwd=source)
     for path, text in {
         "home/.config/savoir/config.toml": 'catalogues = ["~/../source"]',
+        "home/.agents/skills/scripted/SKILL.md": "---\ndescription: Greets.\n---\n",
+        "home/.agents/skills/scripted/hello.sh": "echo hello",
         "project/savoir.toml": "version = 1",
+        "skills-lock.json": peer_lock(large, source),
         "tested/SKILL.md": sources[0].read_text(),
         "tested/eval_queries.json": json.dumps([{"query": REQUEST, "should_trigger": False}]),
     }.items():
         (large.work / path).parent.mkdir(parents=True, exist_ok=True)
         (large.work / path).write_text(text)
 
-    lines = COMMANDS.format(request=shlex.quote(REQUEST), name=sources[0].parent.name)
+    model = HTTPServer(("127.0.0.1", 0), Model)
+    threading.Thread(target=model.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{model.server_port}/v1"
+    lines = COMMANDS.format(request=shlex.quote(REQUEST), name=sources[0].parent.name, model=url)
     for command in map(shlex.split, lines.strip().splitlines()):
         peak, start = large.work / "peak", time.perf_counter()
         done = subprocess.run(
@@ -99,4 +137,5 @@ def scale(bench: Bench) -> None:
         )
         cost = f"{seconds:.1f} s, {megabytes:.0f} MB"
         print(f"| `{command[0]}`, 100,000 skills | {cost} | | {verdict} | ends |", flush=True)
+    model.shutdown()
     shutil.rmtree(large.work)
