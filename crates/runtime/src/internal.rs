@@ -7,9 +7,9 @@ pub use crate::language::profile::vocabulary;
 pub use crate::language::words::{content_words, fold};
 pub use crate::lookup::find_to_switch;
 pub use crate::rank::confidence::signals;
-pub use crate::rank::{similar, telling_words};
+pub use crate::rank::{missed, similar, telling_words};
 pub use crate::settings::rules::{Owner, Target};
-pub use crate::settings::switch::plan_switch;
+pub use crate::settings::switch::{plan_forgetting, plan_switch};
 use crate::{Budget, Options, Runtime, Skill};
 
 /// Maps the index instead of copying it. That loads faster, but another program that overwrote

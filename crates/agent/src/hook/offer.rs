@@ -1,5 +1,7 @@
 //! Chooses the skills to offer for a prompt, and how the model is to get at each.
 
+use std::collections::HashSet;
+
 use savoir_clients::switches::{State, Switches};
 use savoir_clients::{Agent, Machine, view};
 use savoir_runtime::{Runtime, Scope, Skill, internal};
@@ -83,10 +85,13 @@ pub(super) fn choose<'a>(
         );
     }
     let ranking = runtime.rank(prompt, SHORTLIST);
+    // The model could not tell apart two installs of one skill.
+    let mut seen = HashSet::new();
     let worthwhile = ranking
         .matches
         .iter()
-        .filter(|it| ranking.relevant && it.score >= WORTHWHILE * ranking.matches[0].score);
+        .filter(|it| ranking.relevant && it.score >= WORTHWHILE * ranking.matches[0].score)
+        .filter(|it| seen.insert((it.skill.name(), it.skill.description())));
     let reason =
         |skill| if ranking.fired == Some(skill) { Reason::Likely } else { Reason::Related };
     (worthwhile.map(|it| offer(it.skill, reason(it.skill))).collect(), Vec::new())

@@ -10,6 +10,7 @@ use crate::{Exit, ui};
 
 /// Pieces of evidence shown for one skill.
 const SHOWN: usize = 10;
+const ABSENTEES: usize = 3;
 
 /// Rank the skills against a request
 #[derive(clap::Args)]
@@ -45,6 +46,11 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     if args.explain {
         tell_of_absentees(runtime, &request);
     }
+    let mentioned = internal::mentioned(runtime, &request);
+    mentioned.notices.iter().for_each(ui::warning);
+    for skill in &mentioned.skills {
+        ui::message(format!("`{}` is named with `$`, so it is loaded", skill.id()));
+    }
     let Some(best) = ranking.matches.first() else {
         ui::message("no skill matches");
         return Ok(Exit::SUCCESS);
@@ -58,6 +64,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     };
     let detail = if args.explain { "EVIDENCE" } else { "DESCRIPTION" };
     ui::table(&["SCORE", "SKILL", detail], ranking.matches.iter().map(row));
+    if mentioned.deliberate {
+        ui::message("no skill fires by itself beside a `$` name");
+        return Ok(Exit::SUCCESS);
+    }
     let verdict = if ranking.fired.is_some() { "fires" } else { "is not certain enough to fire" };
     ui::message(format!("`{}` {verdict} (confidence {:.2})", best.skill.id(), ranking.confidence));
     if args.explain && ranking.fired.is_none() {
@@ -75,11 +85,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
 
 /// Names the skills that the request seems to call for, and that are not ranked.
 fn tell_of_absentees(runtime: &Runtime, request: &str) {
-    let words = internal::content_words(request);
-    let absent = runtime.skills().filter(|it| !it.is_enabled() || !it.is_implicit());
-    for skill in
-        absent.filter(|it| it.name().split('-').all(|part| words.iter().any(|word| word == part)))
-    {
+    for skill in internal::missed(runtime, request).into_iter().take(ABSENTEES) {
         ui::message(format!(
             "`{}` is not ranked: it is {}",
             skill.id(),

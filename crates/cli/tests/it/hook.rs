@@ -118,3 +118,12 @@ fn whatever_goes_wrong_the_prompt_goes_through() {
     let _never_closed = waiting.stdin.take();
     assert!(waiting.wait().unwrap().success());
 }
+
+#[test]
+fn a_skill_installed_at_both_levels_is_offered_once() {
+    let sandbox = Sandbox::new();
+    [".agents", "~/.agents"]
+        .iter()
+        .for_each(|it| sandbox.skill(&format!("{it}/skills/zymurgy"), DESCRIPTION));
+    assert_eq!(prompt(&sandbox, "codex", REQUEST).matches("zymurgy/SKILL.md").count(), 1);
+}

@@ -94,6 +94,26 @@ fn a_skill_asked_for_in_plain_words_fires() {
     ] {
         assert!(!ranked(request).to_string().contains("named"), "{request}");
     }
+    let request = "Drafts invoices for clients";
+    assert_eq!(ranked(request)["fire"], json!(["invoices"]));
+    for refusal in ["Don't use the invoices skill", "Sans la compétence invoices"] {
+        let request = format!("{refusal}. {request}");
+        assert_eq!(sandbox.json(&["match", "--skills-dir", "s", &request])["fire"], json!([]));
+    }
+}
+
+#[test]
+fn match_tells_what_loads_instead_and_what_could_not() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(".agents/skills/tuning", "Speeds up slow postgres queries.");
+    sandbox.skill(".agents/skills/tidy", "Sorts imports.");
+    let request = "my postgres query is slow";
+    sandbox
+        .ok(&["match", &format!("{request} $tidy")])
+        .says("`tidy` is named")
+        .says("no skill fires");
+    sandbox.ok(&["disable", "tuning"]);
+    sandbox.ok(&["match", "--explain", request]).says("`tuning` is not ranked: it is disabled");
 }
 
 #[test]

@@ -41,8 +41,10 @@ pub(super) struct Verdict {
 }
 
 pub(super) fn estimate(query: &Query<'_>, matches: &[Match<'_>]) -> Verdict {
-    if query.named.is_some() {
+    if query.naming.asked.is_some() {
         return Verdict { confidence: 1.0, fires: true, relevant: true };
+    } else if matches.first().is_some_and(|it| query.naming.refused.contains(&it.skill.name())) {
+        return Verdict::default();
     }
     let Some((regression, signals)) = measure(query, matches) else { return Verdict::default() };
     let chance = |column| {

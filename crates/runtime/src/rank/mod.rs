@@ -95,8 +95,19 @@ pub fn telling_words(runtime: &Runtime, request: &str) -> Vec<String> {
 /// The best matches for a text that is no request, and so asks for no skill by name.
 pub fn similar<'a>(runtime: &'a Runtime, text: &str, limit: usize) -> Vec<Match<'a>> {
     let mut query = Query::new(runtime, text);
-    query.named = None;
+    query.naming.asked = None;
     runtime.best(&query.scores(), limit)
+}
+
+/// The disabled and manual-only skills whose words fit a request better than any offered skill's.
+pub fn missed<'a>(runtime: &'a Runtime, request: &str) -> Vec<Skill<'a>> {
+    let query = Query::new(runtime, request);
+    let score = |skill| query.evidence(skill).iter().map(|it| it.score).sum::<f32>();
+    let best = runtime.best(&query.scores(), 1).first().map_or(0.0, |it| score(it.skill));
+    let absent = runtime.skills().filter(|it| runtime.pool.position(*it).is_none());
+    let mut missed: Vec<_> = absent.map(|it| (score(it), it)).filter(|it| it.0 > best).collect();
+    missed.sort_by(|a, b| b.0.total_cmp(&a.0));
+    missed.into_iter().map(|(_, skill)| skill).collect()
 }
 
 impl Runtime {
@@ -121,7 +132,7 @@ impl Runtime {
             kind: EvidenceKind::Meaning,
             score,
         }));
-        if let Some(at) = self.pool.position(skill).filter(|_| query.named == Some(skill)) {
+        if let Some(at) = self.pool.position(skill).filter(|_| query.naming.asked == Some(skill)) {
             let score = query.scores()[at] - evidence.iter().map(|it| it.score).sum::<f32>();
             evidence.push(Evidence { words: fold(skill.name()), kind: EvidenceKind::Named, score });
         }

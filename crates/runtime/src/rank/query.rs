@@ -1,6 +1,7 @@
 //! A request as clues to look up, and the score that they give each skill.
 
-use super::{Evidence, EvidenceKind, named, rarity};
+use super::named::Naming;
+use super::{Evidence, EvidenceKind, rarity};
 use crate::index::segment::Posting;
 use crate::language::Term;
 use crate::language::profile::Strength;
@@ -39,8 +40,7 @@ pub(super) struct Query<'a> {
     pub(super) clues: Vec<Clue>,
     pub(super) is_french: bool,
     pub(super) is_foreign: bool,
-    /// The skill that it asks for by name.
-    pub(super) named: Option<Skill<'a>>,
+    pub(super) naming: Naming<'a>,
     /// With a sentence model, in the pool's order.
     closeness: Option<Vec<Option<f32>>>,
 }
@@ -91,7 +91,7 @@ impl<'a> Query<'a> {
             clues,
             is_french: request.is_french(),
             is_foreign: request.is_foreign,
-            named: named::asked_for(runtime, &request.written),
+            naming: Naming::read(runtime, &request.written),
             closeness,
         }
     }
@@ -120,7 +120,7 @@ impl<'a> Query<'a> {
             }
         }
         self.closeness.iter().for_each(|it| add_meaning(&mut scores, it));
-        if let Some(at) = self.named.and_then(|skill| self.runtime.pool.position(skill)) {
+        if let Some(at) = self.naming.asked.and_then(|skill| self.runtime.pool.position(skill)) {
             scores[at] += NAMED + scores.iter().copied().fold(0.0, f32::max) - scores[at].min(0.0);
         }
         scores

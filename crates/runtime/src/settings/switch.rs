@@ -38,6 +38,30 @@ pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Re
     Ok(edits)
 }
 
+/// The edits that remove the rules left by a skill named `name` that is gone.
+pub fn plan_forgetting(locations: &Locations, name: &str) -> Result<Vec<Edit>> {
+    let is_left = |rule: &&Rule| match &rule.target {
+        Target::Name(it) => it == name,
+        Target::Folder(folder) => folder.ends_with(name) && !folder.exists(),
+    };
+    let mut edits = Vec::new();
+    for owner in [Owner::Savoir, Owner::Codex] {
+        let path = owner.file(locations);
+        let before = TextFile::read(&path)?;
+        let written: RulesFile = super::parse(&before.text, &path)?;
+        let rules = written.skills.into_rules(owner, locations, &mut Vec::new());
+        let mut document = savoir_system::toml::document(&before.text, &path)?;
+        let left: Vec<&Rule> = rules.iter().filter(is_left).filter(|it| !it.enabled).collect();
+        for rule in left.iter().rev() {
+            set(&mut document["skills"]["config"], rule, true, true);
+        }
+        if !left.is_empty() {
+            edits.push(Edit { path, before, after: Some(document.to_string()) });
+        }
+    }
+    Ok(edits)
+}
+
 /// `rules` are those of the document that cover `skill`. The last one decides.
 fn switch(
     document: &mut DocumentMut,
@@ -63,8 +87,13 @@ fn switch(
         return append(config, skill, enabled);
     };
     // Removing the only rule leaves the file as it was before `disable`.
+    set(config, rule, enabled, enabled && rules.len() == 1)
+}
+
+fn set(config: &mut Item, rule: &Rule, enabled: bool, may_remove: bool) -> Option<()> {
     if let Some(tables) = config.as_array_of_tables_mut()
-        && (enabled && rules.len() == 1 && tables.get(rule.position).is_some_and(is_bare))
+        && may_remove
+        && tables.get(rule.position).is_some_and(is_bare)
     {
         tables.remove(rule.position);
         return Some(());
