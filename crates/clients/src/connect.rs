@@ -160,6 +160,10 @@ fn steps(agent: Agent, level: Level, connection: &Connection<'_>) -> Vec<&'stati
             agent == Agent::Codex,
             "run `/hooks` in Codex and trust savoir's hooks: it skips them until then",
         ),
+        (
+            agent == Agent::Codex && connection.hide_list,
+            "do that first: with its list hidden, Codex knows of no skill until then",
+        ),
         (agent == Agent::Codex && in_project, "trust the project when Codex asks"),
         (
             agent == Agent::Claude && in_project && connection.mcp,
@@ -199,7 +203,22 @@ pub fn disconnect(agent: Agent, machine: &Machine, level: Level) -> Result<Plan>
     for (path, file) in draft.files {
         edits.extend(restore(agent, file, draft.receipts.files.remove(&path).unwrap_or_default())?);
     }
-    Ok(Plan { edits, steps: Vec::new(), receipts: draft.receipts })
+    let steps = Vec::from_iter(hook_left(agent, machine, level));
+    Ok(Plan { edits, steps, receipts: draft.receipts })
+}
+
+/// The step that removes the hook of the other level, if there is one.
+fn hook_left(agent: Agent, machine: &Machine, level: Level) -> Option<&'static str> {
+    let (other, step) = match level {
+        Level::User => {
+            (Level::Project, "this project has a hook too: run it again with `--project`")
+        }
+        Level::Project => {
+            (Level::User, "your own settings have a hook too: run it again without `--project`")
+        }
+    };
+    let [here, there] = [level, other].map(|it| registration::hook_file(agent, machine, it));
+    registration::hook_program(agent, machine, other).filter(|_| here != there).map(|_| step)
 }
 
 /// Puts back what `connect` replaced, unless the user has set it since.

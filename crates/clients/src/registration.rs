@@ -62,16 +62,20 @@ pub(crate) fn program_of_plugin(text: &str) -> Option<String> {
 
 /// The programs that an agent's prompt hooks run for savoir, at either level.
 pub(crate) fn hook_programs(agent: Agent, machine: &Machine) -> Vec<String> {
-    let of_level = |level| {
-        let file = hook_file(agent, machine, level);
-        if agent == Agent::OpenCode {
-            return program_of_plugin(&savoir_system::fs::TextFile::read(&file).ok()?.text);
-        }
-        let settings = settings_file::read(&file).ok()?;
-        let groups = settings["hooks"][agent.traits().prompt_event].as_array()?;
-        groups.iter().filter_map(|group| group["hooks"].as_array()).flatten().find_map(program_of)
-    };
-    [Level::User, Level::Project].into_iter().filter_map(of_level).collect()
+    [Level::User, Level::Project]
+        .into_iter()
+        .filter_map(|it| hook_program(agent, machine, it))
+        .collect()
+}
+
+pub(crate) fn hook_program(agent: Agent, machine: &Machine, level: Level) -> Option<String> {
+    let file = hook_file(agent, machine, level);
+    if agent == Agent::OpenCode {
+        return program_of_plugin(&savoir_system::fs::TextFile::read(&file).ok()?.text);
+    }
+    let settings = settings_file::read(&file).ok()?;
+    let groups = settings["hooks"][agent.traits().prompt_event].as_array()?;
+    groups.iter().filter_map(|group| group["hooks"].as_array()).flatten().find_map(program_of)
 }
 
 /// The file that lists an agent's MCP servers, and the key that holds them.

@@ -26,14 +26,24 @@ pub fn plan(
     if agent == Agent::Codex || (!enabled && (is_unseen || shares_its_switch(skill))) {
         return Ok(None);
     }
+    plan_for_name(agent, machine, &name_in(agent, skill), enabled)
+}
+
+/// The change that switches whichever skills the agent calls `name`, in any project.
+pub fn plan_for_name(
+    agent: Agent,
+    machine: &Machine,
+    name: &str,
+    enabled: bool,
+) -> Result<Option<Edit>> {
     let mut file = SettingsFile::open(machine.settings_file(agent, Level::User))?;
-    let name = name_in(agent, skill);
     let (keys, off) = match agent {
-        Agent::Claude => (vec!["skillOverrides", &name], "off"),
-        Agent::OpenCode => (vec!["permission", "skill", &name], "deny"),
-        _ => {
+        Agent::Claude => (vec!["skillOverrides", name], "off"),
+        Agent::OpenCode => (vec!["permission", "skill", name], "deny"),
+        Agent::Codex => return Ok(None),
+        Agent::Gemini => {
             let wanted = Vec::from_iter((!enabled).then(|| json!(name)));
-            file.replace_items(&["skills", "disabled"], |it| it == name.as_str(), &wanted)?;
+            file.replace_items(&["skills", "disabled"], |it| it == name, &wanted)?;
             return Ok(file.into_edit());
         }
     };

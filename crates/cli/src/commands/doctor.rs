@@ -4,12 +4,13 @@ use savoir_clients::doctor::{self, Column, Row};
 use savoir_clients::{Agent, Gap};
 use savoir_runtime::{Options, Runtime};
 use savoir_skill::text::{count, one_line, some_of};
-use savoir_system::{Result, fs};
+use savoir_system::{Error, ErrorKind, Result, fs};
 use serde_json::{Value, json};
 
-use crate::{Exit, environment, ui};
+use crate::{Exit, environment, installing, ui};
 
 const ROWS: usize = 40;
+
 /// Show which agent sees which skill, with the cause and the fix of each gap
 ///
 /// Exits with 1 when there is a gap, other than a skill that you disabled or a cut that the hook makes up for.
@@ -40,9 +41,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         .filter(|at| args.skill.as_ref().is_none_or(|name| is_named(&rows[*at], name)))
         .collect();
     if let Some(name) = args.skill.as_ref().filter(|_| chosen.is_empty()) {
+        let skill = runtime.find(name).map_err(|error| not_yet_synced(name).unwrap_or(error))?;
         ui::message(format!(
             "`{}` is built into savoir, and reaches agents through its hook",
-            runtime.find(name)?.id()
+            skill.id()
         ));
     }
     if args.json {
@@ -58,6 +60,14 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     Ok(Exit::findings_if(columns.iter().any(has_fault)))
 }
 
+fn not_yet_synced(name: &str) -> Option<Error> {
+    let is_locked =
+        |global| installing::open(global, false).is_ok_and(|it| it.lockfile.contains_key(name));
+    let flag = [(false, ""), (true, " --global")].into_iter().find(|it| is_locked(it.0))?.1;
+    let error = Error::new(ErrorKind::NotFound, format!("`{name}` is locked, and not installed"));
+    Some(error.with_hint(format!("run `savoir sync{flag}`")))
+}
+
 fn is_named(row: &Row, name: &str) -> bool {
     let is_path = || {
         fs::canonicalize(name)
@@ -71,7 +81,12 @@ fn is_named(row: &Row, name: &str) -> bool {
 
 fn print_tables(rows: &[Row], columns: &[Column], chosen: &[usize], limit: usize) {
     let agent = |it: &Column| {
-        let hook = if it.is_connected { "connected" } else { "no" };
+        let hook = match it.gaps.first().map(|gap| gap.kind) {
+            _ if it.is_connected => "connected",
+            Some("hook-untrusted") => "untrusted",
+            Some("command-gone") => "broken",
+            _ => "no",
+        };
         vec![
             it.agent.to_string(),
             it.agent.traits().version.into(),

@@ -129,3 +129,12 @@ fn doctor_names_the_cause_of_each_gap() {
         .prints("fix: run `savoir lint --fix`");
     assert!(!one.stdout.contains("twin"));
 }
+
+#[test]
+fn disconnect_tells_of_the_hook_at_the_other_level() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["connect", "claude"]);
+    sandbox.ok(&["connect", "claude", "--project"]);
+    sandbox.ok(&["disconnect", "claude"]).says("with `--project`");
+    assert!(!sandbox.ok(&["disconnect", "claude", "--project"]).stderr.contains("next:"));
+}

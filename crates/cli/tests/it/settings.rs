@@ -65,3 +65,19 @@ fn a_rule_typed_in_codexs_settings_hides_a_skill_and_keeps_its_files() {
     sandbox.ok(&["enable", "a"]);
     sandbox.ok(&["show", "a"]).prints("Steps of a.");
 }
+
+#[test]
+fn enable_clears_the_switches_of_a_skill_that_is_gone() {
+    let sandbox = Sandbox::new();
+    let files =
+        [("~/.codex/config.toml", "model = \"m\"\n"), ("~/.claude/settings.json", "{\"a\": 1}")];
+    files.iter().for_each(|(path, text)| sandbox.write(path, text));
+    sandbox.skill(".agents/skills/pdf", "Reads PDF files.");
+    sandbox.ok(&["disable", "pdf"]);
+    sandbox.remove(".agents");
+    sandbox.ok(&["enable", "pdf"]);
+    for path in ["~/.config/savoir/config.toml", files[0].0, files[1].0] {
+        assert!(!sandbox.read(path).contains("pdf"), "{path}");
+    }
+    sandbox.run(&["enable", "pdf"]).exits(2).says("no skill is named");
+}

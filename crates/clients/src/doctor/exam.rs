@@ -138,7 +138,11 @@ impl<'a> Exam<'a> {
             .map(|(root, _)| root.display().to_string());
         let fix = match (row.scope, &self.hook_fault) {
             (Scope::Library, _) => format!("run `savoir connect {}`", self.view.agent.id()),
-            _ => format!("link the skill's folder into `{}`", own.unwrap_or_default()),
+            _ => format!(
+                "if savoir installed it, add it again with `--agent {}`; or else link its folder into `{}`",
+                self.view.agent.id(),
+                own.unwrap_or_default()
+            ),
         };
         Gap::new("unread-folder", format!("it does not read the folder `{}`", root.display()), fix)
     }

@@ -66,7 +66,7 @@ pub(super) fn idle_rules(view: &View) -> Vec<Gap> {
         Target::One(Folder(folder)) if !folder.exists() => Some(no_effect(
             &format!("for `{}`", folder.display()),
             &rule.file,
-            "that skill is gone; remove the rule",
+            "that skill is gone; `savoir enable` with its name removes the rule",
         )),
         Target::One(Name(name)) if !names.contains(name.as_str()) => {
             let (entry, reading) = meant(name)?;
