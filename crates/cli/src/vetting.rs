@@ -62,6 +62,6 @@ impl RiskArgs {
             "the audit finds a high risk in {}, so nothing was changed",
             some_of(&names)
         ))
-        .with_hint("read the HIGH RISK lines above; pass `--allow-high-risk` if you trust it, or leave it out (`add --exclude NAME`)"))
+        .with_hint("read the HIGH RISK lines above; pass `--allow-high-risk` if you trust it, or leave it out: `add` and `import` take `--exclude NAME`, and `update` takes names"))
     }
 }

@@ -2,10 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use diffy::{ConflictStyle, MergeOptions};
 use savoir_skill::tree::{File, Kind, Tree};
 
-/// The error lists the files in conflict.
-pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec<String>> {
+/// The error lists the files in conflict. With `prefer_ours`, a conflict is settled for the user.
+pub(crate) fn merge(
+    base: &Tree,
+    ours: &Tree,
+    theirs: &Tree,
+    prefer_ours: bool,
+) -> Result<Tree, Vec<String>> {
     let ours = with_line_ends_of(base, ours);
     let paths: BTreeSet<&String> =
         [base, &ours, theirs].into_iter().flat_map(|tree| tree.0.keys()).collect();
@@ -14,7 +20,8 @@ pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Tree, Vec
         let [base, ours, theirs] = [base, &ours, theirs].map(|tree| tree.0.get(path));
         match pick(base, ours, theirs)
             .map(Option::<&File>::cloned)
-            .or_else(|| merge_file(base?, ours?, theirs?).map(Some))
+            .or_else(|| merge_file(base?, ours?, theirs?, prefer_ours).map(Some))
+            .or_else(|| prefer_ours.then(|| ours.cloned()))
         {
             Some(file) => merged.0.extend(file.map(|file| (path.clone(), file))),
             None => conflicts.push(path.clone()),
@@ -32,17 +39,44 @@ fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
-fn merge_file(base: &File, ours: &File, theirs: &File) -> Option<File> {
+fn merge_file(base: &File, ours: &File, theirs: &File, prefer_ours: bool) -> Option<File> {
     let kind = pick(base.kind, ours.kind, theirs.kind).filter(|kind| *kind != Kind::Link)?;
     let by_line = || {
-        diffy::merge(base.text()?, ours.text()?, theirs.text()?)
-            .ok()
-            .map(|text| text.as_bytes().into())
+        let texts = [base.text()?, ours.text()?, theirs.text()?];
+        merge_text(texts, prefer_ours).map(|text| text.as_bytes().into())
     };
     Some(File {
         bytes: pick(&base.bytes, &ours.bytes, &theirs.bytes).cloned().or_else(by_line)?,
         kind,
     })
+}
+
+fn merge_text([base, ours, theirs]: [&str; 3], prefer_ours: bool) -> Option<String> {
+    // Longer than the markers of a skill that teaches git.
+    const LENGTH: usize = 61;
+    let [start, middle, end] = [("<", " ours\n"), ("=", "\n"), (">", " theirs\n")]
+        .map(|(sign, label)| sign.repeat(LENGTH) + label);
+    let mut options = MergeOptions::new();
+    options.set_conflict_style(ConflictStyle::Merge).set_conflict_marker_length(LENGTH);
+    let marked = match options.merge(base, ours, theirs) {
+        Ok(merged) => return Some(merged),
+        Err(marked) => prefer_ours.then_some(marked)?,
+    };
+    if [ours, theirs].iter().any(|text| [&start, &middle, &end].iter().any(|it| text.contains(*it)))
+    {
+        return None;
+    }
+    let mut parts = marked.split(&start);
+    let mut merged = parts.next()?.to_owned();
+    for conflict in parts {
+        merged.extend([conflict.split_once(&middle)?.0, conflict.split_once(&end)?.1]);
+    }
+    Some(merged)
+}
+
+/// Whether `found` is `base`, but for the line ends that a checkout changed.
+pub(crate) fn is_checkout_of(base: &Tree, found: &Tree) -> bool {
+    with_line_ends_of(base, found).hash() == base.hash()
 }
 
 /// Undoes what git's `autocrlf` or a Windows editor did to files that had no CRLF in `base`.

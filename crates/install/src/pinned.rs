@@ -45,7 +45,7 @@ pub(crate) fn verified(name: &str, locked: &Locked, fetched: Fetched) -> Result<
             locked.source
         ))
         .with_hint(format!(
-            "nothing was changed; `savoir update {name}` takes what the source has now"
+            "nothing was changed; `savoir update {name}` takes what the source has now. Only git keeps old versions: for other sources, commit the installed folders"
         )));
     }
     Ok(with_modes(tree, locked))

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use savoir_clients::Level;
 use savoir_skill::tree::{File, Kind, Tree};
 use savoir_system::fs::TextFile;
 use savoir_system::{Error, ErrorKind, Result};
@@ -22,6 +23,8 @@ pub(crate) enum OnEdit {
     Keep,
     /// Merge it with the new version, or refuse.
     Merge,
+    /// Merge it, and settle each conflict for the user's side.
+    Prefer,
     Backup,
 }
 
@@ -71,9 +74,10 @@ impl<'a> Planner<'a> {
                 }
                 (None, tree) => tree.clone().map_or(Content::Nothing, Content::Folder),
             };
-            let is_old_version = matches!(&spot.found, Found::Folder { hash, .. } if !known.is_empty() && workspace.store.has(hash));
+            let is_unedited = matches!(&spot.found, Found::Folder { hash, tree: found } if !known.is_empty()
+                && (workspace.store.has(hash) || tree.as_ref().is_some_and(|it| merge::is_checkout_of(it, found))));
             let is_ours =
-                is_old_version || spot.is_ours(&[&known[..], &[&locked]].concat(), workspace);
+                is_unedited || spot.is_ours(&[&known[..], &[&locked]].concat(), workspace);
             let (content, disposable) = match (on_edit, &spot.found, known.first(), &tree) {
                 _ if is_ours => (fresh, spot.found.mark()),
                 (OnEdit::Backup, ..) => {
@@ -85,23 +89,26 @@ impl<'a> Planner<'a> {
                 }
                 (OnEdit::Keep, ..) => {
                     is_kept |= rank == 0;
-                    let fix = "`savoir update` merges your edits; `savoir sync --force` restores it, with a backup";
+                    let fix = "`savoir update` merges the edits, and `savoir sync --force` undoes them, with a backup; to own the skill, delete its entry from savoir.toml";
                     self.plan
                         .warnings
                         .push(format!("`{}` was edited, and is kept: {fix}", spot.place.display()));
                     continue;
                 }
-                (OnEdit::Merge, Found::Folder { tree: ours, hash }, Some(base), Some(theirs))
-                    if self.was_placed(name, base, &spot.place) =>
-                {
-                    let result = self.merge(name, base, ours, theirs)?;
+                (
+                    OnEdit::Merge | OnEdit::Prefer,
+                    Found::Folder { tree: ours, hash },
+                    Some(base),
+                    Some(theirs),
+                ) if self.was_placed(name, base, &spot.place) => {
+                    let result = self.merge(name, base, [ours, theirs], on_edit)?;
                     if result == *ours {
                         continue;
                     }
                     merged = true;
                     (Content::Folder(result.into()), hash.clone())
                 }
-                (OnEdit::Merge, ..) => {
+                (OnEdit::Merge | OnEdit::Prefer, ..) => {
                     return Err(Error::refused(format!(
                         "`{}` already exists, and savoir did not put it there",
                         spot.place.display()
@@ -110,6 +117,11 @@ impl<'a> Planner<'a> {
                 }
             };
             self.plan.operations.push(Operation { place: spot.place.clone(), content, disposable });
+        }
+        if (is_kept || merged) && spots.iter().skip(1).any(|it| it.is_other_copy_than(&spots[0])) {
+            self.plan.warnings.push(format!(
+                "the copies of `{name}` differ, so they count as two skills: make the same edit in each"
+            ));
         }
         if let Some(old) = known.first().filter(|old| old.placement != locked.placement) {
             let left = Spot::all(workspace, name, old)?
@@ -187,18 +199,26 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn merge(&self, name: &str, base: &Locked, ours: &Tree, theirs: &Tree) -> Result<Tree> {
-        let hint = format!(
-            "nothing was changed; bring your edits in line by hand, or run `savoir update {name} --force`, which keeps a backup. Other skills can be updated by name"
-        );
-        let refuse = |cause: String| {
-            Error::refused(format!("cannot update `{name}`: {cause}")).with_hint(&hint)
+    fn merge(
+        &self,
+        name: &str,
+        base: &Locked,
+        [ours, theirs]: [&Tree; 2],
+        on_edit: OnEdit,
+    ) -> Result<Tree> {
+        let refuse = |cause: String, other_way: &str| {
+            Error::refused(format!("cannot update `{name}`: {cause}")).with_hint(format!(
+                "nothing was changed. {other_way}`--force` takes the new version, with a backup of yours. Other skills can be updated by name"
+            ))
         };
         let base = self
             .fetcher
             .and_then(|fetcher| pinned::locked_tree(self.workspace, fetcher, name, base).ok());
         let base = base.ok_or_else(|| {
-            refuse("it was edited, and the version that was edited is no longer to be had".into())
+            refuse(
+                "it was edited, and the version that was edited is no longer to be had".into(),
+                "",
+            )
         })?;
         let mut ours = ours.clone();
         // A lost executable bit is no edit.
@@ -207,8 +227,11 @@ impl<'a> Planner<'a> {
                 file.kind = if file.kind == Kind::Plain { Kind::Executable } else { file.kind }
             });
         }
-        merge::merge(&base, &ours, theirs).map_err(|files| {
-            refuse(format!("your edits conflict with the new version in `{}`", files.join("`, `")))
+        merge::merge(&base, &ours, theirs, on_edit == OnEdit::Prefer).map_err(|files| {
+            refuse(
+                format!("your edits conflict with the new version in `{}`", files.join("`, `")),
+                "`--diff --dry-run --keep-mine` shows the new lines; `--keep-mine` takes all but those that conflict. ",
+            )
         })
     }
 
@@ -225,7 +248,7 @@ impl<'a> Planner<'a> {
             .filter(|it| it.link.is_none() && matches!(it.found, Found::Folder { .. }))
             .collect();
         match (edited.first(), on_edit) {
-            (Some(spot), OnEdit::Merge) => {
+            (Some(spot), OnEdit::Merge | OnEdit::Prefer) => {
                 return Err(Error::refused(format!(
                     "`{}` holds edits of yours",
                     spot.place.display()
@@ -301,7 +324,11 @@ impl<'a> Planner<'a> {
     }
 }
 
-pub(crate) fn not_installed(name: &str) -> Error {
+pub(crate) fn not_installed(workspace: &Workspace, name: &str) -> Error {
+    let elsewhere = match workspace.level {
+        Level::Project => "add `--global` for the user's skills",
+        Level::User => "leave out `--global` for the project's skills",
+    };
     Error::new(ErrorKind::NotFound, format!("savoir has installed no skill named `{name}` here"))
-        .with_hint("add `--global` for the user's skills; a skill of your own is yours to delete")
+        .with_hint(format!("{elsewhere}; savoir leaves alone what it did not install"))
 }

@@ -13,7 +13,7 @@ pub fn remove(workspace: &Workspace, names: &[String], force: bool) -> Result<Pl
     // From the end, so that no entry of the manifest has to move up.
     for name in names.iter().collect::<BTreeSet<_>>().into_iter().rev() {
         if planner.known(name).is_empty() && !workspace.manifest.skills.contains_key(name) {
-            return Err(not_installed(name));
+            return Err(not_installed(workspace, name));
         }
         planner.uninstall(name, if force { OnEdit::Backup } else { OnEdit::Merge })?;
     }

@@ -72,6 +72,10 @@ impl Spot {
         }
     }
 
+    pub(crate) fn is_other_copy_than(&self, other: &Self) -> bool {
+        matches!((&self.found, &other.found), (Found::Folder { hash, .. }, Found::Folder { hash: other, .. }) if hash != other)
+    }
+
     /// Whether what is there is savoir's own, with nobody's work in it.
     pub(crate) fn is_ours(&self, known: &[&Locked], workspace: &Workspace) -> bool {
         let is_known = |hash: &str| known.iter().any(|it| it.hash == hash);
@@ -99,6 +103,10 @@ impl Spot {
                 tree.0.is_empty()
                     || is_known(hash)
                     || is_known(&merge::without_crlf(tree, |_| true).hash())
+                    || known
+                        .iter()
+                        .filter_map(|it| workspace.store.get(it))
+                        .any(|it| merge::is_checkout_of(&it, tree))
             }
         }
     }

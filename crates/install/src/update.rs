@@ -53,7 +53,7 @@ fn latest<'a>(
     names: &[String],
 ) -> Result<impl Iterator<Item = (&'a String, Resolved)> + use<'a>> {
     if let Some(name) = names.iter().find(|name| !workspace.manifest.skills.contains_key(*name)) {
-        return Err(not_installed(name));
+        return Err(not_installed(workspace, name));
     }
     let chosen = workspace.manifest.skills.iter().filter(|(name, wanted)| {
         wanted.link != Some(true) && (names.is_empty() || names.contains(name))
@@ -91,13 +91,22 @@ pub fn compare(
     Ok((comparisons, errors))
 }
 
+/// What to do when the user's edits conflict with a new version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnConflict {
+    Refuse,
+    KeepMine,
+    /// The user's version goes to a backup.
+    TakeTheirs,
+}
+
 /// Returns the plan, the skills that `corrections_only` held back, and the sources that failed.
 pub fn plan(
     workspace: &Workspace,
     fetcher: &Fetcher,
     names: &[String],
     corrections_only: bool,
-    force: bool,
+    on_conflict: OnConflict,
 ) -> Result<(Plan, Vec<String>, Vec<Error>)> {
     let mut errors = Vec::new();
     let (mut planner, mut held_back) = (Planner::new(workspace, Some(fetcher)), Vec::new());
@@ -116,15 +125,16 @@ pub fn plan(
             }
             _ => {}
         }
-        // `--force` is for conflicts: edits that merge are still carried over.
+        // Whichever side wins a conflict, edits that merge are carried over.
         let operations = planner.plan.operations.len();
         if let Err(error) = planner.install(name, latest.clone(), tree.clone(), OnEdit::Merge) {
             planner.plan.operations.truncate(operations);
-            if force {
-                planner.install(name, latest, tree, OnEdit::Backup)?
-            } else {
-                return Err(error);
-            }
+            let on_edit = match on_conflict {
+                OnConflict::Refuse => return Err(error),
+                OnConflict::KeepMine => OnEdit::Prefer,
+                OnConflict::TakeTheirs => OnEdit::Backup,
+            };
+            planner.install(name, latest, tree, on_edit)?;
         }
     }
     errors.dedup();

@@ -23,7 +23,7 @@ pub(crate) struct Args {
     /// Take every skill, without asking
     #[arg(long)]
     all: bool,
-    /// Skills to leave out
+    /// Skills to leave out, with commas between them
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     exclude: Vec<String>,
     /// List the source's skills, and install nothing

@@ -15,6 +15,9 @@ use crate::{Exit, prompt, ui};
 pub(crate) struct Args {
     /// The lock file [default: skills-lock.json, or with --global .skill-lock.json]
     file: Option<PathBuf>,
+    /// Skills to leave out, with commas between them
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    exclude: Vec<String>,
     #[command(flatten)]
     write: WriteArgs,
     #[command(flatten)]
@@ -27,7 +30,7 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     args.write.global |= args.file.as_ref().is_some_and(|file| file.ends_with(".skill-lock.json"));
     let workspace = args.write.open()?;
     let (plan, errors) = prompt::spinning("checking the sources", || {
-        import::plan(&workspace, &args.network.fetcher(), args.file.as_deref())
+        import::plan(&workspace, &args.network.fetcher(), args.file.as_deref(), &args.exclude)
     })?;
     let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
     errors.iter().for_each(ui::error);

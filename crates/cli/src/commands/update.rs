@@ -1,4 +1,4 @@
-use savoir_install::update;
+use savoir_install::update::{self, OnConflict};
 use savoir_skill::text::some_of;
 use savoir_skill::tree::File;
 use savoir_system::Result;
@@ -21,6 +21,9 @@ pub(crate) struct Args {
     /// On a conflict, take the new version and keep a backup of yours
     #[arg(long)]
     force: bool,
+    /// On a conflict, keep your lines, and take the rest of the new version
+    #[arg(long, conflicts_with = "force")]
+    keep_mine: bool,
     /// Print the changed lines
     #[arg(long, conflicts_with = "json")]
     diff: bool,
@@ -34,8 +37,13 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
     let (workspace, fetcher) = (args.write.open()?, args.network.fetcher());
+    let on_conflict = match (args.keep_mine, args.force) {
+        (true, _) => OnConflict::KeepMine,
+        (_, true) => OnConflict::TakeTheirs,
+        _ => OnConflict::Refuse,
+    };
     let (plan, held_back, errors) = prompt::spinning("asking the sources", || {
-        update::plan(&workspace, &fetcher, &args.names, args.corrections, args.force)
+        update::plan(&workspace, &fetcher, &args.names, args.corrections, on_conflict)
     })?;
     if !held_back.is_empty() {
         ui::message(format!("held back, as more than a correction: {}", some_of(&held_back)));

@@ -276,3 +276,86 @@ fn every_clash_of_names_is_told_at_once() {
     sandbox.run(&["add", "../other", "--all"]).exits(1).says("`--exclude pdf,xlsx`");
     sandbox.ok(&["add", "../other", "--all", "--exclude", "pdf,xlsx"]).says("1 skill changed");
 }
+
+#[test]
+fn keep_mine_settles_a_conflict_and_takes_the_other_changes() {
+    let (sandbox, _) = with_pdf();
+    let mine = "<<<<<<< ours\nmy way\n=======";
+    sandbox.replace(PDF, "first", mine);
+    sandbox.write(".agents/skills/pdf/notes.md", "my notes");
+    sandbox.write("../up/skills/pdf/notes.md", "their notes");
+    sandbox.release("pdf", "3.0", "their way");
+    sandbox.run(&["update"]).exits(1).says("--keep-mine");
+    sandbox.ok(&["update", "--diff", "--dry-run", "--keep-mine"]).prints("+their way");
+    sandbox.ok(&["update", "--keep-mine"]);
+    assert_eq!(sandbox.read(PDF), skill_text("pdf", "3.0", mine, "last"));
+    assert_eq!(sandbox.read(".agents/skills/pdf/notes.md"), "my notes");
+    sandbox.ok(&["update"]).says("nothing to change");
+}
+
+#[test]
+fn an_edited_skill_becomes_the_projects_own_when_its_entry_goes() {
+    let (sandbox, _) = with_pdf();
+    sandbox.replace(PDF, "last", "mine");
+    sandbox.ok(&["sync"]).says("delete its entry");
+    sandbox.write("savoir.toml", "version = 1\n");
+    sandbox.ok(&["sync"]).says("kept as your own");
+    sandbox.ok(&["sync", "--check"]);
+    assert!(sandbox.read(".claude/skills/pdf/SKILL.md").contains("mine"));
+}
+
+#[test]
+fn an_edit_to_one_of_two_copies_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "-s", "pdf", "-a", "claude-code", "--copy"]);
+    sandbox.replace(PDF, "last", "mine");
+    sandbox.ok(&["sync"]).says("the copies of `pdf` differ");
+}
+
+#[test]
+fn autocrlf_is_no_edit_to_a_skill_that_mixes_line_ends() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../s/pdf/SKILL.md", skill_text("pdf", "1.0", "a", "b").replace('\n', "\r\n"));
+    sandbox.write("../s/pdf/notes.md", "a\nb\n");
+    sandbox.ok(&["add", "../s/pdf"]);
+    let check_out = || sandbox.write(".agents/skills/pdf/notes.md", "a\r\nb\r\n");
+    check_out();
+    sandbox.remove("~/.cache");
+    assert!(!sandbox.ok(&["sync"]).stderr.contains("edited"));
+    check_out();
+    sandbox.ok(&["remove", "pdf"]);
+}
+
+#[test]
+fn a_skill_that_moved_upstream_is_followed_with_its_edits() {
+    let (sandbox, _) = with_pdf();
+    sandbox.replace(PDF, "last", "mine");
+    sandbox.git("../up", &["mv", "skills/pdf", "pdf"]);
+    sandbox.commit("../up");
+    sandbox.run(&["update"]).exits(2).says("correct its `path`");
+    sandbox.replace("savoir.toml", "skills/pdf", "pdf");
+    sandbox.ok(&["update"]);
+    assert!(sandbox.read(PDF).contains("mine"));
+    sandbox.ok(&["outdated", "--check"]);
+}
+
+#[test]
+fn import_leaves_out_what_is_excluded() {
+    let sandbox = Sandbox::new();
+    let url = sandbox.upstream();
+    let entry = |name| {
+        let tree = sandbox.git("../up", &["rev-parse", &format!("HEAD:skills/{name}")]);
+        serde_json::json!({"source": url, "sourceType": "git", "skillFolderHash": tree})
+    };
+    let lock = serde_json::json!({"skills": {"pdf": entry("pdf"), "xlsx": entry("xlsx")}});
+    sandbox.write("skills-lock.json", lock.to_string());
+    sandbox.run(&["import", "--exclude", "docx"]).exits(2).says("no skill named `docx`");
+    assert_eq!(column(&sandbox.json(&["import", "--exclude", "pdf"])["changes"], "name"), ["xlsx"]);
+}
+
+#[test]
+fn doctor_knows_a_skill_that_is_locked_and_not_installed() {
+    let (sandbox, _) = with_pdf();
+    [".agents", ".claude"].iter().for_each(|it| sandbox.remove(it));
+    sandbox.run(&["doctor", "pdf"]).exits(2).says("run `savoir sync`");
+}

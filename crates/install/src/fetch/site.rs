@@ -69,7 +69,7 @@ impl Site {
                 "`{site}` has no `.well-known/agent-skills/index.json`, and is no git repository"
             ),
         )
-        .with_hint("check the address"))
+        .with_hint("check the address: for a site, it is that of the first page, not of a skill's"))
     }
 
     pub(super) fn offers(&self) -> Vec<Offer> {

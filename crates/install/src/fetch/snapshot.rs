@@ -198,7 +198,7 @@ impl Snapshot {
                 ErrorKind::NotFound,
                 format!("`{}` has no `{}`", self.name, join(folder, SKILL_FILE)),
             )
-            .with_hint("the skill may have moved: remove it, and add it again"));
+            .with_hint("if the skill moved, correct its `path` in savoir.toml; if it is gone, delete that entry"));
         }
         Ok(tree)
     }

@@ -52,6 +52,7 @@ pub fn plan(
     workspace: &Workspace,
     fetcher: &Fetcher,
     file: Option<&Path>,
+    excluded: &[String],
 ) -> Result<(Plan, Vec<Error>)> {
     let machine = &workspace.machine;
     let usual = match workspace.level {
@@ -68,11 +69,19 @@ pub fn plan(
     let read = TextFile::read(file)?;
     if !read.exists {
         return Err(Error::new(ErrorKind::NotFound, format!("there is no `{}`", file.display()))
-            .with_hint("name the file, or add `--global` for the user's skills"));
+            .with_hint("name the file; `--global` chooses between the project's and the user's"));
     }
-    let recorded: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
+    let mut recorded: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
         Error::invalid(format!("`{}`: {error}", file.display())).with_hint("correct the file")
     })?;
+    for name in excluded {
+        let key =
+            recorded.skills.keys().find(|it| *it == name || default_name(it) == *name).cloned();
+        key.and_then(|key| recorded.skills.remove(&key)).ok_or_else(|| {
+            Error::invalid(format!("there is no skill named `{name}` to exclude"))
+                .with_hint(format!("the names are in `{}`", file.display()))
+        })?;
+    }
 
     let mut importer = Importer {
         planner: Planner::new(workspace, Some(fetcher)),
