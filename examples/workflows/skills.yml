@@ -1,4 +1,4 @@
-# For a repository of skills: copy this to .github/workflows/, set the repository variable
+# For a repository with its skills in skills/: copy this to .github/workflows/, set the repository variable
 # SAVOIR_GIT to the git URL of savoir, and let Pages deploy from GitHub Actions.
 name: Skills
 

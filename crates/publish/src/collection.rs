@@ -17,6 +17,8 @@ pub struct Collection {
     pub skills: Vec<Listed>,
     /// A skill that cannot load has an error. Any lesser fault is a warning.
     pub reports: Vec<Report>,
+    /// The folders of the skills that are not published, because they are under a hidden one.
+    pub left_out: Vec<String>,
     pub(crate) root: PathBuf,
     pub(crate) shareable: Shareable,
 }
@@ -36,10 +38,11 @@ impl Collection {
     pub fn read(root: &Path) -> Result<Self> {
         let (shareable, mut folders) = (Shareable::default(), walk::skills(&[root.into()])?);
         let relative = |folder: &Path| files::slashed(folder.strip_prefix(root).unwrap_or(folder));
-        // What a repository has installed for its own agentsis not what it offers.
+        // What a repository has installed for its own agents is not what it offers.
         let is_own = |folder: &PathBuf| !relative(folder).starts_with('.');
+        let mut left_out = Vec::new();
         if folders.iter().any(is_own) {
-            folders.retain(is_own);
+            left_out.extend(folders.extract_if(.., |it| !is_own(it)).map(|it| relative(&it)));
         }
         let is_root_hidden = shareable.hides(root);
         folders.retain(|it| is_root_hidden || !shareable.hides(it));
@@ -70,7 +73,7 @@ impl Collection {
         }
         skills.sort_by(|a, b| a.name.cmp(&b.name));
         pack::check_distinct(skills.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
-        Ok(Self { skills, reports, root: root.into(), shareable })
+        Ok(Self { skills, reports, left_out, root: root.into(), shareable })
     }
 
     /// Refuses a skill that cannot load and, when `strict`, one with any fault.

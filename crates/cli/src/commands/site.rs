@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use savoir_check::walk;
 use savoir_publish::site::{self, Options};
 use savoir_publish::{Collection, Words, readme};
-use savoir_skill::text::count;
+use savoir_skill::text::{count, some_of};
 use savoir_system::{Error, Result};
 use serde_json::json;
 
@@ -47,6 +47,12 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let collection = Collection::read(&args.path)?;
     findings::tell(&collection.reports);
     collection.check(args.strict)?;
+    if !collection.left_out.is_empty() {
+        ui::message(format!(
+            "left out, as the repository's own tools: {}",
+            some_of(&collection.left_out)
+        ));
+    }
     let words = Words::of(&args.lang);
     let edit = args.readme.then(|| readme::plan(&collection, &words)).transpose()?.flatten();
     if let Some(out) = &args.out {

@@ -170,3 +170,14 @@ fn each_limit_of_the_standard_stops_the_zip_one_past_it() {
     sandbox.run(&["lint", "--fix"]);
     sandbox.ok(&["pack"]).prints("dist/pdf-tool.zip");
 }
+
+#[test]
+fn a_site_says_what_it_leaves_out_and_what_cannot_be_uploaded() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(".agents/skills/tool", "Helps the authors.");
+    sandbox.skill("skills/plain", "Drafts invoices.");
+    sandbox.skill("skills/manual", "Deploys.\ndisable-model-invocation: true");
+    sandbox.ok(&["site", "--out", "out"]).says("left out").says(".agents/skills/tool");
+    assert!(sandbox.read("out/skills/plain/index.html").contains("upload the zip"));
+    assert!(sandbox.read("out/skills/manual/index.html").contains("may refuse this zip"));
+}
