@@ -34,7 +34,7 @@ pub struct Git {
 }
 
 /// One line of `git ls-tree`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct TreeEntry {
     pub path: String,
     pub mode: u32,

@@ -14,9 +14,10 @@ use crate::markdown::is_markdown;
 use crate::pattern;
 
 /// Words that turn an instruction round, or change its force.
-const DECISIVE: &str = "not no never always must should may only except without before after t ne n pas jamais toujours doit dois peut seulement sauf sans avant apres";
-/// So many words, added or removed together, are an instruction.
+const DECISIVE: &str = "not no never always must should may only except without before after above below t ne n pas jamais toujours doit dois peut seulement sauf sans avant apres dessus dessous";
+/// So many words, added or removed together, are an instruction. In a new item of a list, fewer are.
 const INSTRUCTION_WORDS: usize = 4;
+const ITEM_WORDS: usize = 2;
 /// Words quoted on each side of a change.
 const NEIGHBOURS: usize = 2;
 
@@ -103,7 +104,7 @@ struct Prose {
 impl Prose {
     fn of(page: &str) -> Self {
         let text = pattern!(r"(?m)(\])\([^)\n]*\)|https?://[^ \n]+|^ *[0-9]+[.)] ")
-            .replace_all(page, "$1 ");
+            .replace_all(page, "$1");
         // A minus sign is kept apart from hyphens and bullets.
         let text = pattern!(r" -([0-9])").replace_all(&text, " −$1").into_owned();
         let found = pattern!(r"[\w<>=+%€$£¥~@−--_]+").find_iter(&text);
@@ -116,11 +117,12 @@ impl Prose {
         let end = self.spans.len().min(words.end + NEIGHBOURS);
         let spans = &self.spans[words.start.saturating_sub(NEIGHBOURS)..end];
         let text = spans.first().zip(spans.last()).map_or("", |(a, z)| &self.text[a.start..z.end]);
-        format!("\"{}\"", shorten(&one_line(text), 60))
+        format!("\"{}\"", shorten(&one_line(&text.replace(['[', ']'], "")), 60))
     }
 }
 
 fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
+    let items = [old, new].map(|it| pattern!(r"(?m)^ *(?:[-*]|[0-9]+[.)]) ").find_iter(it).count());
     let [before, after] = [old, new].map(Prose::of);
     let [old, new] =
         [&before, &after].map(|it| Vec::from_iter(it.words.iter().map(String::as_str)));
@@ -133,8 +135,10 @@ fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
     });
     // In a rewritten sentence, words leave in one place and arrive in another.
     let is_one_way = removed.min(added) * 3 < removed.max(added);
+    let least = if items[0] == items[1] { INSTRUCTION_WORDS } else { ITEM_WORDS };
+    let instruction = is_one_way.then_some(least);
     let judged = changes
-        .map(|edit| (judge(&old[edit.old_range()], &new[edit.new_range()], is_one_way), edit));
+        .map(|edit| (judge(&old[edit.old_range()], &new[edit.new_range()], instruction), edit));
     let Some(((verdict, what), edit)) =
         judged.min_by_key(|((verdict, _), _)| std::cmp::Reverse(*verdict))
     else {
@@ -147,7 +151,8 @@ fn changed_prose(path: &str, old: &str, new: &str) -> Reason {
     (verdict, format!("in `{path}`, {what}: {before} → {after}"))
 }
 
-fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> (Verdict, &'static str) {
+/// `instruction` is how many words make one, if any can have been added or removed.
+fn judge(old: &[&str], new: &[&str], instruction: Option<usize>) -> (Verdict, &'static str) {
     let decisive = |words: &[&str]| {
         words
             .iter()
@@ -158,33 +163,34 @@ fn judge(old: &[&str], new: &[&str], is_one_way: bool) -> (Verdict, &'static str
             .collect::<Vec<_>>()
     };
     let is_typo = |(a, b): (&&str, &&str)| {
-        let is_negated = |long: &str, short: &str| {
-            ["un", "in", "im", "de"].iter().any(|it| long.strip_prefix(it) == Some(short))
-        };
-        let is_shuffled = a.len() == b.len() && a.chars().all(|c| b.contains(c));
-        let allowed = match a.len().max(b.len()) {
-            0..4 => usize::from(is_shuffled),
-            4..8 => 1,
-            _ => 2,
-        };
-        a.len() < 64
-            && strsim::osa_distance(a, b) <= allowed
-            && !is_negated(a, b)
-            && !is_negated(b, a)
-            && a.chars().chain(b.chars()).all(char::is_alphabetic)
+        a == b || is_misspelling(a, b) && (decisive(&[a]).is_empty() || decisive(&[b]).is_empty())
     };
     if old.concat() == new.concat() || (old.len() == new.len() && old.iter().zip(new).all(is_typo))
     {
         (Verdict::Correction, "a typo is fixed")
-    } else if is_one_way && new.len() >= old.len() + INSTRUCTION_WORDS {
+    } else if instruction.is_some_and(|it| new.len() >= old.len() + it) {
         (Verdict::Evolution, "an instruction is added")
-    } else if is_one_way && old.len() >= new.len() + INSTRUCTION_WORDS {
+    } else if instruction.is_some_and(|it| old.len() >= new.len() + it) {
         (Verdict::Evolution, "an instruction is removed")
     } else if decisive(old) != decisive(new) {
         (Verdict::Evolution, "an instruction is changed")
     } else {
         (Verdict::Either, "the wording changed")
     }
+}
+
+/// One slip, or doubled letters. Two slips are often another word: "increase" and "decrease".
+fn is_misspelling(a: &str, b: &str) -> bool {
+    let undoubled = |word: &str| {
+        let mut letters: Vec<char> = word.chars().collect();
+        letters.dedup();
+        letters
+    };
+    let is_shuffled = a.len() == b.len() && a.chars().all(|c| b.contains(c));
+    (is_shuffled || a.len().max(b.len()) >= 4)
+        && a.len() < 64
+        && a.chars().chain(b.chars()).all(char::is_alphabetic)
+        && (strsim::osa_distance(a, b) <= 1 || undoubled(a) == undoubled(b))
 }
 
 #[cfg(test)]
@@ -207,8 +213,21 @@ mod tests {
             ("then send", "then never send", Evolution),
             ("2. ", "2. Ask for the order number.\n3. ", Evolution),
             (", then send the invoice to the client", "", Evolution),
+            ("client.", "client.\n3. File it.", Evolution),
         ] {
             assert_eq!(changed_prose("a", old, &old.replace(from, to)).0, verdict, "{to}");
+        }
+    }
+
+    #[test]
+    fn a_near_word_is_not_always_a_typo() {
+        for (old, new, verdict) in [
+            ("acomodate", "accommodate", Correction),
+            ("majuscules", "minuscules", Either),
+            ("increase", "decrease", Either),
+            ("au-dessus", "au-dessous", Evolution),
+        ] {
+            assert_eq!(changed_prose("a", old, new).0, verdict, "{new}");
         }
     }
 

@@ -30,16 +30,20 @@ pub struct Comparison {
     pub change: Option<(Verdict, String)>,
 }
 
-/// The commit that `revision` stands for; without one, the last commit if there is any.
+/// The commit at which this branch left `revision`; without one, the last commit if there is any.
 pub fn base(folder: &Path, revision: Option<&str>) -> Result<Option<String>> {
     let (git, hint) = (
         Git::at(folder),
         "name a commit, a branch or a tag of the skill's repository; in CI, fetch its history",
     );
     match revision {
-        Some(revision) => git.commit(revision).map(Some).map_err(|error| {
-            Error::invalid(format!("cannot find `{revision}`: {error}")).with_hint(hint)
-        }),
+        Some(revision) => {
+            let commit = git.commit(revision).map_err(|error| {
+                Error::invalid(format!("cannot find `{revision}`: {error}")).with_hint(hint)
+            })?;
+            // A shallow clone may hold both commits and no common one.
+            Ok(Some(git.text(&["merge-base", &commit, "HEAD"]).unwrap_or(commit)))
+        }
         None => Ok(git.commit("HEAD").ok()),
     }
 }
@@ -60,7 +64,10 @@ pub fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Compar
     let mut comparisons = Vec::new();
     for skills in repositories.values() {
         let commit = base(&skills[0].1, revision)?;
-        let old = Revision::list(skills.iter().map(|(_, real)| &**real), commit.as_deref())?;
+        let old = Revision::list(
+            &Vec::from_iter(skills.iter().map(|(_, real)| &**real)),
+            commit.as_deref(),
+        )?;
         let compare_batch = |batch: &[(&Path, PathBuf)]| {
             let trees = old.read(batch.iter().map(|(_, real)| &**real), &shareable)?;
             let compare = |((folder, real), then): (&(&Path, PathBuf), Tree)| {

@@ -1,17 +1,19 @@
 //! The files that some skills of one repository had at a commit. Every folder here is a real path.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use savoir_skill::SKILL_FILE;
 use savoir_skill::files::slashed;
 use savoir_skill::tree::{File, Tree};
 use savoir_system::Result;
-use savoir_system::git::{Git, TreeEntry};
+use savoir_system::git::{self, Git, TreeEntry};
 
 use crate::shareable::Shareable;
 
 pub(super) struct Revision {
-    /// The nearest folder that holds all the skills.
+    /// A folder that holds all the skills.
     top: PathBuf,
     entries: BTreeMap<PathBuf, TreeEntry>,
 }
@@ -23,15 +25,44 @@ fn is_link(entry: &TreeEntry) -> bool {
 
 impl Revision {
     /// Without a commit, it has no files.
-    pub(super) fn list<'a>(
-        folders: impl Iterator<Item = &'a Path>,
-        commit: Option<&str>,
-    ) -> Result<Self> {
+    pub(super) fn list(folders: &[&Path], commit: Option<&str>) -> Result<Self> {
         let top = folders
-            .reduce(|top, it| top.ancestors().find(|top| it.starts_with(top)).unwrap_or(top));
-        let top = top.map(PathBuf::from).unwrap_or_default();
-        let entries = commit.map(|it| Git::at(&top).files(it)).transpose()?.unwrap_or_default();
-        Ok(Self { entries: entries.into_iter().map(|it| (top.join(&it.path), it)).collect(), top })
+            .iter()
+            .copied()
+            .reduce(|top, it| top.ancestors().find(|top| it.starts_with(top)).unwrap_or(top))
+            .unwrap_or(Path::new(""));
+        let near = Self::of(top, commit)?;
+        let new: Vec<&Path> = folders.iter().copied().filter(|it| !near.has_skill(it)).collect();
+        let Some(root) = git::root(top).filter(|_| !new.is_empty()) else { return Ok(near) };
+        let mut whole = Self::of(root, commit)?;
+        whole.follow_moves(&new);
+        Ok(whole)
+    }
+
+    fn of(top: &Path, commit: Option<&str>) -> Result<Self> {
+        let entries = commit.map(|it| Git::at(top).files(it)).transpose()?.unwrap_or_default();
+        Ok(Self {
+            entries: entries.into_iter().map(|it| (top.join(&it.path), it)).collect(),
+            top: top.into(),
+        })
+    }
+
+    fn has_skill(&self, folder: &Path) -> bool {
+        self.entries.contains_key(&folder.join(SKILL_FILE))
+    }
+
+    /// Gives each new folder the files of a skill that had its name, and is gone.
+    fn follow_moves(&mut self, new: &[&Path]) {
+        let gone = self.entries.keys().filter(|it| it.ends_with(SKILL_FILE) && !it.exists());
+        let mut gone: HashMap<OsString, PathBuf> = gone
+            .filter_map(|file| Some((file.parent()?.file_name()?.into(), file.parent()?.into())))
+            .collect();
+        for folder in new {
+            let Some(old) = folder.file_name().and_then(|name| gone.remove(name)) else { continue };
+            let moved: Vec<_> =
+                self.below(&old).map(|(path, it)| (folder.join(path), it.clone())).collect();
+            self.entries.extend(moved);
+        }
     }
 
     fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (String, &'a TreeEntry)> {
