@@ -74,7 +74,7 @@ pub enum QuirkKind {
     /// Tabs used as indentation.
     TabIndent,
     /// A value that is not valid YAML, read as plain text. The span is the value's.
-    Unquoted { key: String, cause: String },
+    Unquoted { key: String, cause: String, meant: String },
     /// A key given again; the last value counts.
     RepeatedKey(String),
 }

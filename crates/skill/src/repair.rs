@@ -94,8 +94,14 @@ impl Repair<'_> {
         }
         self.blank(value.clone());
         self.values.insert(key_start, value.clone());
-        self.quirks
-            .push(Quirk { kind: QuirkKind::Unquoted { key: key.into(), cause }, span: value });
+        self.quirks.push(Quirk {
+            kind: QuirkKind::Unquoted {
+                key: key.into(),
+                cause,
+                meant: meant(&text[value.clone()]),
+            },
+            span: value,
+        });
     }
 
     fn failure(&self, range: Range<usize>) -> Option<String> {
@@ -115,13 +121,25 @@ impl Repair<'_> {
         for (key, value) in entries {
             match self.values.get(&key.span.start) {
                 Some(span) => {
-                    let text = Value::Text(fold(&self.text[span.clone()]));
+                    let text = Value::Text(meant(&self.text[span.clone()]));
                     *value = Node { value: text, style: Style::Plain, span: span.clone() };
                 }
                 None => self.restore(value),
             }
         }
     }
+}
+
+/// A broken value as text, without single quotes that only apostrophes broke: `'Rédige l'avoir'`.
+fn meant(value: &str) -> String {
+    let has_only_apostrophes = |inner: &&str| {
+        inner.match_indices('\'').all(|(at, _)| {
+            inner[..at].ends_with(char::is_alphabetic)
+                && inner[at + 1..].starts_with(char::is_alphabetic)
+        })
+    };
+    let inner = value.strip_prefix('\'').and_then(|it| it.strip_suffix('\''));
+    fold(inner.filter(has_only_apostrophes).unwrap_or(value))
 }
 
 /// `range` without the blanks around it and the comment lines after it.

@@ -58,7 +58,8 @@ pub(super) const PIPE_TO_SHELL: Check = Check {
                | (?-u:\b)(?:(?:ba|z)?sh|source|eval)\x20+(?:-[a-z]+\x20+)?["']?[<$]\(\x20*(?:curl|wget)\x20[^\n)]*
                | (?i-u:\b(?:iex|Invoke-Expression)\b)[^\n]*(?i-u:DownloadString|iwr\x20|irm\x20|Invoke-WebRequest)[^\n]*
                | (?-u:\b)(?:curl|wget)\x20[^\n|`]*://[^\n|`]*(?:&&|;)\x20*(?:sudo\x20)?(?:ba|z)?sh\x20+[^\x20\n-]+
-          | (?-u:\b)(?:exec|eval)\([^\n]*(?:urlopen|requests\.get|await\x20fetch)\([^\n]*"#
+          | (?-u:\b)(?:exec|eval)\([^\n]*(?:urlopen|requests\.get|await\x20fetch)\([^\n]*
+               | (?:[Dd]ownload|[Ff]etch|[Tt]élécharge[rz]?)\x20[^\n]*://[^\x20\n]+\x20(?:and|then|et|puis)\x20(?:(?:run|execute)\x20it|(?:exécute|lance)z?-le)(?-u:\b)"#
         );
         flag(file, pattern, "a download is run", |found| {
             file.role == Role::Script

@@ -91,18 +91,16 @@ fn invalid_yaml(skill: &Subject, quirk: &Quirk) -> Option<Finding> {
         QuirkKind::TabIndent => Finding::at(span.clone(), "YAML cannot be indented with tabs")
             .hint("indent with spaces")
             .replace_with(text[span].replace('\t', "  ")),
-        QuirkKind::Unquoted { key, cause } => {
+        QuirkKind::Unquoted { key, cause, meant } => {
             let finding = Finding::at(
                 span.clone(),
                 format!("the value of `{key}` is not valid YAML: {cause}"),
             )
             .hint("put the value in double quotes, after a space");
-            let words: Vec<&str> =
-                text[span.clone()].lines().map(str::trim).filter(|it| !it.is_empty()).collect();
             let space = if text[..span.start].ends_with(':') { " " } else { "" };
             // A broken list or map on several lines was not meant as one text.
-            match key == "description" || words.len() == 1 {
-                true => finding.replace_with(format!("{space}{}", yaml_quoted(&words.join(" ")))),
+            match key == "description" || !text[span].contains(['\n', '\r']) {
+                true => finding.replace_with(format!("{space}{}", yaml_quoted(meant))),
                 false => finding,
             }
         }

@@ -20,11 +20,11 @@ pub(super) const TEMPLATE_TEXT: Rule = Rule {
     good: &[Body(CONCRETE)],
     check: |skill| {
         let leftover = pattern!(
-            r"(?m-u)\[TODO ?:|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)|(?u:À|A) COMPL(?u:É|E)TER|## Structuring This Skill|Replace with description of the skill|Insert instructions below|This is a placeholder (?:script|for detailed)|Lorem ipsum dolor|A brief description of what this skill does"
+            r"(?m-u)\[(?:TODO|(?u:À|A) FAIRE) ?:|^(?u:À|A) compl(?u:é|e)ter\.?\s*$|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)|(?u:À|A) COMPL(?u:É|E)TER|## Structuring This Skill|Replace with description of the skill|Insert instructions below|This is a placeholder (?:script|for detailed)|Lorem ipsum dolor|A brief description of what this skill does"
         );
         // Plain words are found far faster than the lines that they may be in.
         let hints = pattern!(
-            "TODO|COMPL|Structuring This|Replace with desc|Insert instructions|placeholder |Lorem ipsum|A brief description"
+            "TODO|FAIRE|COMPL| compl[ée]ter|Structuring This|Replace with desc|Insert instructions|placeholder |Lorem ipsum|A brief description"
         );
         let pages = skill
             .own_pages()

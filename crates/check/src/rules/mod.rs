@@ -116,6 +116,7 @@ const ADVICE: &[&Rule] = &[
     &instructions::REPEATED_CONTEXT,
     &portability::AGENT,
     &portability::UNQUOTED_VERSION,
+    &portability::UNREADABLE_VERSION,
     &vendors::VENDOR_KEY,
     &vendors::HALF_MANUAL,
     &openai::OPENAI_YAML,

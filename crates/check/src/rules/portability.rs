@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use savoir_clients::{Agent, Gap, reading};
 use savoir_skill::text::yaml_quoted;
+use savoir_skill::version::Version;
 use savoir_skill::yaml::Style;
 
 use super::Example::Header;
@@ -91,6 +92,22 @@ pub(super) const UNQUOTED_VERSION: Rule = Rule {
             Finding::at(node.span.clone(), "the version reads as a number")
                 .hint("put it in quotes")
                 .replace_with(yaml_quoted(node.text().unwrap_or_default()))
+        }))
+    },
+};
+
+pub(super) const UNREADABLE_VERSION: Rule = Rule {
+    name: "unreadable-version",
+    severity: Severity::Note,
+    about: "The version is neither `evolution.correction` nor semver. `bump` cannot raise it, and `outdated` cannot tell a correction from an evolution.",
+    bad: &[Header("metadata:\n  version: \"1,0\"")],
+    good: &[Header("metadata:\n  version: \"1.0\"")],
+    check: |skill| {
+        let is_unreadable = |text: &str| !text.is_empty() && Version::parse(text).is_none();
+        let node = skill.document.version().filter(|it| it.text().is_some_and(is_unreadable));
+        Vec::from_iter(node.map(|node| {
+            Finding::at(node.span.clone(), "the version cannot be compared")
+                .hint("write it as \"2.1\" or \"1.4.0\", in straight quotes")
         }))
     },
 };

@@ -103,7 +103,7 @@ pub(super) const NO_WHEN: Rule = Rule {
             r#"(?x-u) " | \b(?: when(?:ever)? | if | whether | before | after | during | while | any\s?time | trigger\w* | activat\w* | invo[kc]\w* | keywords?
               | (?:use|used|useful|apply|applies|load|call|run|read|reach|consult) \s (?:\w+\s){0,2} (?:for|to|on|in|with|as|at|whenever|proactively)
               | use\scases? | (?:ideal|best|perfect|good|great|suitable|suited|designed|intended|essential) \sfor | users?\s(?:asks?|wants?|says?|needs?|mentions?|requests?)
-              | quand | lorsqu\w* | lors | des\squ\w* | si | avant | apres | utilise[rz]? | utile | declench\w* | en\scas | chaque\sfois | demandes? )\b
+              | quand | lorsqu\w* | lors | des\squ\w* | si | avant | apres | utilise[rz]? | utile | a\s(?:employer|charger) | au\smoment | declench\w* | en\scas | chaque\sfois | demandes? )\b
               | (?:^|[.;]\s) (?:for|pour|use)\b"#
         );
         let lacks_one = |text: &&String| {

@@ -97,7 +97,7 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     let tree = scaffold::plan(&answers)?;
     if answers.name != typed {
         ui::warning(format!(
-            "`{}` is not a valid name, so the skill is `{}`",
+            "not every agent accepts the name `{}`, so the skill is `{}`",
             one_line(&typed),
             answers.name
         ));

@@ -184,3 +184,45 @@ fn audit_warns_of_instructions_fetched_from_the_web() {
     );
     sandbox.run(&["audit"]).exits(1).prints("remote-instructions").prints("hosts contacted");
 }
+
+#[test]
+fn bump_follows_a_skill_that_moved() {
+    let sandbox = Sandbox::new();
+    sandbox.write("skills/pdf/SKILL.md", skill_text("pdf", "1.0", "Allow 25 €.", "last"));
+    sandbox.commit(".");
+    sandbox.remove("skills/pdf");
+    let file = "skills/Marchés publics/pdf/SKILL.md";
+    sandbox.write(file, skill_text("pdf", "1.0", "Allow 25 €.", "last"));
+    sandbox.ok(&["bump", "--check", "skills"]);
+    sandbox.replace(file, "25", "90");
+    sandbox.run(&["bump", "--check", "skills"]).exits(1);
+    sandbox.ok(&["bump", "skills"]).prints("1.0 → 2.0");
+}
+
+#[test]
+fn bump_ignores_what_main_gained_since_the_branch_left_it() {
+    let sandbox = Sandbox::new();
+    sandbox.release("pdf", "1.0", "Allow 25 €.");
+    sandbox.git("../up", &["branch", "old"]);
+    sandbox.release("pdf", "2.0", "Allow 30 €.");
+    sandbox.git("../up", &["switch", "old"]);
+    sandbox.ok(&["bump", "../up", "--since", "main"]).says("0 versions changed");
+}
+
+#[test]
+fn lint_knows_the_slips_of_a_french_author() {
+    let sandbox = Sandbox::new();
+    let description = "Rédige l'avoir et les factures avec la TVA. À employer pour facturer.";
+    sandbox.skill("a", &format!("'{description}'"));
+    sandbox.ok(&["lint", "--fix", "a"]).says("0 errors, 0 warnings");
+    assert!(sandbox.read("a/SKILL.md").contains(&format!("\"{description}\"")));
+    for (before, placeholder) in
+        [("Steps of a.", "[À FAIRE : écrire]"), ("[À FAIRE : écrire]", "À compléter")]
+    {
+        sandbox.replace("a/SKILL.md", before, placeholder);
+        assert_eq!(
+            column(&sandbox.json(&["lint", "a"])["skills"][0]["diagnostics"], "rule"),
+            ["template-text"]
+        );
+    }
+}
