@@ -96,9 +96,16 @@ fn a_skill_asked_for_in_plain_words_fires() {
     }
     let request = "Drafts invoices for clients";
     assert_eq!(ranked(request)["fire"], json!(["invoices"]));
-    for refusal in ["Don't use the invoices skill", "Sans la compétence invoices"] {
-        let request = format!("{refusal}. {request}");
-        assert_eq!(sandbox.json(&["match", "--skills-dir", "s", &request])["fire"], json!([]));
+    for (opening, fires) in [
+        ("Don't use the invoices skill.", false),
+        ("Sans la compétence invoices,", false),
+        ("There is no need to use the tidy skill or the invoices skill.", false),
+        ("Use the invoices skill. No, do not use the invoices skill.", false),
+        ("Without the tidy skill, invoices:", true),
+        ("Stop and use the invoices skill.", true),
+    ] {
+        let ranked = sandbox.json(&["match", "--skills-dir", "s", &format!("{opening} {request}")]);
+        assert_eq!(ranked["fire"], json!(Vec::from_iter(fires.then_some("invoices"))), "{opening}");
     }
 }
 

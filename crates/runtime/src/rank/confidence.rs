@@ -43,8 +43,6 @@ pub(super) struct Verdict {
 pub(super) fn estimate(query: &Query<'_>, matches: &[Match<'_>]) -> Verdict {
     if query.naming.asked.is_some() {
         return Verdict { confidence: 1.0, fires: true, relevant: true };
-    } else if matches.first().is_some_and(|it| query.naming.refused.contains(&it.skill.name())) {
-        return Verdict::default();
     }
     let Some((regression, signals)) = measure(query, matches) else { return Verdict::default() };
     let chance = |column| {
@@ -56,8 +54,8 @@ pub(super) fn estimate(query: &Query<'_>, matches: &[Match<'_>]) -> Verdict {
             signals.iter().zip(weights).map(|((_, signal), weight)| signal * weight).sum();
         1.0 / (1.0 + (-odds).exp())
     };
-    let is_vetoed =
-        signals.iter().any(|(name, signal)| *name == "excluded" && *signal >= VETO_FROM);
+    let is_vetoed = query.naming.refused.contains(&matches[0].skill.name())
+        || signals.iter().any(|(name, signal)| *name == "excluded" && *signal >= VETO_FROM);
     let fire_from = regression.fire_from[usize::from(query.is_french)];
     let confidence = chance(0) * if is_vetoed { fire_from / 2.0 } else { 1.0 };
     let fires = confidence >= fire_from;
