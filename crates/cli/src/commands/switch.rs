@@ -106,5 +106,7 @@ fn edits_for(machine: &Machine, skill: Skill<'_>, enabled: bool) -> Result<Vec<E
 fn edits_for_gone(machine: &Machine, name: &str) -> Result<Vec<Edit>> {
     let by_name = |agent| switching::plan_for_name(agent, machine, name, true).ok().flatten();
     let own = plan_forgetting(&machine.locations, name)?;
-    Ok(own.into_iter().chain(machine.present().into_iter().filter_map(by_name)).collect())
+    // Without a rule left, the agents' switches are for a skill of another project, or the user's own.
+    let agents = if own.is_empty() { Vec::new() } else { machine.present() };
+    Ok(own.into_iter().chain(agents.into_iter().filter_map(by_name)).collect())
 }

@@ -74,6 +74,8 @@ fn enable_clears_the_switches_of_a_skill_that_is_gone() {
     files.iter().for_each(|(path, text)| sandbox.write(path, text));
     sandbox.skill(".agents/skills/pdf", "Reads PDF files.");
     sandbox.ok(&["disable", "pdf"]);
+    sandbox.skill("elsewhere/other", "Another.");
+    sandbox.run(&["enable", "pdf", "--skills-dir", "elsewhere"]).exits(2);
     sandbox.remove(".agents");
     sandbox.ok(&["enable", "pdf"]);
     for path in ["~/.config/savoir/config.toml", files[0].0, files[1].0] {

@@ -42,7 +42,7 @@ pub fn plan_switch(locations: &Locations, skill: Skill<'_>, enabled: bool) -> Re
 pub fn plan_forgetting(locations: &Locations, name: &str) -> Result<Vec<Edit>> {
     let is_left = |rule: &&Rule| match &rule.target {
         Target::Name(it) => it == name,
-        Target::Folder(folder) => folder.ends_with(name) && !folder.exists(),
+        Target::Folder(folder) => folder.file_name() == Some(name.as_ref()) && !folder.exists(),
     };
     let mut edits = Vec::new();
     for owner in [Owner::Savoir, Owner::Codex] {
