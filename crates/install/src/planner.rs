@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
         let spots = Spot::all(workspace, name, &locked)?;
         let operations_before = self.plan.operations.len();
         let was_copied = known.first().is_some_and(|it| it.placement.copy);
-        let (mut merged, mut is_kept) = (false, false);
+        let (mut merged, mut is_kept, mut has_edits) = (false, false, false);
         for (rank, spot) in
             spots.iter().enumerate().filter(|(_, spot)| !spot.is_right(&locked, was_copied))
         {
@@ -78,6 +78,7 @@ impl<'a> Planner<'a> {
                 && (workspace.store.has(hash) || tree.as_ref().is_some_and(|it| merge::is_checkout_of(it, found))));
             let is_ours =
                 is_unedited || spot.is_ours(&[&known[..], &[&locked]].concat(), workspace);
+            has_edits |= !is_ours && on_edit != OnEdit::Backup;
             let (content, disposable) = match (on_edit, &spot.found, known.first(), &tree) {
                 _ if is_ours => (fresh, spot.found.mark()),
                 (OnEdit::Backup, ..) => {
@@ -118,7 +119,7 @@ impl<'a> Planner<'a> {
             };
             self.plan.operations.push(Operation { place: spot.place.clone(), content, disposable });
         }
-        if (is_kept || merged) && spots.iter().skip(1).any(|it| it.is_other_copy_than(&spots[0])) {
+        if has_edits && spots.iter().skip(1).any(|it| it.is_other_copy_than(&spots[0])) {
             self.plan.warnings.push(format!(
                 "the copies of `{name}` differ, so they count as two skills: make the same edit in each"
             ));
@@ -200,7 +201,7 @@ impl<'a> Planner<'a> {
     }
 
     fn merge(
-        &self,
+        &mut self,
         name: &str,
         base: &Locked,
         [ours, theirs]: [&Tree; 2],
@@ -227,12 +228,23 @@ impl<'a> Planner<'a> {
                 file.kind = if file.kind == Kind::Plain { Kind::Executable } else { file.kind }
             });
         }
-        merge::merge(&base, &ours, theirs, on_edit == OnEdit::Prefer).map_err(|files| {
-            refuse(
-                format!("your edits conflict with the new version in `{}`", files.join("`, `")),
+        let conflicts = match merge::merge(&base, &ours, theirs, false) {
+            Ok(merged) => return Ok(merged),
+            Err(files) => {
+                format!("your edits conflict with the new version in `{}`", files.join("`, `"))
+            }
+        };
+        let Ok(settled) = merge::merge(&base, &ours, theirs, true) else {
+            return Err(refuse(conflicts, ""));
+        };
+        if on_edit != OnEdit::Prefer {
+            return Err(refuse(
+                conflicts,
                 "`--diff --dry-run --keep-mine` shows the new lines; `--keep-mine` takes all but those that conflict. ",
-            )
-        })
+            ));
+        }
+        self.plan.warnings.push(format!("`{name}`: {conflicts}, and your side is kept"));
+        Ok(settled)
     }
 
     /// Removes what savoir put in these spots, and nothing else.

@@ -126,15 +126,15 @@ pub fn plan(
             _ => {}
         }
         // Whichever side wins a conflict, edits that merge are carried over.
+        let on_edit =
+            if on_conflict == OnConflict::KeepMine { OnEdit::Prefer } else { OnEdit::Merge };
         let operations = planner.plan.operations.len();
-        if let Err(error) = planner.install(name, latest.clone(), tree.clone(), OnEdit::Merge) {
-            planner.plan.operations.truncate(operations);
-            let on_edit = match on_conflict {
-                OnConflict::Refuse => return Err(error),
-                OnConflict::KeepMine => OnEdit::Prefer,
-                OnConflict::TakeTheirs => OnEdit::Backup,
-            };
-            planner.install(name, latest, tree, on_edit)?;
+        match planner.install(name, latest.clone(), tree.clone(), on_edit) {
+            Err(_) if on_conflict == OnConflict::TakeTheirs => {
+                planner.plan.operations.truncate(operations);
+                planner.install(name, latest, tree, OnEdit::Backup)?;
+            }
+            planned => planned?,
         }
     }
     errors.dedup();

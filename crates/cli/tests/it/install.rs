@@ -287,7 +287,7 @@ fn keep_mine_settles_a_conflict_and_takes_the_other_changes() {
     sandbox.release("pdf", "3.0", "their way");
     sandbox.run(&["update"]).exits(1).says("--keep-mine");
     sandbox.ok(&["update", "--diff", "--dry-run", "--keep-mine"]).prints("+their way");
-    sandbox.ok(&["update", "--keep-mine"]);
+    sandbox.ok(&["update", "--keep-mine"]).says("`SKILL.md`, `notes.md`, and your side is kept");
     assert_eq!(sandbox.read(PDF), skill_text("pdf", "3.0", mine, "last"));
     assert_eq!(sandbox.read(".agents/skills/pdf/notes.md"), "my notes");
     sandbox.ok(&["update"]).says("nothing to change");
@@ -308,8 +308,11 @@ fn an_edited_skill_becomes_the_projects_own_when_its_entry_goes() {
 fn an_edit_to_one_of_two_copies_is_pointed_out() {
     let sandbox = Sandbox::new();
     sandbox.ok(&["add", &sandbox.upstream(), "-s", "pdf", "-a", "claude-code", "--copy"]);
-    sandbox.replace(PDF, "last", "mine");
-    sandbox.ok(&["sync"]).says("the copies of `pdf` differ");
+    for copy in [PDF, ".claude/skills/pdf/SKILL.md"] {
+        sandbox.replace(copy, "last", "mine");
+        sandbox.ok(&["sync"]).says("the copies of `pdf` differ");
+        sandbox.replace(copy, "mine", "last");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod hash;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::iter::zip;
 use std::path::Path;
 use std::sync::Arc;
@@ -74,14 +74,13 @@ pub fn plan(
     let mut recorded: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
         Error::invalid(format!("`{}`: {error}", file.display())).with_hint("correct the file")
     })?;
-    for name in excluded {
-        let key =
-            recorded.skills.keys().find(|it| *it == name || default_name(it) == *name).cloned();
-        key.and_then(|key| recorded.skills.remove(&key)).ok_or_else(|| {
-            Error::invalid(format!("there is no skill named `{name}` to exclude"))
-                .with_hint(format!("the names are in `{}`", file.display()))
-        })?;
+    let known: HashSet<String> = recorded.skills.keys().map(|it| default_name(it)).collect();
+    if let Some(name) = excluded.iter().find(|it| !known.contains(&default_name(it))) {
+        return Err(Error::invalid(format!("there is no skill named `{name}` to exclude"))
+            .with_hint(format!("the names are in `{}`", file.display())));
     }
+    let excluded: HashSet<String> = excluded.iter().map(|it| default_name(it)).collect();
+    recorded.skills.retain(|name, _| !excluded.contains(&default_name(name)));
 
     let mut importer = Importer {
         planner: Planner::new(workspace, Some(fetcher)),
