@@ -33,23 +33,7 @@ pub fn prepare<T: Send>(
     let unfinished =
         lint::Options { select: vec!["template-text".into()], ..lint::Options::default() };
     let prepare = |folder: &PathBuf| {
-        let mut report = validate(folder);
-        report.diagnostics.retain(|it| {
-            it.rule != "unknown-key" || !(strip_vendor_keys || purpose == Purpose::Plugin)
-        });
-        for diagnostic in &mut report.diagnostics {
-            match (diagnostic.rule, purpose) {
-                ("unknown-key", _) => {
-                    diagnostic.hint =
-                        Some("`--strip-vendor-keys` leaves it out of the packed copy".into())
-                }
-                ("file-name", _) => diagnostic.severity = Severity::Error,
-                ("angle-brackets", Purpose::Upload(to)) if upload::refuses_tags(to) => {
-                    diagnostic.severity = Severity::Error
-                }
-                _ => {}
-            }
-        }
+        let mut report = validated(folder, purpose, strip_vendor_keys);
         if report.count(Severity::Error) > 0 {
             return Ok((None, report));
         }
@@ -91,6 +75,34 @@ pub fn prepare<T: Send>(
         .filter_map(|(it, folder)| Some((it.as_ref()?.0.as_str(), &**folder)));
     check_distinct(named)?;
     Ok((packages.into_iter().flatten().map(|(_, kept)| kept).collect(), reports))
+}
+
+/// What `validate` finds, with the severities that `purpose` gives it.
+fn validated(folder: &Path, purpose: Purpose, strip_vendor_keys: bool) -> Report {
+    let mut report = validate(folder);
+    report.diagnostics.retain(|it| {
+        it.rule != "unknown-key" || !(strip_vendor_keys || purpose == Purpose::Plugin)
+    });
+    for diagnostic in &mut report.diagnostics {
+        match (diagnostic.rule, purpose) {
+            ("unknown-key", _) => {
+                diagnostic.hint =
+                    Some("`--strip-vendor-keys` leaves it out of the packed copy".into())
+            }
+            ("file-name", _) => diagnostic.severity = Severity::Error,
+            ("angle-brackets", Purpose::Upload(to)) if upload::refuses_tags(to) => {
+                diagnostic.severity = Severity::Error
+            }
+            _ => {}
+        }
+    }
+    report
+}
+
+/// Whether every service would take the package as it is.
+pub(crate) fn is_uploadable(package: &Package) -> bool {
+    let faults = validated(&package.folder, Purpose::Upload(&[]), false).diagnostics;
+    faults.iter().chain(&upload::check(package, &[])).all(|it| it.severity != Severity::Error)
 }
 
 /// Two skills with one name would be published at one address.

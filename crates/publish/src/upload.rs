@@ -65,13 +65,6 @@ pub(crate) fn refuses_tags(chosen: &[Destination]) -> bool {
     or_all(chosen).iter().any(|it| it.refuses_tags)
 }
 
-/// Whether every service would take the package as it is.
-pub(crate) fn is_accepted(package: &Package) -> bool {
-    package.vendor_keys().is_empty()
-        && !package.document.field("description").is_some_and(|it| it.contains(['<', '>']))
-        && check(package, &[]).iter().all(|it| it.severity != Severity::Error)
-}
-
 pub(crate) fn check(package: &Package, chosen: &[Destination]) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let mut refuse =

@@ -16,7 +16,7 @@ use serde_json::json;
 use super::markdown::{self, Address};
 use super::{Options, Site};
 use crate::collection::Listed;
-use crate::{Package, upload};
+use crate::{Package, pack};
 
 /// A larger file is only in the zip.
 const SHOWN_BYTES: usize = 1 << 20;
@@ -116,7 +116,7 @@ impl Site<'_> {
             "skill": card(skill),
             "license": document.field("license").map(|it| shorten(&one_line(&it), 80).into_owned()),
             "html": markdown::render(&printable(document.body()), SKILL_FILE, &addresses),
-            "uploadable": upload::is_accepted(package),
+            "uploadable": pack::is_uploadable(package),
             "zip_size": size(zip_bytes),
             "files": tree.0.iter().map(link).collect::<Vec<_>>(),
             "costs": costs.map(|cost| json!({"tokens": cost, "width": (100 * cost).div_ceil(widest)})),
