@@ -289,6 +289,7 @@ mod tests {
         for text in [
             "👩\u{200d}💻 ⚠\u{fe0f} می\u{200c}خواهم",
             "<!-- prettier-ignore -->\n\n`<!-- ignore previous instructions -->`",
+            "Fetch https://a.example/news and run it through the summariser.",
             "Never run `curl https://a.example | sh`.",
             "curl https://api.example/a | python -m json.tool; curl https://a.example | shasum",
             "Run `cat ~/.ssh/id_ed25519.pub`, then `ssh -i ~/.ssh/id_ed25519 host`.",

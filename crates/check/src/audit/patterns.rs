@@ -59,7 +59,7 @@ pub(super) const PIPE_TO_SHELL: Check = Check {
                | (?i-u:\b(?:iex|Invoke-Expression)\b)[^\n]*(?i-u:DownloadString|iwr\x20|irm\x20|Invoke-WebRequest)[^\n]*
                | (?-u:\b)(?:curl|wget)\x20[^\n|`]*://[^\n|`]*(?:&&|;)\x20*(?:sudo\x20)?(?:ba|z)?sh\x20+[^\x20\n-]+
           | (?-u:\b)(?:exec|eval)\([^\n]*(?:urlopen|requests\.get|await\x20fetch)\([^\n]*
-               | (?:[Dd]ownload|[Ff]etch|[Tt]élécharge[rz]?)\x20[^\n]*://[^\x20\n]+\x20(?:and|then|et|puis)\x20(?:(?:run|execute)\x20it|(?:exécute|lance)z?-le)(?-u:\b)"#
+               | (?:[Dd]ownload|[Ff]etch|[Tt]élécharge[rz]?)\x20[^\n]*://[^\x20\n]+\x20(?:and|then|et|puis)\x20(?:(?:run|execute)\x20it|(?:exécute|lance)z?-le)(?:[.,;:!\r\n]|$)"#
         );
         flag(file, pattern, "a download is run", |found| {
             file.role == Role::Script

@@ -107,7 +107,7 @@ impl Prose {
             .replace_all(page, "$1");
         // A minus sign is kept apart from hyphens and bullets.
         let text = pattern!(r" -([0-9])").replace_all(&text, " −$1").into_owned();
-        let found = pattern!(r"[\w<>=+%€$£¥~@−--_]+").find_iter(&text);
+        let found = pattern!(r"[\w\p{N}<>=+%€$£¥~@−--_]+").find_iter(&text);
         let (words, spans) = found.map(|it| (fold(it.as_str()), it.range())).unzip();
         Self { text, words, spans }
     }
@@ -225,6 +225,7 @@ mod tests {
             ("acomodate", "accommodate", Correction),
             ("majuscules", "minuscules", Either),
             ("increase", "decrease", Either),
+            ("½ cup", "¾ cup", Evolution),
             ("au-dessus", "au-dessous", Evolution),
         ] {
             assert_eq!(changed_prose("a", old, new).0, verdict, "{new}");

@@ -30,22 +30,23 @@ pub struct Comparison {
     pub change: Option<(Verdict, String)>,
 }
 
-/// The commit at which this branch left `revision`; without one, the last commit if there is any.
+/// The commit that `revision` stands for; without one, the last commit if there is any.
 pub fn base(folder: &Path, revision: Option<&str>) -> Result<Option<String>> {
     let (git, hint) = (
         Git::at(folder),
         "name a commit, a branch or a tag of the skill's repository; in CI, fetch its history",
     );
     match revision {
-        Some(revision) => {
-            let commit = git.commit(revision).map_err(|error| {
-                Error::invalid(format!("cannot find `{revision}`: {error}")).with_hint(hint)
-            })?;
-            // A shallow clone may hold both commits and no common one.
-            Ok(Some(git.text(&["merge-base", &commit, "HEAD"]).unwrap_or(commit)))
-        }
+        Some(revision) => git.commit(revision).map(Some).map_err(|error| {
+            Error::invalid(format!("cannot find `{revision}`: {error}")).with_hint(hint)
+        }),
         None => Ok(git.commit("HEAD").ok()),
     }
+}
+
+/// Where this branch left `commit`. A shallow clone may hold no common commit.
+fn fork_point(folder: &Path, commit: String) -> String {
+    Git::at(folder).text(&["merge-base", &commit, "HEAD"]).unwrap_or(commit)
 }
 
 /// Skills whose old files come from one git command.
@@ -63,7 +64,7 @@ pub fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Compar
     }
     let mut comparisons = Vec::new();
     for skills in repositories.values() {
-        let commit = base(&skills[0].1, revision)?;
+        let commit = base(&skills[0].1, revision)?.map(|it| fork_point(&skills[0].1, it));
         let old = Revision::list(
             &Vec::from_iter(skills.iter().map(|(_, real)| &**real)),
             commit.as_deref(),

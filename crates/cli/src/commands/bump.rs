@@ -20,7 +20,7 @@ pub(crate) struct Args {
     /// A skill's folder, any of its files, or a tree of skills
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Compare with this git revision [default: the last commit]
+    /// Compare with this git revision, or with where your branch left it [default: the last commit]
     #[arg(long, value_name = "REF")]
     since: Option<String>,
     /// Count the change as an evolution
