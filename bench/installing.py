@@ -6,7 +6,11 @@ from measure import NPM, SAVOIR, Bench, Command, ratio
 def install(bench: Bench) -> None:
     if not bench.repository:
         return
-    url, project = bench.repository.as_uri(), bench.work / "project"
+    # npm's `skills` restores only from a URL that ends in `.git`.
+    link = bench.work / "repository.git"
+    link.unlink(missing_ok=True)
+    link.symlink_to(bench.repository)
+    url, project = link.as_uri(), bench.work / "project"
     project.mkdir(exist_ok=True)
     empty = 'rm -rf ./* .agents .claude "$HOME/.local/state" "$HOME/.cache/savoir/store"; sync'
     clone = bench.seconds(["git", "clone", "--depth", "1", url, "clone"], 10, empty, project)
