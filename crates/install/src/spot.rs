@@ -6,7 +6,7 @@ use savoir_skill::tree::Kind;
 use savoir_system::path::{real, relative};
 use savoir_system::{Error, Result, platform};
 
-use crate::disk::Found;
+use crate::disk::{self, Found};
 use crate::lockfile::Locked;
 use crate::source::Origin;
 use crate::{Workspace, merge};
@@ -21,6 +21,26 @@ pub(crate) struct Spot {
 impl Spot {
     /// The skill's own folder first, then each agent's.
     pub(crate) fn all(workspace: &Workspace, name: &str, locked: &Locked) -> Result<Vec<Self>> {
+        let read =
+            |(link, place): (_, PathBuf)| Ok(Self { found: Found::at(&place)?, place, link });
+        Self::places(workspace, name, locked)?.into_iter().map(read).collect()
+    }
+
+    /// Whether each place plainly is as locked. If not, [`Self::all`] tells.
+    pub(crate) fn are_in_place(workspace: &Workspace, name: &str, locked: &Locked) -> bool {
+        let is_in_place = |(link, place): (Option<PathBuf>, PathBuf)| match link {
+            Some(link) => place.read_link().is_ok_and(|target| target == link),
+            None => disk::holds(&place, locked),
+        };
+        Self::places(workspace, name, locked).is_ok_and(|it| it.into_iter().all(is_in_place))
+    }
+
+    /// Each place, after the link that belongs there.
+    fn places(
+        workspace: &Workspace,
+        name: &str,
+        locked: &Locked,
+    ) -> Result<Vec<(Option<PathBuf>, PathBuf)>> {
         let main = workspace.main_folder(name, &locked.placement)?;
         let from = |place: &Path, to: &Path| relative(&place.with_file_name(""), to);
         let source = match locked
@@ -51,11 +71,7 @@ impl Spot {
             .agent_folders(name, &locked.placement)?
             .into_iter()
             .map(|place| ((!is_copied).then(|| from(&place, &main)), place));
-        [(source, main.clone())]
-            .into_iter()
-            .chain(agents)
-            .map(|(link, place)| Ok(Self { found: Found::at(&place)?, place, link }))
-            .collect()
+        Ok([(source, main.clone())].into_iter().chain(agents).collect())
     }
 
     /// `was_copied` says that a copy here was asked for, and is no stand-in for a link.

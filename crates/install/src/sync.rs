@@ -86,9 +86,7 @@ pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Pla
         let is_recorded = [&workspace.installed, &workspace.lockfile]
             .iter()
             .all(|it| it.get(*name) == Some(locked));
-        is_recorded
-            && Spot::all(workspace, name, locked)
-                .is_ok_and(|spots| spots.iter().all(|spot| spot.is_right(locked, false)))
+        is_recorded && Spot::are_in_place(workspace, name, locked)
     };
     let pending: Vec<_> = pinned.into_par_iter().filter(|it| !is_in_place(it)).collect();
     let mut trees: Vec<Option<Tree>> =

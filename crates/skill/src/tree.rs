@@ -1,7 +1,7 @@
 //! A skill's files, in memory.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -132,6 +132,17 @@ impl Tree {
             .filter(|(_, old, new)| old != new)
             .collect()
     }
+}
+
+/// [`Tree::hash`] of the files in `folder`, given with their sizes, without holding them in memory.
+pub fn hash_on_disk(folder: &Path, sizes: &BTreeMap<String, u64>) -> io::Result<String> {
+    let mut hasher = blake3::Hasher::new();
+    for (path, size) in sizes {
+        hasher.update(&(path.len() as u64).to_le_bytes()).update(path.as_bytes());
+        let content = std::fs::File::open(folder.join(path))?.take(*size);
+        hasher.update(&size.to_le_bytes()).update_reader(content)?;
+    }
+    Ok(format!("blake3:{}", hasher.finalize()))
 }
 
 /// Refuses a skill past the limits on files and bytes.
