@@ -89,14 +89,12 @@ impl Tree {
         Ok(())
     }
 
-    /// BLAKE3 over each path and content, in order, each preceded by its length. Modes are left
-    /// out, since not every system keeps them.
     pub fn hash(&self) -> String {
-        let mut hasher = blake3::Hasher::new();
-        for part in self.0.iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]) {
-            hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+        let mut hash = TreeHash::default();
+        for (path, file) in &self.0 {
+            hash.file(path, file.bytes.len() as u64).update(&file.bytes);
         }
-        format!("blake3:{}", hasher.finalize())
+        hash.finish()
     }
 
     pub fn document(&self) -> Result<Document, Fault> {
@@ -134,15 +132,31 @@ impl Tree {
     }
 }
 
+/// BLAKE3 over each path and content, in order, each preceded by its length. Modes are left out,
+/// since not every system keeps them.
+#[derive(Default)]
+struct TreeHash(blake3::Hasher);
+
+impl TreeHash {
+    /// Starts a file, and returns what takes its content.
+    fn file(&mut self, path: &str, size: u64) -> &mut blake3::Hasher {
+        self.0.update(&(path.len() as u64).to_le_bytes()).update(path.as_bytes());
+        self.0.update(&size.to_le_bytes())
+    }
+
+    fn finish(self) -> String {
+        format!("blake3:{}", self.0.finalize())
+    }
+}
+
 /// [`Tree::hash`] of the files in `folder`, given with their sizes, without holding them in memory.
 pub fn hash_on_disk(folder: &Path, sizes: &BTreeMap<String, u64>) -> io::Result<String> {
-    let mut hasher = blake3::Hasher::new();
+    let mut hash = TreeHash::default();
     for (path, size) in sizes {
-        hasher.update(&(path.len() as u64).to_le_bytes()).update(path.as_bytes());
         let content = std::fs::File::open(folder.join(path))?.take(*size);
-        hasher.update(&size.to_le_bytes()).update_reader(content)?;
+        hash.file(path, *size).update_reader(content)?;
     }
-    Ok(format!("blake3:{}", hasher.finalize()))
+    Ok(hash.finish())
 }
 
 /// Refuses a skill past the limits on files and bytes.
