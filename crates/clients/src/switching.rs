@@ -23,7 +23,7 @@ pub fn plan(
 ) -> Result<Option<Edit>> {
     // The agents never see these, and their own built-in skills go by the same names.
     let is_unseen = matches!(skill.scope(), Scope::Builtin | Scope::Library);
-    if agent == Agent::Codex || (!enabled && (is_unseen || shares_its_switch(skill))) {
+    if !enabled && (is_unseen || shares_its_switch(skill)) {
         return Ok(None);
     }
     plan_for_name(agent, machine, &name_in(agent, skill), enabled)
@@ -36,12 +36,14 @@ pub fn plan_for_name(
     name: &str,
     enabled: bool,
 ) -> Result<Option<Edit>> {
+    if agent == Agent::Codex {
+        return Ok(None);
+    }
     let mut file = SettingsFile::open(machine.settings_file(agent, Level::User))?;
     let (keys, off) = match agent {
         Agent::Claude => (vec!["skillOverrides", name], "off"),
         Agent::OpenCode => (vec!["permission", "skill", name], "deny"),
-        Agent::Codex => return Ok(None),
-        Agent::Gemini => {
+        _ => {
             let wanted = Vec::from_iter((!enabled).then(|| json!(name)));
             file.replace_items(&["skills", "disabled"], |it| it == name, &wanted)?;
             return Ok(file.into_edit());

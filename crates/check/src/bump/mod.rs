@@ -64,7 +64,9 @@ pub fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Compar
     }
     let mut comparisons = Vec::new();
     for skills in repositories.values() {
-        let commit = base(&skills[0].1, revision)?.map(|it| fork_point(&skills[0].1, it));
+        let folder = &skills[0].1;
+        let commit = base(folder, revision)?
+            .map(|it| if revision.is_some() { fork_point(folder, it) } else { it });
         let old = Revision::list(
             &Vec::from_iter(skills.iter().map(|(_, real)| &**real)),
             commit.as_deref(),

@@ -34,7 +34,7 @@ impl Revision {
         let near = Self::of(top, commit)?;
         let new: Vec<&Path> = folders.iter().copied().filter(|it| !near.has_skill(it)).collect();
         let Some(root) = git::root(top).filter(|_| !new.is_empty()) else { return Ok(near) };
-        let mut whole = Self::of(root, commit)?;
+        let mut whole = if root == top { near } else { Self::of(root, commit)? };
         whole.follow_moves(&new);
         Ok(whole)
     }

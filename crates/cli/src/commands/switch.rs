@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
         Err(error)
             if enabled
                 && error.kind() == ErrorKind::NotFound
-                && !edits_for_gone(&machine, name)?.is_empty() =>
+                && !plan_forgetting(&machine.locations, name)?.is_empty() =>
         {
             Ok(None)
         }

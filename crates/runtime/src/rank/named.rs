@@ -28,7 +28,8 @@ impl<'a> Naming<'a> {
     pub(super) fn read(runtime: &'a Runtime, written: &str) -> Self {
         let text = written.nfc().collect::<String>().to_lowercase();
         let mut naming = Self::default();
-        if !NOUNS.split(' ').any(|noun| fold(&text).contains(noun)) {
+        let folded = fold(&text);
+        if !NOUNS.split(' ').any(|noun| folded.contains(noun)) {
             return naming;
         }
         for sentence in text.split(['!', '?', ';', ':']).flat_map(|it| it.split(". ")) {
