@@ -34,7 +34,7 @@ pub struct Answers {
 
 /// The valid name nearest to what the user typed.
 pub fn name_for(typed: &str) -> Result<String> {
-    let name = name::slug(&savoir_runtime::internal::fold(typed).replace('æ', "ae"));
+    let name = name::slug(&savoir_skill::text::fold(typed).replace('æ', "ae"));
     match name::fault(&name) {
         None => Ok(name),
         Some(_) => Err(Error::invalid(format!("`{}` makes no name", one_line(typed)))

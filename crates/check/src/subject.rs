@@ -168,7 +168,7 @@ impl<'a> Subject<'a> {
 
 /// The words of a line that is long enough to be an instruction, without markup or case.
 pub(crate) fn plain_line(line: &str) -> Option<String> {
-    let folded = savoir_runtime::internal::fold(line);
+    let folded = savoir_skill::text::fold(line);
     let words: Vec<&str> =
         folded.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
     (words.len() >= 6).then(|| words.join(" "))

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
-use savoir_runtime::internal::{content_words, fold};
+use savoir_runtime::internal::content_words;
+use savoir_skill::text::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Language {

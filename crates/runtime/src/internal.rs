@@ -4,7 +4,7 @@ pub use crate::context::{Mentioned, activation, mentioned};
 pub use crate::index::segment::SEED as INDEX_SEED;
 pub use crate::language::claimed;
 pub use crate::language::profile::vocabulary;
-pub use crate::language::words::{content_words, fold};
+pub use crate::language::words::content_words;
 pub use crate::lookup::find_to_switch;
 pub use crate::rank::confidence::signals;
 pub use crate::rank::{missed, similar, telling_words};

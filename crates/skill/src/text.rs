@@ -2,6 +2,8 @@
 
 use std::borrow::{Borrow, Cow};
 
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
 /// A line and a column in characters, both from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
@@ -135,6 +137,26 @@ pub fn some_of(names: &[impl Borrow<str>]) -> String {
         0 => named,
         more => format!("{named} and {more} more"),
     }
+}
+
+/// `text` in lower case and without accents. The index stores folded words, so a change here
+/// needs a new index format.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let mut folded = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            'œ' | 'Œ' => folded.push_str("oe"),
+            '’' => folded.push('\''),
+            _ if c.is_ascii() => folded.push(c.to_ascii_lowercase()),
+            _ => decompose_compatible(c, |part| {
+                folded.extend(part.to_lowercase().filter(|part| !is_combining_mark(*part)));
+            }),
+        }
+    }
+    folded
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! The one error type: what went wrong, and what to do next.
 
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, io};
 
 /// The result of a savoir operation.
@@ -26,24 +28,39 @@ pub enum ErrorKind {
 
 /// An error that names the thing and the cause and, where there is one, the next step.
 ///
-/// `Display` gives the message alone; [`Error::one_line`] adds the hint.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// `Display` gives the message alone; [`Error::one_line`] adds the hint. The message already tells
+/// the cause in words, and [`source`](std::error::Error::source) gives it as a value.
+#[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    cause: Option<Arc<Cause>>,
 }
+
+/// A cause is only ever read, so a panic cannot leave it half changed.
+type Cause = AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>;
 
 impl Error {
     /// An error with no hint.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, cause: None }
     }
 
     /// Adds the next step for the user.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self
+    }
+
+    /// Keeps the error that led to this one.
+    #[must_use]
+    pub fn with_cause(
+        mut self,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        self.cause = Some(Arc::new(AssertUnwindSafe(cause.into())));
         self
     }
 
@@ -74,14 +91,15 @@ impl Error {
             _ => ErrorKind::Io,
         };
         let error = Self::new(kind, format!("cannot {action} `{}`: {cause}", path.display()));
-        match cause.kind() {
+        let error = match cause.kind() {
             io::ErrorKind::NotFound => error.with_hint("check the path"),
             io::ErrorKind::PermissionDenied => error.with_hint("check its permissions"),
             io::ErrorKind::ReadOnlyFilesystem => error
                 .with_hint("use a folder that can be written: the XDG variables move savoir's own"),
             io::ErrorKind::StorageFull => error.with_hint("free some disk space and try again"),
             _ => error,
-        }
+        };
+        error.with_cause(cause)
     }
 
     /// The message and the hint on one line, as for a log or a model.
@@ -99,4 +117,34 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+/// Two errors are equal when they tell the user the same thing.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, &self.message, &self.hint) == (other.kind, &other.message, &other.hint)
+    }
+}
+
+impl Eq for Error {}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let cause = self.cause.as_deref()?;
+        Some(cause.0.as_ref())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+
+    use super::*;
+
+    #[test]
+    fn a_clone_still_has_the_systems_own_error() {
+        let error = Error::io("read", Path::new("a"), io::ErrorKind::PermissionDenied.into());
+        let clone = error.clone();
+        let cause = clone.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+        assert_eq!(cause.map(io::Error::kind), Some(io::ErrorKind::PermissionDenied));
+        assert_eq!(clone, error);
+    }
+}

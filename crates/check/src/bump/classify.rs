@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use savoir_runtime::internal::fold;
+use savoir_skill::text::fold;
 use savoir_skill::text::{one_line, shorten};
 use savoir_skill::tree::{File, Tree};
 use savoir_skill::yaml::Node;

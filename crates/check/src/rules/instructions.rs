@@ -1,7 +1,7 @@
 //! Whether the body tells an agent something that it can act on.
 
-use savoir_runtime::internal::fold;
 use savoir_skill::SKILL_FILE;
+use savoir_skill::text::fold;
 use savoir_skill::text::lines;
 
 use super::Example::{Body, File};

@@ -1,6 +1,6 @@
 //! Whether the description makes the skill fire when it should, and only then.
 
-use savoir_runtime::internal::fold;
+use savoir_skill::text::fold;
 use savoir_skill::text::{shorten, yaml_quoted};
 use savoir_skill::yaml::Style;
 

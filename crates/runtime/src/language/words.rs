@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use savoir_skill::text::fold;
 use savoir_skill::text::is_ideographic;
-use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 use super::{Term, french};
 
@@ -18,25 +18,6 @@ static FRENCH_STOP: LazyLock<FxHashSet<&str>> =
 
 /// A longer run of letters is a hash or encoded data.
 const LONGEST_WORD: usize = 40;
-
-/// `text` in lower case and without accents.
-pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    let mut folded = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            'œ' | 'Œ' => folded.push_str("oe"),
-            '’' => folded.push('\''),
-            _ if c.is_ascii() => folded.push(c.to_ascii_lowercase()),
-            _ => decompose_compatible(c, |part| {
-                folded.extend(part.to_lowercase().filter(|part| !is_combining_mark(*part)));
-            }),
-        }
-    }
-    folded
-}
 
 /// Calls `visit` on each word of folded text. Chinese and Japanese give overlapping pairs.
 pub(crate) fn for_each<'a>(folded: &'a str, mut visit: impl FnMut(&'a str)) {
