@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use savoir_agent::model::{Api, Endpoint, Model};
-use savoir_system::{Error, Result, toml};
-use serde::Deserialize;
+use savoir_system::{Error, Result};
 
 use crate::environment;
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum ApiName {
     /// OpenAI's, which Ollama and llama.cpp speak too
     Openai,
@@ -32,23 +30,13 @@ pub(crate) struct EndpointArgs {
     max_tokens: Option<u32>,
 }
 
-#[derive(Deserialize)]
-struct Settings {
-    #[serde(default)]
-    chat: Table,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Table {
-    model: Option<String>,
-    base_url: Option<String>,
-    api: Option<ApiName>,
-}
-
 impl EndpointArgs {
-    pub(crate) fn model(&self, name: Option<String>) -> Result<Model> {
-        let Settings { chat } = toml::read(&environment::locations()?.settings_file())?;
+    pub(crate) fn model(
+        &self,
+        name: Option<String>,
+        machine: &savoir_clients::Machine,
+    ) -> Result<Model> {
+        let chat = machine.settings()?.chat.clone()?;
         let name = name.or_else(|| environment::text("SAVOIR_MODEL")).or(chat.model);
         let is_set = |vendor| {
             ["API_KEY", "BASE_URL"]
@@ -58,11 +46,15 @@ impl EndpointArgs {
         let is_claude = name.as_ref().is_some_and(|it| it.starts_with("claude"));
         let has_url = self.base_url.is_some() || chat.base_url.is_some();
         let seems_anthropic = is_set("ANTHROPIC") && (is_claude || !(has_url || is_set("OPENAI")));
-        let (api, vendor, official) =
-            match self.api.or(chat.api).map_or(seems_anthropic, |it| it == ApiName::Anthropic) {
-                true => (Api::Anthropic, "ANTHROPIC", "https://api.anthropic.com"),
-                false => (Api::OpenAi, "OPENAI", "https://api.openai.com/v1"),
-            };
+        let (api, vendor, official) = match self
+            .api
+            .map(|it| it == ApiName::Anthropic)
+            .or(chat.api.map(|it| it == savoir_runtime::internal::Api::Anthropic))
+            .unwrap_or(seems_anthropic)
+        {
+            true => (Api::Anthropic, "ANTHROPIC", "https://api.anthropic.com"),
+            false => (Api::OpenAi, "OPENAI", "https://api.openai.com/v1"),
+        };
         let key = environment::text(&format!("{vendor}_API_KEY"))
             .map(|it| it.trim().to_owned())
             .filter(|it| !it.is_empty());

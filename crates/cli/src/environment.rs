@@ -8,12 +8,30 @@ use savoir_install::hub::{self, Hub};
 use savoir_runtime::Locations;
 use savoir_system::{Error, Result, fs};
 
+/// What a command knows of the machine: its folders, its variables and savoir's settings.
+///
+/// `main` builds it once. A missing home or working folder stops only the commands that ask for it.
+#[derive(Clone)]
+pub(crate) struct Environment {
+    machine: Result<Machine>,
+}
+
+impl Environment {
+    pub(crate) fn read() -> Self {
+        Self { machine: machine() }
+    }
+
+    pub(crate) fn machine(&self) -> Result<&Machine> {
+        self.machine.as_ref().map_err(Clone::clone)
+    }
+}
+
 /// The folder that a variable names. An empty one counts as unset.
 pub(crate) fn folder(variable: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(variable)?).ok()
 }
 
-pub(crate) fn locations() -> Result<Locations> {
+fn locations() -> Result<Locations> {
     let cwd = env::current_dir().map_err(|error| Error::io("open", Path::new("."), error))?;
     let home = folder("HOME").or_else(env::home_dir);
     let home =
@@ -33,7 +51,7 @@ pub(crate) fn text(variable: &str) -> Option<String> {
     env::var(variable).ok().filter(|value| !value.is_empty())
 }
 
-pub(crate) fn machine() -> Result<Machine> {
+fn machine() -> Result<Machine> {
     let locations = locations()?;
     let home = || locations.home.clone();
     Ok(Machine {
@@ -48,6 +66,7 @@ pub(crate) fn machine() -> Result<Machine> {
             .filter_map(|(name, variable)| Some((*name, folder(variable)?)))
             .collect(),
         search_path: env::var_os("PATH"),
+        settings: Default::default(),
         locations,
     })
 }

@@ -2,11 +2,11 @@
 
 use clap::CommandFactory;
 
-use crate::commands::{Command, GROUPS};
+use crate::commands::{Arguments, GROUPS};
 use crate::ui::BOLD;
 
 pub(crate) fn command() -> clap::Command {
-    let command = Command::command();
+    let command = Arguments::command();
     let mut listing = String::new();
     for (title, names) in GROUPS {
         listing += &format!("{BOLD}{title}:{BOLD:#}\n");

@@ -11,8 +11,9 @@ use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
 use crate::change::{summary, to_json};
+use crate::environment::Environment;
 use crate::vetting::{self, RiskArgs};
-use crate::{Exit, environment, prompt, ui};
+use crate::{Exit, prompt, ui};
 
 #[derive(clap::Args)]
 pub(crate) struct NetworkArgs {
@@ -50,15 +51,15 @@ pub(crate) struct WriteArgs {
     pub(crate) json: bool,
 }
 
-pub(crate) fn open(global: bool, writing: bool) -> Result<Workspace> {
-    let workspace = Workspace::open(&environment::machine()?, global, writing)?;
+pub(crate) fn open(environment: &Environment, global: bool, writing: bool) -> Result<Workspace> {
+    let workspace = Workspace::open(environment.machine()?, global, writing)?;
     workspace.recovery.iter().for_each(ui::warning);
     Ok(workspace)
 }
 
 impl WriteArgs {
-    pub(crate) fn open(&self) -> Result<Workspace> {
-        open(self.global, !self.dry_run)
+    pub(crate) fn open(&self, environment: &Environment) -> Result<Workspace> {
+        open(environment, self.global, !self.dry_run)
     }
 
     /// Shows a plan and applies it. New content is confirmed first, when there is someone to ask.

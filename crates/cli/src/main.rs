@@ -14,6 +14,7 @@ mod prompt;
 mod ranker;
 mod requests;
 mod selection;
+mod trace;
 mod ui;
 mod vetting;
 
@@ -24,7 +25,8 @@ use savoir_skill::text::one_line;
 use savoir_system::{Error, ErrorKind};
 use serde_json::json;
 
-use crate::commands::Command;
+use crate::commands::Arguments;
+use crate::environment::Environment;
 
 /// How a command that ran to its end went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,46 +52,52 @@ impl Exit {
     }
 }
 
-/// Whether the command was given `--json` or `--format json`.
-fn wants_json(matches: &ArgMatches) -> bool {
-    let Some((_, arguments)) = matches.subcommand() else { return false };
-    let is = |flag, value| {
-        arguments.try_get_raw(flag).ok().flatten().is_some_and(|mut it| it.any(|it| it == value))
+fn main() -> ExitCode {
+    let exit = match help::command().try_get_matches() {
+        Ok(matches) => run(&matches),
+        Err(error) => report_usage(&error),
     };
-    is("json", "true") || is("format", "json")
+    ExitCode::from(exit.0)
 }
 
-fn main() -> ExitCode {
-    let (command, wants_json) = match help::command()
-        .try_get_matches()
-        .and_then(|matches| Ok((Command::from_arg_matches(&matches)?, wants_json(&matches))))
-    {
-        Ok(parsed) => parsed,
-        // Agents take a hook's exit code 2 for "block this prompt".
-        Err(error)
-            if std::env::args_os()
-                .skip(1)
-                .find(|it| !it.to_string_lossy().starts_with('-'))
-                .is_some_and(|it| it == "hook") =>
-        {
-            let _ = error.print();
-            return ExitCode::SUCCESS;
-        }
-        Err(error) => {
-            if error.use_stderr() && std::env::args_os().any(|it| it == "--json") {
-                let text = error.to_string();
-                let cause = text.trim_start_matches("error: ").split("\n\n").next();
-                ui::json(&json!({"error": one_line(cause.unwrap_or_default())}));
-            }
-            error.exit()
-        }
+fn run(matches: &ArgMatches) -> Exit {
+    let arguments = match Arguments::from_arg_matches(matches) {
+        Ok(arguments) => arguments,
+        Err(error) => return report_usage(&error),
     };
-    let exit = command.run().unwrap_or_else(|error| {
+    trace::start(arguments.verbose);
+    arguments.command.run(&Environment::read()).unwrap_or_else(|error| {
         ui::error(&error);
-        if wants_json && !ui::has_data() {
+        if wants_json(matches) && !ui::has_data() {
             ui::json(&json!({"error": error.one_line()}));
         }
         Exit::of(&error)
-    });
-    ExitCode::from(exit.0)
+    })
+}
+
+/// Prints the help, the version or a usage error.
+fn report_usage(error: &clap::Error) -> Exit {
+    let command = std::env::args_os().skip(1).find(|word| !word.to_string_lossy().starts_with('-'));
+    // Agents take a hook's exit code 2 for "block this prompt".
+    if command.is_some_and(|command| command == "hook") {
+        let _ = error.print();
+        return Exit::SUCCESS;
+    }
+    if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+        let text = error.to_string();
+        let cause = text.trim_start_matches("error: ").split("\n\n").next();
+        ui::json(&json!({"error": one_line(cause.unwrap_or_default())}));
+    }
+    error.exit()
+}
+
+/// Whether the command was given `--json` or `--format json`.
+fn wants_json(matches: &ArgMatches) -> bool {
+    let Some((_, arguments)) = matches.subcommand() else { return false };
+    has_value(arguments, "json", "true") || has_value(arguments, "format", "json")
+}
+
+fn has_value(arguments: &ArgMatches, flag: &str, wanted: &str) -> bool {
+    let values = arguments.try_get_raw(flag).ok().flatten();
+    values.into_iter().flatten().any(|value| value == wanted)
 }

@@ -3,29 +3,37 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use savoir_clients::Machine;
 use savoir_install::hub::{self, Hub};
 use savoir_model::DEFAULT_MODEL;
-use savoir_runtime::{Locations, Options, Runtime};
-use savoir_system::{Error, Result, path, toml};
-use serde::Deserialize;
+use savoir_runtime::internal::Ranker;
+use savoir_runtime::{Options, Runtime};
+use savoir_system::{Error, Result, path};
 
 use crate::{environment, prompt, ui};
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Ranker {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RankerFlag {
     /// Words alone, with no model
     Lexical,
     /// Words and meaning, across languages, with a sentence model on the CPU
     Hybrid,
 }
 
-#[derive(Clone, clap::Args, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+impl From<RankerFlag> for Ranker {
+    fn from(flag: RankerFlag) -> Self {
+        match flag {
+            RankerFlag::Lexical => Self::Lexical,
+            RankerFlag::Hybrid => Self::Hybrid,
+        }
+    }
+}
+
+#[derive(Clone, clap::Args)]
 pub(crate) struct RankerArgs {
     /// How to rank [default: the settings', or lexical]
     #[arg(long, value_enum)]
-    ranker: Option<Ranker>,
+    ranker: Option<RankerFlag>,
     /// The hybrid ranker's model: a name on Hugging Face, or a folder
     #[arg(long, value_name = "MODEL")]
     sentence_model: Option<String>,
@@ -43,15 +51,16 @@ pub(crate) struct Choice {
 }
 
 impl RankerArgs {
-    pub(crate) fn choice(&self, locations: &Locations) -> Result<Choice> {
-        let settings: Self = toml::read(&locations.settings_file())?;
-        let by_flag = self.ranker.or(self.sentence_model.as_ref().map(|_| Ranker::Hybrid));
-        let (model, base) = match (&self.sentence_model, settings.sentence_model) {
+    pub(crate) fn choice(&self, machine: &Machine) -> Result<Choice> {
+        let (settings, locations) = (machine.settings()?, &machine.locations);
+        let by_flag =
+            self.ranker.map(Ranker::from).or(self.sentence_model.as_ref().map(|_| Ranker::Hybrid));
+        let (model, base) = match (&self.sentence_model, settings.sentence_model.clone()?) {
             (Some(name), _) => (name.clone(), &locations.cwd),
             (None, name) => (name.unwrap_or(DEFAULT_MODEL.into()), &locations.config),
         };
         Ok(Choice {
-            ranker: by_flag.or(settings.ranker),
+            ranker: by_flag.or(settings.ranker.clone()?),
             is_by_flag: by_flag.is_some(),
             folder: path::expand(&model, base, &locations.home),
             model,
@@ -62,8 +71,8 @@ impl RankerArgs {
     /// The same choice, for another savoir process.
     pub(crate) fn pass_to(&self, command: &mut Command) {
         command.args(self.ranker.map(|it| match it {
-            Ranker::Lexical => "--ranker=lexical",
-            Ranker::Hybrid => "--ranker=hybrid",
+            RankerFlag::Lexical => "--ranker=lexical",
+            RankerFlag::Hybrid => "--ranker=hybrid",
         }));
         command.args(self.sentence_model.as_ref().map(|it| format!("--sentence-model={it}")));
     }

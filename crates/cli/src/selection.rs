@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use savoir_clients::{Agent, Machine, view};
-use savoir_runtime::{Locations, Options, Runtime, Scope, Watcher, internal};
+use savoir_runtime::{Options, Runtime, Scope, Watcher, internal};
 use savoir_skill::text::count;
 use savoir_system::{Error, Result};
 
 use crate::commands::index;
 use crate::ranker::RankerArgs;
-use crate::{environment, ui};
+use crate::ui;
 
 /// Problems shown by a command whose job is not to list them.
 const SHOWN: usize = 3;
@@ -25,9 +25,9 @@ pub(crate) struct SkillArgs {
 }
 
 impl SkillArgs {
-    pub(crate) fn options(&self, locations: &Locations) -> Result<Options> {
-        let mut options = Options::standard(locations)?
-            .search_hint("Search all skills with: savoir match \"WORDS\"");
+    pub(crate) fn options(&self, machine: &Machine) -> Result<Options> {
+        let mut options =
+            machine.options()?.search_hint("Search all skills with: savoir match \"WORDS\"");
         if !self.skills_dir.is_empty() {
             options = internal::without_roots(options);
         }
@@ -40,7 +40,7 @@ impl SkillArgs {
 
     /// With the roots that only `agent` reads, too.
     pub(crate) fn options_for(&self, agent: Option<Agent>, machine: &Machine) -> Result<Options> {
-        let options = self.options(&machine.locations)?;
+        let options = self.options(machine)?;
         Ok(match agent.filter(|_| self.skills_dir.is_empty()) {
             Some(agent) => view::options_for(agent, machine, options),
             None => options,
@@ -48,31 +48,33 @@ impl SkillArgs {
     }
 
     /// The runtime lasts as long as the process, which saves freeing it.
-    pub(crate) fn load_quietly(&self) -> Result<&'static Runtime> {
-        let options = internal::short_lived(self.options(&environment::locations()?)?);
+    pub(crate) fn load_quietly(&self, machine: &Machine) -> Result<&'static Runtime> {
+        let options = internal::short_lived(self.options(machine)?);
         Ok(Box::leak(Box::new(Runtime::load(&options))))
     }
 
     /// As [`Self::load`], ready for the chosen ranker.
-    pub(crate) fn load_for(&self, ranker: &RankerArgs) -> Result<&'static Runtime> {
-        let locations = environment::locations()?;
+    pub(crate) fn load_for(
+        &self,
+        ranker: &RankerArgs,
+        machine: &Machine,
+    ) -> Result<&'static Runtime> {
         let runtime = Box::leak(Box::new(
-            ranker.choice(&locations)?.load(internal::short_lived(self.options(&locations)?))?,
+            ranker.choice(machine)?.load(internal::short_lived(self.options(machine)?))?,
         ));
         warn_of_problems(runtime, SHOWN);
         Ok(runtime)
     }
 
     /// For a process that lasts, and whose model has tools. Vectors are built by another process.
-    pub(crate) fn watch(self, ranker: RankerArgs) -> Result<Arc<Watcher>> {
-        let locations = environment::locations()?;
-        let is_hybrid = ranker.choice(&locations)?.is_hybrid();
-        let index =
-            index::in_background(&locations.cwd, None, &self, &ranker).filter(|_| is_hybrid);
+    pub(crate) fn watch(self, ranker: RankerArgs, machine: &Machine) -> Result<Arc<Watcher>> {
+        let is_hybrid = ranker.choice(machine)?.is_hybrid();
+        let index = index::in_background(&machine.locations.cwd, None, &self, &ranker)
+            .filter(|_| is_hybrid);
+        let machine = machine.clone();
         let watcher = Arc::new(Watcher::new(move || {
-            ranker
-                .choice(&locations)?
-                .without_waiting(savoir_agent::for_tools(self.options(&locations)?))
+            let machine = &machine.refreshed();
+            ranker.choice(machine)?.without_waiting(savoir_agent::for_tools(self.options(machine)?))
         })?);
         warn_of_problems(&watcher.current(), SHOWN);
         if let Some(mut index) = index {
@@ -90,8 +92,8 @@ impl SkillArgs {
     }
 
     /// Loads the skills, and warns of the first few problems.
-    pub(crate) fn load(&self) -> Result<&'static Runtime> {
-        let runtime = self.load_quietly()?;
+    pub(crate) fn load(&self, machine: &Machine) -> Result<&'static Runtime> {
+        let runtime = self.load_quietly(machine)?;
         warn_of_problems(runtime, SHOWN);
         Ok(runtime)
     }

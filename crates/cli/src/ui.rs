@@ -1,5 +1,6 @@
 //! Data to stdout, messages to stderr. Text from a skill never drives the terminal.
 
+use std::error::Error as _;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -168,6 +169,9 @@ pub(crate) fn hint(text: impl Display) {
 
 pub(crate) fn error(error: &Error) {
     labelled(RED, "error", error);
+    for cause in std::iter::successors(error.source(), |cause| (*cause).source()) {
+        tracing::debug!("caused by: {}", one_line(&cause.to_string()));
+    }
     if let Some(text) = error.hint() {
         message("");
         hint(text);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 
-use savoir_runtime::{Options, Runtime};
+use savoir_runtime::Runtime;
 use savoir_system::fs::{Edit, TextFile};
 use savoir_system::{Error, Result};
 use serde_json::Value;
@@ -254,11 +254,8 @@ fn plugin_edit(path: PathBuf, after: Option<String>) -> Result<Option<Edit>> {
 
 /// The skills in an agent's own list that savoir could not offer in its place.
 pub fn unroutable(agent: Agent, machine: &Machine) -> Result<Vec<String>> {
-    let routed = view::real_folders(&Runtime::load(&view::options_for(
-        agent,
-        machine,
-        Options::standard(&machine.locations)?,
-    )));
+    let routed =
+        view::real_folders(&Runtime::load(&view::options_for(agent, machine, machine.options()?)));
     let view = View::of(agent, machine);
     let lost = view
         .loaded()

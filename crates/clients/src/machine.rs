@@ -2,9 +2,11 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use savoir_runtime::{Locations, Scope};
-use savoir_system::git;
+use savoir_runtime::internal::Settings;
+use savoir_runtime::{Locations, Options, Scope};
+use savoir_system::{Result, git};
 
 use crate::Agent;
 use crate::agent::Namesakes;
@@ -31,9 +33,27 @@ pub struct Machine {
     pub moved: Vec<(&'static str, PathBuf)>,
     /// The value of `PATH`.
     pub search_path: Option<OsString>,
+    /// Read at the first use, so that a command with no need of it works while it is broken.
+    pub settings: OnceLock<Result<Settings>>,
 }
 
 impl Machine {
+    /// savoir's own settings.
+    pub fn settings(&self) -> Result<&Settings> {
+        let settings = self.settings.get_or_init(|| Settings::read(&self.locations));
+        settings.as_ref().map_err(Clone::clone)
+    }
+
+    /// The same machine, with the settings as they are now. For a process that lasts.
+    pub fn refreshed(&self) -> Self {
+        Self { settings: OnceLock::new(), ..self.clone() }
+    }
+
+    /// The folders, cache and rules with which savoir loads skills here.
+    pub fn options(&self) -> Result<Options> {
+        Ok(self.settings()?.options(&self.locations))
+    }
+
     /// The agent's folder at user level.
     pub(crate) fn home_of(&self, agent: Agent) -> PathBuf {
         match agent {

@@ -7,8 +7,7 @@ use savoir_clients::Machine;
 use savoir_skill::SKILL_FILE;
 use savoir_skill::tree::{File, Tree};
 use savoir_system::fs::Lock;
-use savoir_system::{Error, ErrorKind, Result, digest, toml};
-use serde::Deserialize;
+use savoir_system::{Error, ErrorKind, Result, digest};
 
 use crate::entry::default_name;
 use crate::fetch::snapshot::join;
@@ -19,16 +18,11 @@ const DEFAULT: [&str; 3] =
     ["openai/skills/skills/.curated", "openai/skills/skills/.experimental", "anthropics/skills"];
 const FRESH_FOR: Duration = Duration::from_secs(24 * 3600);
 
-#[derive(Deserialize)]
-struct Settings {
-    catalogues: Option<Vec<String>>,
-}
-
 /// Only the user's settings name them: a project could otherwise redirect a name.
 fn sources(machine: &Machine) -> Result<Vec<Source>> {
     let locations = &machine.locations;
-    let settings: Settings = toml::read(&locations.settings_file())?;
-    let written = settings.catalogues.unwrap_or(DEFAULT.map(String::from).into());
+    let written =
+        machine.settings()?.catalogues.clone()?.unwrap_or(DEFAULT.map(String::from).into());
     written.iter().map(|text| Source::parse(text, &locations.config, &locations.home)).collect()
 }
 

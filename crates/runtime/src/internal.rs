@@ -10,6 +10,7 @@ pub use crate::rank::confidence::signals;
 pub use crate::rank::{missed, similar, telling_words};
 pub use crate::settings::rules::{Owner, Target};
 pub use crate::settings::switch::{plan_forgetting, plan_switch};
+pub use crate::settings::{Api, ChatSettings, Ranker, Settings};
 use crate::{Budget, Options, Runtime, Skill};
 
 /// Maps the index instead of copying it. That loads faster, but another program that overwrote

@@ -82,13 +82,16 @@ impl Options {
     /// Fails when savoir's own settings cannot be read. Codex's are only reported, in
     /// [`Runtime::problems`](crate::Runtime::problems).
     pub fn standard(locations: &Locations) -> Result<Self> {
-        let settings = Settings::read(locations)?;
+        Ok(Self::with_settings(locations, &Settings::read(locations)?))
+    }
+
+    pub(crate) fn with_settings(locations: &Locations, settings: &Settings) -> Self {
         let mut options = Self::new().cache(&locations.cache);
         options.builtins = Some(locations.cache.join("builtin"));
         options.guidance.has_command = true;
         options.rules = rules::read_codex(locations, &mut options.problems);
-        options.rules.extend(settings.rules);
-        options.problems.extend(settings.problems);
+        options.rules.extend_from_slice(&settings.rules);
+        options.problems.extend_from_slice(&settings.problems);
 
         let mut add = |path, scope| options.roots.push(Root { path, scope, required: false });
         let home = fs::canonicalize(&locations.home).unwrap_or_else(|_| locations.home.clone());
@@ -102,7 +105,7 @@ impl Options {
         add(locations.claude.join("skills"), Scope::User);
         add(locations.library.clone(), Scope::Library);
         locations.admin.iter().for_each(|admin| add(admin.clone(), Scope::Admin));
-        Ok(settings.libraries.into_iter().fold(options, |all, path| all.root(path, Scope::Library)))
+        settings.libraries.iter().fold(options, |all, path| all.root(path, Scope::Library))
     }
 
     /// Searches this folder too.

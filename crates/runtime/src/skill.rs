@@ -125,8 +125,8 @@ impl<'a> Skill<'a> {
         (!rule.enabled).then_some(&rule.file)
     }
 
-    /// Every skill with its name, itself included.
-    pub(crate) fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
+    /// Every skill with its name, itself included, nearest scope first.
+    pub fn namesakes(self) -> impl Iterator<Item = Skill<'a>> + Clone {
         self.runtime.named(self.name())
     }
 

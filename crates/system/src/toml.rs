@@ -1,11 +1,11 @@
 //! Reads TOML files, with errors that name the line.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use toml_edit::{DocumentMut, TomlError};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use toml_edit::{Document, DocumentMut, TomlError};
 
 use crate::fs::TextFile;
 use crate::{Error, Result};
@@ -27,14 +27,49 @@ pub fn parse_versioned<T: DeserializeOwned>(text: &str, file: &Path, newest: i64
     struct Header {
         version: Option<i64>,
     }
-    if let Some(version) = parse::<Header>(text, file)?.version.filter(|it| *it > newest) {
-        return Err(Error::invalid(format!(
-            "`{}` has format version {version}, which is newer than this savoir",
-            file.display()
-        ))
-        .with_hint(format!("upgrade savoir: this one reads up to version {newest}")));
-    }
+    check_version(parse::<Header>(text, file)?.version, file, newest)?;
     parse(text, file)
+}
+
+fn check_version(version: Option<i64>, file: &Path, newest: i64) -> Result<()> {
+    let Some(version) = version.filter(|version| *version > newest) else { return Ok(()) };
+    let message = format!(
+        "`{}` has format version {version}, which is newer than this savoir",
+        file.display()
+    );
+    let hint = format!("upgrade savoir: this one reads up to version {newest}");
+    Err(Error::invalid(message).with_hint(hint))
+}
+
+/// One of savoir's own files, parsed once, whose top-level keys are then read one by one.
+pub struct Keys {
+    file: PathBuf,
+    document: Document<String>,
+}
+
+impl Keys {
+    /// A missing file reads as an empty one. A version above `newest` is refused.
+    pub fn read(file: &Path, newest: i64) -> Result<Self> {
+        let text = TextFile::read(file)?.text;
+        let document = Document::parse(text.clone())
+            .map_err(|error| invalid(&text, file, error.message(), error.span()))?;
+        let keys = Self { file: file.into(), document };
+        check_version(keys.get("version")?, file, newest)?;
+        Ok(keys)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.document.iter().map(|(name, _)| name)
+    }
+
+    /// `None` when the file does not have the key.
+    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let Some((key, item)) = self.document.get_key_value(name) else { return Ok(None) };
+        let Ok(value) = item.clone().into_value() else { return Ok(None) };
+        T::deserialize(value.into_deserializer()).map(Some).map_err(|error| {
+            invalid(self.document.raw(), &self.file, error.message(), error.span().or(key.span()))
+        })
+    }
 }
 
 /// Parses a file to edit it, keeping its comments and layout.

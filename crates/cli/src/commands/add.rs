@@ -7,9 +7,10 @@ use savoir_skill::text::{count, shorten};
 use savoir_system::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::installing::{self, NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
-use crate::{Exit, environment, prompt, ui};
+use crate::{Exit, prompt, ui};
 
 /// Install skills, and pin them in savoir.toml and savoir.lock
 #[derive(clap::Args)]
@@ -55,13 +56,16 @@ pub(crate) struct Args {
     network: NetworkArgs,
 }
 
-pub(crate) fn run(mut args: Args) -> Result<Exit> {
+pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     args.write.yes |= args.all;
     let all =
         args.skills.iter().any(|name| name == "*") || (args.skills.is_empty() && args.write.yes);
     args.skills.retain(|name| name != "*");
-    let workspace =
-        installing::open(args.write.global || args.library, !args.write.dry_run && !args.list)?;
+    let workspace = installing::open(
+        environment,
+        args.write.global || args.library,
+        !args.write.dry_run && !args.list,
+    )?;
     let fetcher = args.network.fetcher();
     let mut shelf = prompt::spinning("reading the source", || {
         Shelf::open(&workspace, &fetcher, &args.source, &args.skills, all && !args.list)
@@ -90,13 +94,13 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     let plan =
         prompt::spinning("fetching the skills", || shelf.plan(&workspace, &fetcher, &options))?;
     let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
-    warn_if_disabled(&plan)?;
+    warn_if_disabled(&plan, environment)?;
     Ok(exit)
 }
 
 /// A rule outlives the removal of its skill.
-fn warn_if_disabled(plan: &Plan) -> Result<()> {
-    let options = savoir_runtime::Options::standard(&environment::locations()?)?;
+fn warn_if_disabled(plan: &Plan, environment: &Environment) -> Result<()> {
+    let options = environment.machine()?.options()?;
     if internal::may_disable_skills(&options) {
         let runtime = Runtime::load(&options);
         let errors = plan.changes.iter().filter_map(|it| runtime.find(&it.name).err());

@@ -3,6 +3,7 @@ use savoir_system::Result;
 use serde_json::{Value, json};
 
 use crate::budget::BudgetArgs;
+use crate::environment::Environment;
 use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
@@ -18,8 +19,8 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let catalog = args.skills.load()?.catalog(args.budget.budget());
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let catalog = args.skills.load(environment.machine()?)?.catalog(args.budget.budget());
     if args.json {
         ui::json(&to_json(&catalog, catalog.notice.as_slice()));
         return Ok(Exit::SUCCESS);

@@ -7,9 +7,10 @@ use serde_json::json;
 use crate::budget::BudgetArgs;
 use crate::console::{LineEditor, Terminal};
 use crate::endpoint::EndpointArgs;
+use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::selection::SkillArgs;
-use crate::{Exit, environment, prompt, requests, ui};
+use crate::{Exit, prompt, requests, ui};
 
 /// Assumed when the model's is not given.
 const WINDOW_TOKENS: usize = 32_000;
@@ -42,27 +43,27 @@ pub(crate) struct Args {
     endpoint: EndpointArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let Args { skills, ranker, budget, .. } = args;
-    let model = args.endpoint.model(args.model)?;
+    let machine = environment.machine()?;
+    let model = args.endpoint.model(args.model, machine)?;
     if args.prompt.is_none() && !prompt::is_possible() {
         return Err(Error::invalid("there is no terminal to chat in")
             .with_hint("run one turn with `-p TEXT`"));
     }
-    let locations = environment::locations()?;
-    let choice = ranker.choice(&locations)?;
+    let choice = ranker.choice(machine)?;
     if choice.is_hybrid() {
         // The vectors are built now, with a progress bar, so that the first turn has them.
-        choice.load(skills.options(&locations)?)?;
+        choice.load(skills.options(machine)?)?;
     }
-    let scripts = ScriptOptions::new(&locations.cwd);
+    let scripts = ScriptOptions::new(&machine.locations.cwd);
     let request = args
         .prompt
         .map(|it| if it == "-" { requests::read_stdin() } else { Ok(it) })
         .transpose()?;
     let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, scripts.cancel.clone());
     let mut chat = Chat::new(
-        skills.watch(ranker)?,
+        skills.watch(ranker, machine)?,
         model,
         budget.budget(),
         budget.context_window.unwrap_or(WINDOW_TOKENS),

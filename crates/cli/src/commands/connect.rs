@@ -1,10 +1,11 @@
 use savoir_clients::connect::{self, Connection, Plan};
 use savoir_clients::{Agent, Level, Machine, view};
-use savoir_runtime::{Options, Runtime};
+use savoir_runtime::Runtime;
 use savoir_system::fs::Lock;
 use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::{Exit, diff, environment, ui};
 
 /// Give your agents savoir's routing, through their prompt hook
@@ -41,16 +42,16 @@ pub(crate) struct Target {
     json: bool,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let machine = environment::machine()?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
     // A project's files are shared, so they hold no path of this machine.
     let program =
-        if args.target.project { "savoir".into() } else { environment::lasting_command(&machine)? };
+        if args.target.project { "savoir".into() } else { environment::lasting_command(machine)? };
     let connection = Connection { program: &program, mcp: args.mcp, hide_list: args.hide_list };
-    args.target.change(&machine, "connected", |agent, level| {
-        let plan = connect::connect(agent, &machine, level, &connection)?;
+    args.target.change(machine, "connected", |agent, level| {
+        let plan = connect::connect(agent, machine, level, &connection)?;
         if args.hide_list
-            && let lost @ [_, ..] = &connect::unroutable(agent, &machine)?[..]
+            && let lost @ [_, ..] = &connect::unroutable(agent, machine)?[..]
         {
             ui::warning(format!(
                 "without {agent}'s own list, savoir cannot offer: {}",
@@ -59,21 +60,16 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         }
         if !args.target.dry_run {
             // The first prompt should not have to wait for the index.
-            Runtime::load(&view::options_for(
-                agent,
-                &machine,
-                Options::standard(&machine.locations)?,
-            ));
+            Runtime::load(&view::options_for(agent, machine, machine.options()?));
         }
         Ok(plan)
     })
 }
 
-pub(crate) fn disconnect(target: Target) -> Result<Exit> {
-    let machine = environment::machine()?;
-    target.change(&machine, "disconnected", |agent, level| {
-        connect::disconnect(agent, &machine, level)
-    })
+pub(crate) fn disconnect(target: Target, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
+    target
+        .change(machine, "disconnected", |agent, level| connect::disconnect(agent, machine, level))
 }
 
 impl Target {

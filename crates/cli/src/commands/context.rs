@@ -3,6 +3,7 @@ use savoir_system::Result;
 use serde_json::{Value, json};
 
 use crate::budget::BudgetArgs;
+use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::requests::{self, RequestArgs};
 use crate::selection::SkillArgs;
@@ -27,8 +28,9 @@ pub(crate) struct Args {
     ranker: RankerArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let (runtime, budget) = (args.skills.load_for(&args.ranker)?, args.budget.budget());
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let (runtime, budget) =
+        (args.skills.load_for(&args.ranker, environment.machine()?)?, args.budget.budget());
     if args.request.batch {
         return requests::batch(|request| to_json(&runtime.context(request, budget)));
     }

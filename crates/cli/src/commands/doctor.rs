@@ -2,12 +2,13 @@ use std::collections::BTreeMap;
 
 use savoir_clients::doctor::{self, Column, Row};
 use savoir_clients::{Agent, Gap};
-use savoir_runtime::{Options, Runtime};
+use savoir_runtime::Runtime;
 use savoir_skill::text::{count, one_line, some_of};
 use savoir_system::{Error, ErrorKind, Result, fs};
 use serde_json::{Value, json};
 
-use crate::{Exit, environment, installing, ui};
+use crate::environment::Environment;
+use crate::{Exit, installing, ui};
 
 const ROWS: usize = 40;
 
@@ -29,19 +30,21 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let machine = environment::machine()?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
     let agents = [args.agents, machine.present()]
         .into_iter()
         .find(|it| !it.is_empty())
         .unwrap_or(Agent::ALL.into());
-    let runtime = Runtime::load(&Options::standard(&machine.locations)?);
-    let (rows, columns) = doctor::examine(&agents, &machine, &runtime);
+    let runtime = Runtime::load(&machine.options()?);
+    let (rows, columns) = doctor::examine(&agents, machine, &runtime);
     let chosen: Vec<usize> = (0..rows.len())
         .filter(|at| args.skill.as_ref().is_none_or(|name| is_named(&rows[*at], name)))
         .collect();
     if let Some(name) = args.skill.as_ref().filter(|_| chosen.is_empty()) {
-        let skill = runtime.find(name).map_err(|error| not_yet_synced(name).unwrap_or(error))?;
+        let skill = runtime
+            .find(name)
+            .map_err(|error| not_yet_synced(name, environment).unwrap_or(error))?;
         ui::message(format!(
             "`{}` is built into savoir, and reaches agents through its hook",
             skill.id()
@@ -60,9 +63,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     Ok(Exit::findings_if(columns.iter().any(has_fault)))
 }
 
-fn not_yet_synced(name: &str) -> Option<Error> {
-    let is_locked =
-        |global| installing::open(global, false).is_ok_and(|it| it.lockfile.contains_key(name));
+fn not_yet_synced(name: &str, environment: &Environment) -> Option<Error> {
+    let is_locked = |global| {
+        installing::open(environment, global, false).is_ok_and(|it| it.lockfile.contains_key(name))
+    };
     let flag = [(false, ""), (true, " --global")].into_iter().find(|it| is_locked(it.0))?.1;
     let error = Error::new(ErrorKind::NotFound, format!("`{name}` is locked, and not installed"));
     Some(error.with_hint(format!("run `savoir sync{flag}`")))

@@ -11,9 +11,10 @@ use serde_json::json;
 
 use crate::budget::BudgetArgs;
 use crate::endpoint::EndpointArgs;
+use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::selection::{SkillArgs, warn_of_problems};
-use crate::{Exit, environment, prompt, ui};
+use crate::{Exit, prompt, ui};
 
 /// Run skills' trigger tests, among the skills that they compete with
 ///
@@ -64,7 +65,7 @@ pub(super) fn share(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a number from 0 to 1, such as 0.8")
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let suites: Vec<Suite> =
         walk::owners(&args.paths)?.iter().map(|it| Suite::read(it)).collect::<Result<_>>()?;
     if suites.iter().all(|it| it.cases.is_empty()) {
@@ -72,19 +73,22 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
             r#"write {EVAL_QUERIES} in the skill, as [{{"query": "…", "should_trigger": true}}]"#
         )));
     }
-    let model = args.model.clone().map(|name| args.endpoint.model(name)).transpose()?;
+    let machine = environment.machine()?;
+    let model = args.model.clone().map(|name| args.endpoint.model(name, machine)).transpose()?;
     let asking = model.map(|model| Asking {
         model,
         budget: args.budget.budget(),
         runs: args.runs.into(),
         concurrency: args.concurrency.into(),
     });
-    let (mut results, competing) = measure(&args, asking.as_ref(), &suites, &suites, None)?;
+    let (mut results, competing) =
+        measure(&args, machine, asking.as_ref(), &suites, &suites, None)?;
     if let Some(revision) = &args.against {
         let scratch = tempfile::tempdir()
             .map_err(|error| Error::io("make", Path::new("a temporary folder"), error))?;
         let older = eval::with_old_descriptions(&suites, revision, scratch.path())?;
-        let (before, _) = measure(&args, asking.as_ref(), &suites, &older, Some(scratch.path()))?;
+        let (before, _) =
+            measure(&args, machine, asking.as_ref(), &suites, &older, Some(scratch.path()))?;
         for (at, before) in before
             .into_iter()
             .enumerate()
@@ -133,12 +137,12 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
 /// Runs `tested`, which are the `current` suites or their older copies in `scratch`.
 fn measure(
     args: &Args,
+    machine: &savoir_clients::Machine,
     asking: Option<&Asking>,
     current: &[Suite],
     tested: &[Suite],
     scratch: Option<&Path>,
 ) -> Result<(Vec<Results>, usize)> {
-    let locations = environment::locations()?;
     let shelves: BTreeSet<&Path> =
         current.iter().filter_map(|it| it.real_folder.parent()).collect();
     let shelves =
@@ -146,8 +150,8 @@ fn measure(
     let options = shelves
         .chain(args.paths.iter().map(|it| walk::owner(it)))
         .chain(scratch)
-        .fold(args.skills.options(&locations)?, |all, it| all.root(it, Scope::Project));
-    let mut runtime = args.ranker.choice(&locations)?.load(savoir_agent::for_tools(options))?;
+        .fold(args.skills.options(machine)?, |all, it| all.root(it, Scope::Project));
+    let mut runtime = args.ranker.choice(machine)?.load(savoir_agent::for_tools(options))?;
     warn_of_problems(&runtime, 3);
     let competing = eval::replace_copies(
         &mut runtime,

@@ -8,9 +8,10 @@ use savoir_runtime::{Runtime, internal};
 use savoir_system::{Error, Result, process};
 use serde_json::Value;
 
+use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::selection::SkillArgs;
-use crate::{Exit, environment, requests, ui};
+use crate::{Exit, requests, ui};
 
 /// How long a prompt may be kept waiting.
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -38,11 +39,12 @@ enum Progress {
     Done(Result<Option<Value>>),
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let (started, (sender, progress)) = (Instant::now(), mpsc::channel());
+    let environment = environment.clone();
     std::thread::spawn(move || {
         let tell = |progress| drop(sender.send(progress));
-        tell(Progress::Done(answer(&args, tell)));
+        tell(Progress::Done(answer(&args, &environment, tell)));
     });
     let mut unfinished = None;
     while let Ok(news) = progress.recv_timeout(DEADLINE.saturating_sub(started.elapsed())) {
@@ -60,12 +62,16 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     Ok(Exit::SUCCESS)
 }
 
-fn answer(args: &Args, tell: impl Fn(Progress)) -> Result<Option<Value>> {
+fn answer(
+    args: &Args,
+    environment: &Environment,
+    tell: impl Fn(Progress),
+) -> Result<Option<Value>> {
     let event: Event = serde_json::from_str(&requests::read_stdin()?).map_err(|error| {
         Error::invalid(format!("the hook's input is not an event: {error}"))
             .with_hint("an agent calls this command; `savoir connect` sets that up")
     })?;
-    let mut machine = environment::machine()?;
+    let mut machine = environment.machine()?.clone();
     machine.locations.cwd =
         event.cwd.clone().filter(|it| it.is_absolute()).unwrap_or(machine.locations.cwd);
     let agent = args.agent.unwrap_or_else(|| event.sender());
@@ -77,10 +83,8 @@ fn answer(args: &Args, tell: impl Fn(Progress)) -> Result<Option<Value>> {
         {
             tell(Progress::Loading(index.into()));
         }
-        let ranked = args
-            .ranker
-            .choice(&machine.locations)
-            .and_then(|it| it.without_waiting(options.clone()));
+        let ranked =
+            args.ranker.choice(&machine).and_then(|it| it.without_waiting(options.clone()));
         let runtime = Runtime::load(&ranked.inspect_err(ui::error).unwrap_or(options));
         if runtime.missing_vectors() == 0 {
             tell(Progress::Indexed);

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use savoir_install::import;
 use savoir_system::Result;
 
+use crate::environment::Environment;
 use crate::installing::{NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
@@ -26,9 +27,9 @@ pub(crate) struct Args {
     network: NetworkArgs,
 }
 
-pub(crate) fn run(mut args: Args) -> Result<Exit> {
+pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     args.write.global |= args.file.as_ref().is_some_and(|file| file.ends_with(".skill-lock.json"));
-    let workspace = args.write.open()?;
+    let workspace = args.write.open(environment)?;
     let (plan, errors) = prompt::spinning("checking the sources", || {
         import::plan(&workspace, &args.network.fetcher(), args.file.as_deref(), &args.exclude)
     })?;

@@ -3,13 +3,15 @@ use std::process::Command;
 
 use savoir_clients::Agent;
 use savoir_runtime::Runtime;
+use savoir_runtime::internal::Ranker;
 use savoir_skill::text::count;
 use savoir_system::{Error, Result, fs};
 use serde_json::json;
 
-use crate::ranker::{self, Ranker, RankerArgs};
+use crate::environment::Environment;
+use crate::ranker::{self, RankerArgs};
 use crate::selection::{SkillArgs, warn_of_problems};
-use crate::{Exit, environment, ui};
+use crate::{Exit, ui};
 
 /// Bring the index up to date, fetch the sentence model, and build the hybrid ranker's vectors
 ///
@@ -35,12 +37,12 @@ pub(crate) struct Args {
     ranker: RankerArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let machine = environment::machine()?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
     let (locations, folder) = (&machine.locations, machine.locations.cache.join("index"));
     let lock = fs::Lock::try_acquire(&folder.with_extension("lock"));
-    let options = args.skills.options_for(args.agent, &machine)?;
-    let choice = args.ranker.choice(locations)?;
+    let options = args.skills.options_for(args.agent, machine)?;
+    let choice = args.ranker.choice(machine)?;
     if args.background {
         // One core is left to the prompts that come meanwhile.
         let threads = std::thread::available_parallelism().map_or(1, |it| (it.get() - 1).max(1));

@@ -5,6 +5,7 @@ use savoir_skill::text::{count, shorten};
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::selection::{SkillArgs, warn_of_problems};
 use crate::{Exit, ui};
 
@@ -24,11 +25,11 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     if let Some(agent) = args.agent {
-        return super::list_agent::run(agent, &args.skills, args.json);
+        return super::list_agent::run(agent, &args.skills, args.json, environment);
     }
-    let runtime = args.skills.load_quietly()?;
+    let runtime = args.skills.load_quietly(environment.machine()?)?;
     let skills: Vec<_> = runtime.skills().collect();
     let skills: Vec<_> = skills.into_par_iter().map(|skill| (skill, skill.cost())).collect();
     if args.json {

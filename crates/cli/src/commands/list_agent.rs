@@ -9,16 +9,22 @@ use savoir_skill::text::{count, one_line};
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::selection::SkillArgs;
-use crate::{Exit, environment, ui};
+use crate::{Exit, ui};
 
-pub(super) fn run(agent: Agent, skills: &SkillArgs, as_json: bool) -> Result<Exit> {
-    let machine = environment::machine()?;
+pub(super) fn run(
+    agent: Agent,
+    skills: &SkillArgs,
+    as_json: bool,
+    environment: &Environment,
+) -> Result<Exit> {
+    let machine = environment.machine()?;
     let view = match &skills.skills_dir[..] {
-        [] => View::of(agent, &machine),
+        [] => View::of(agent, machine),
         folders => View::of_roots(
             agent,
-            &machine,
+            machine,
             folders.iter().map(|it| (machine.locations.cwd.join(it), Scope::User)).collect(),
         ),
     };

@@ -3,6 +3,7 @@ use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::requests::{self, RequestArgs};
 use crate::selection::SkillArgs;
@@ -32,8 +33,8 @@ pub(crate) struct Args {
     ranker: RankerArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let runtime = args.skills.load_for(&args.ranker)?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let runtime = args.skills.load_for(&args.ranker, environment.machine()?)?;
     if args.request.batch {
         return requests::batch(|request| to_json(runtime, request, &args));
     }

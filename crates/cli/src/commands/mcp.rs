@@ -5,6 +5,7 @@ use savoir_runtime::ScriptOptions;
 use savoir_system::Result;
 
 use crate::budget::BudgetArgs;
+use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::selection::SkillArgs;
 use crate::{Exit, environment, ui};
@@ -39,14 +40,14 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .map_err(|_| "give a port, or an IP address and a port")
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let locations = environment::locations()?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
     let http = args
         .http
         .map(|address| Http::new(address, environment::text("SAVOIR_MCP_TOKEN"), args.allow_origin))
         .transpose()?;
-    let scripts = args.allow_scripts.then(|| ScriptOptions::new(&locations.cwd));
-    let watcher = args.skills.watch(args.ranker)?;
+    let scripts = args.allow_scripts.then(|| ScriptOptions::new(&machine.locations.cwd));
+    let watcher = args.skills.watch(args.ranker, machine)?;
     match http {
         Some(http) => mcp::serve_http(watcher, args.budget.budget(), http, |url| {
             ui::message(format!("serving {url}"))

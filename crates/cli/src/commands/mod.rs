@@ -39,6 +39,7 @@ mod validate;
 use savoir_system::Result;
 
 use crate::Exit;
+use crate::environment::Environment;
 
 /// The order and the titles in `savoir --help`.
 pub(crate) const GROUPS: &[(&str, &[&str])] = &[
@@ -59,7 +60,16 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
 
 /// A runtime and toolchain for Agent Skills
 #[derive(clap::Parser)]
-#[command(name = "savoir", version, max_term_width = 100)]
+#[command(name = "savoir", version, max_term_width = 100, arg_required_else_help = true)]
+pub(crate) struct Arguments {
+    /// Trace what savoir reads and decides; twice for more. SAVOIR_LOG=debug does the same
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 900)]
+    pub(crate) verbose: u8,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(clap::Subcommand)]
 pub(crate) enum Command {
     List(list::Args),
     Catalog(catalog::Args),
@@ -103,42 +113,42 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self) -> Result<Exit> {
+    pub(crate) fn run(self, environment: &Environment) -> Result<Exit> {
         match self {
-            Self::List(args) => list::run(args),
-            Self::Catalog(args) => catalog::run(args),
-            Self::Match(args) => r#match::run(args),
-            Self::Context(args) => context::run(args),
-            Self::Show(args) => show::run(args),
-            Self::Read(args) => read::run(args),
-            Self::Run(args) => run::run(args),
-            Self::Enable(args) => switch::run(args, true),
-            Self::Disable(args) => switch::run(args, false),
-            Self::Index(args) => index::run(args),
+            Self::List(args) => list::run(args, environment),
+            Self::Catalog(args) => catalog::run(args, environment),
+            Self::Match(args) => r#match::run(args, environment),
+            Self::Context(args) => context::run(args, environment),
+            Self::Show(args) => show::run(args, environment),
+            Self::Read(args) => read::run(args, environment),
+            Self::Run(args) => run::run(args, environment),
+            Self::Enable(args) => switch::run(args, true, environment),
+            Self::Disable(args) => switch::run(args, false, environment),
+            Self::Index(args) => index::run(args, environment),
             Self::Validate(args) => validate::run(args),
             Self::ReadProperties(args) => read_properties::run(args),
             Self::ToPrompt(args) => to_prompt::run(args),
-            Self::Connect(args) => connect::run(args),
-            Self::Disconnect(args) => connect::disconnect(args),
-            Self::Hook(args) => hook::run(args),
-            Self::Mcp(args) => mcp::run(args),
-            Self::Doctor(args) => doctor::run(args),
-            Self::Add(args) => add::run(args),
-            Self::Remove(args) => remove::run(args),
-            Self::Sync(args) => sync::run(args),
-            Self::Update(args) => update::run(args),
-            Self::Outdated(args) => outdated::run(args),
-            Self::Search(args) => search::run(args),
-            Self::Import(args) => import::run(args),
-            Self::New(args) => new::run(args),
+            Self::Connect(args) => connect::run(args, environment),
+            Self::Disconnect(args) => connect::disconnect(args, environment),
+            Self::Hook(args) => hook::run(args, environment),
+            Self::Mcp(args) => mcp::run(args, environment),
+            Self::Doctor(args) => doctor::run(args, environment),
+            Self::Add(args) => add::run(args, environment),
+            Self::Remove(args) => remove::run(args, environment),
+            Self::Sync(args) => sync::run(args, environment),
+            Self::Update(args) => update::run(args, environment),
+            Self::Outdated(args) => outdated::run(args, environment),
+            Self::Search(args) => search::run(args, environment),
+            Self::Import(args) => import::run(args, environment),
+            Self::New(args) => new::run(args, environment),
             Self::Lint(args) => lint::run(args),
             Self::Audit(args) => audit::run(args),
             Self::Bump(args) => bump::run(args),
             Self::Pack(args) => pack::run(args),
             Self::Site(args) => site::run(args),
-            Self::Chat(args) => chat::run(args),
-            Self::Eval(args) => eval::run(args),
-            Self::Overlap(args) => overlap::run(args),
+            Self::Chat(args) => chat::run(args, environment),
+            Self::Eval(args) => eval::run(args, environment),
+            Self::Overlap(args) => overlap::run(args, environment),
             Self::Man(args) => man::run(args),
             Self::Completions(args) => completions::run(args),
         }

@@ -7,7 +7,8 @@ use savoir_skill::text::one_line;
 use savoir_system::{Error, Result, git};
 use serde_json::json;
 
-use crate::{Exit, environment, prompt, ui};
+use crate::environment::Environment;
+use crate::{Exit, prompt, ui};
 
 /// Start a skill from real requests
 ///
@@ -63,7 +64,7 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(mut args: Args) -> Result<Exit> {
+pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let asks = !args.yes && prompt::is_possible();
     let typed = match args.name.take() {
         Some(name) => name,
@@ -74,7 +75,7 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
         }
     };
     let name = scaffold::name_for(&typed)?;
-    let folder = parent(&args)?.join(&name);
+    let folder = parent(&args, environment)?.join(&name);
     scaffold::check_free(&folder)?;
     if asks {
         interview(&mut args)?;
@@ -123,8 +124,8 @@ pub(crate) fn run(mut args: Args) -> Result<Exit> {
     Ok(Exit::SUCCESS)
 }
 
-fn parent(args: &Args) -> Result<PathBuf> {
-    let locations = environment::locations()?;
+fn parent(args: &Args, environment: &Environment) -> Result<PathBuf> {
+    let locations = &environment.machine()?.locations;
     Ok(match (&args.path, git::root(&locations.cwd)) {
         (Some(path), _) => path.clone(),
         _ if args.global => locations.home.join(folders::SHARED),

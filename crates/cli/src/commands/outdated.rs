@@ -3,6 +3,7 @@ use savoir_skill::text::count;
 use savoir_system::Result;
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::installing::{self, NetworkArgs};
 use crate::{Exit, change, prompt, ui};
 
@@ -25,8 +26,8 @@ pub(crate) struct Args {
     network: NetworkArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let workspace = installing::open(args.global, false)?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let workspace = installing::open(environment, args.global, false)?;
     let (all, errors) = prompt::spinning("asking the sources", || {
         update::compare(&workspace, &args.network.fetcher(), &args.names)
     })?;

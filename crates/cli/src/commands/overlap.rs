@@ -9,8 +9,9 @@ use savoir_skill::text::count;
 use savoir_skill::text::some_of;
 use savoir_system::{Result, fs};
 
+use crate::environment::Environment;
 use crate::selection::{SkillArgs, warn_of_problems};
-use crate::{Exit, environment, prompt, ui};
+use crate::{Exit, prompt, ui};
 
 /// Pairs that come with their words, unless `--limit` asks for more.
 const EXPLAINED: usize = 1000;
@@ -39,12 +40,12 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let (paths, names): (Vec<_>, Vec<_>) = args.names.iter().partition(|it| Path::new(it).exists());
     let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let real: HashSet<PathBuf> =
         walk::owners(&paths)?.iter().filter_map(|it| fs::canonicalize(it).ok()).collect();
-    let options = args.skills.options(&environment::locations()?)?;
+    let options = args.skills.options(environment.machine()?)?;
     let runtime = &mut Runtime::load(
         &paths.iter().fold(options, |all, it| all.root(walk::owner(it), Scope::Project)),
     );

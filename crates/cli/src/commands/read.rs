@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use savoir_system::Result;
 
+use crate::environment::Environment;
 use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
@@ -16,7 +17,9 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    ui::content(&args.skills.load_quietly()?.find(&args.name)?.read(&args.file)?);
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    ui::content(
+        &args.skills.load_quietly(environment.machine()?)?.find(&args.name)?.read(&args.file)?,
+    );
     Ok(Exit::SUCCESS)
 }

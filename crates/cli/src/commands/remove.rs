@@ -1,6 +1,7 @@
 use savoir_system::Result;
 
 use crate::Exit;
+use crate::environment::Environment;
 use crate::installing::WriteArgs;
 use crate::vetting::RiskArgs;
 
@@ -20,8 +21,8 @@ pub(crate) struct Args {
     write: WriteArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let workspace = args.write.open()?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let workspace = args.write.open(environment)?;
     let names = if args.all { workspace.lockfile.keys().cloned().collect() } else { args.names };
     args.write.carry_out(
         &workspace,

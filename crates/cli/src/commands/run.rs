@@ -7,8 +7,9 @@ use savoir_system::{Result, fs};
 use serde_json::json;
 use signal_hook::consts::TERM_SIGNALS;
 
+use crate::environment::Environment;
 use crate::selection::SkillArgs;
-use crate::{Exit, environment, ui};
+use crate::{Exit, ui};
 
 /// Run one of a skill's scripts in the working folder
 ///
@@ -35,9 +36,9 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let skill = args.skills.load_quietly()?.find(&args.name)?;
-    let mut options = ScriptOptions::new(environment::locations()?.cwd);
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let skill = args.skills.load_quietly(environment.machine()?)?.find(&args.name)?;
+    let mut options = ScriptOptions::new(&environment.machine()?.locations.cwd);
     options.timeout = Duration::from_secs(args.timeout);
     options.output_cap = args.max_output;
     // The script has a process group of its own, which the terminal neither signals nor lets read.

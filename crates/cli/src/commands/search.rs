@@ -7,8 +7,9 @@ use savoir_system::Result;
 use serde_json::{Value, json};
 
 use super::r#match::rounded;
+use crate::environment::Environment;
 use crate::installing::NetworkArgs;
-use crate::{Exit, environment, prompt, ui};
+use crate::{Exit, prompt, ui};
 
 /// Find skills to install in the catalogues
 #[derive(clap::Args)]
@@ -29,10 +30,10 @@ pub(crate) struct Args {
     network: NetworkArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let machine = environment::machine()?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
     let mut mirrors = prompt::spinning("reading the catalogues", || {
-        catalogue::mirrors(&machine, &args.network.fetcher(), args.refresh)
+        catalogue::mirrors(machine, &args.network.fetcher(), args.refresh)
     })?;
     let mut errors: Vec<_> = mirrors.iter().filter_map(|mirror| mirror.error.clone()).collect();
     errors.dedup();
@@ -45,8 +46,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let options = mirrors.iter().fold(Options::new().cache(&machine.locations.cache), |all, it| {
         all.root(&it.folder, Scope::Library)
     });
-    let (offered, here) =
-        (Runtime::load(&options), Runtime::load(&Options::standard(&machine.locations)?));
+    let (offered, here) = (Runtime::load(&options), Runtime::load(&machine.options()?));
     let installed: HashSet<&str> =
         here.skills().filter(|it| it.scope() != Scope::Builtin).map(|it| it.name()).collect();
     let source = |it: &Match<'_>| {

@@ -1,6 +1,7 @@
 use savoir_system::Result;
 use serde_json::json;
 
+use crate::environment::Environment;
 use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
@@ -16,8 +17,8 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let skill = args.skills.load_quietly()?.find(&args.name)?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let skill = args.skills.load_quietly(environment.machine()?)?.find(&args.name)?;
     let text = skill.instructions()?;
     if args.json {
         let path = skill.path();

@@ -5,8 +5,9 @@ use savoir_system::fs::{Edit, Lock};
 use savoir_system::{ErrorKind, Result};
 use serde_json::json;
 
+use crate::environment::Environment;
 use crate::selection::SkillArgs;
-use crate::{Exit, diff, environment, ui};
+use crate::{Exit, diff, ui};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,11 +24,11 @@ pub(crate) struct Args {
     skills: SkillArgs,
 }
 
-pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
-    let machine = environment::machine()?;
+pub(crate) fn run(args: Args, enabled: bool, environment: &Environment) -> Result<Exit> {
+    let machine = environment.machine()?;
     let _lock =
         (!args.dry_run).then(|| Lock::acquire(&machine.state.join("settings.lock"))).transpose()?;
-    let runtime = Runtime::load(&args.skills.options(&machine.locations)?);
+    let runtime = Runtime::load(&args.skills.options(machine)?);
     let find = |name: &String| match find_to_switch(&runtime, name, enabled) {
         Ok(skill) => Ok(Some(skill)),
         Err(error)
@@ -44,8 +45,8 @@ pub(crate) fn run(args: Args, enabled: bool) -> Result<Exit> {
     let mut switched = Vec::new();
     for (name, skill) in args.names.iter().zip(skills) {
         let (id, edits) = match skill {
-            Some(skill) => (skill.id(), edits_for(&machine, skill, enabled)?),
-            None => (name.clone(), edits_for_gone(&machine, name)?),
+            Some(skill) => (skill.id(), edits_for(machine, skill, enabled)?),
+            None => (name.clone(), edits_for_gone(machine, name)?),
         };
         let mut files = Vec::new();
         for edit in edits {

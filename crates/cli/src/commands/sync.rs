@@ -3,6 +3,7 @@ use savoir_skill::text::some_of;
 use savoir_system::{Error, Result};
 use serde_json::json;
 
+use crate::environment::Environment;
 use crate::installing::{self, NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
@@ -29,9 +30,10 @@ pub(crate) struct Args {
     network: NetworkArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     if args.check {
-        let differences = sync::differences(&installing::open(args.write.global, false)?)?;
+        let differences =
+            sync::differences(&installing::open(environment, args.write.global, false)?)?;
         match (args.write.json, &differences[..]) {
             (true, _) => ui::json(&json!({"differences": differences})),
             (false, []) => ui::message("the disk matches the lockfile"),
@@ -39,7 +41,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         }
         return Ok(Exit::findings_if(!differences.is_empty()));
     }
-    let workspace = args.write.open()?;
+    let workspace = args.write.open(environment)?;
     if args.locked
         && let names @ [_, ..] = &sync::disagreements(&workspace)?[..]
     {

@@ -3,6 +3,7 @@ use savoir_skill::text::some_of;
 use savoir_skill::tree::File;
 use savoir_system::Result;
 
+use crate::environment::Environment;
 use crate::installing::{NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
 use crate::{Exit, diff, prompt, ui};
@@ -35,8 +36,8 @@ pub(crate) struct Args {
     network: NetworkArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let (workspace, fetcher) = (args.write.open()?, args.network.fetcher());
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let (workspace, fetcher) = (args.write.open(environment)?, args.network.fetcher());
     let on_conflict = match (args.keep_mine, args.force) {
         (true, _) => OnConflict::KeepMine,
         (_, true) => OnConflict::TakeTheirs,

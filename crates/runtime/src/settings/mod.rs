@@ -1,56 +1,93 @@
-//! The user's settings: savoir's own file, and the skill rules in Codex's.
+//! The user's settings. This module alone parses `config.toml`, and knows all its keys.
+
+#![allow(missing_docs, reason = "the fields are the keys that docs/using.md describes")]
 
 pub(crate) mod rules;
 pub(crate) mod switch;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use savoir_system::Result;
-use savoir_system::fs::TextFile;
-use savoir_system::toml::{parse, parse_versioned};
+use savoir_system::toml::{Keys, parse};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use self::rules::{Owner, Rule, SkillsTable};
-use crate::{Locations, Problem};
+use crate::{Locations, Options, Problem};
 
 /// The version of the settings format. A file without one is version 1.
 const VERSION: i64 = 1;
 
-pub(crate) struct Settings {
-    pub(crate) libraries: Vec<PathBuf>,
-    pub(crate) rules: Vec<Rule>,
-    pub(crate) problems: Vec<Problem>,
-}
-
-#[derive(Deserialize)]
-struct Written {
-    #[serde(default)]
-    libraries: Vec<PathBuf>,
-    #[serde(default)]
-    skills: SkillsTable,
-}
-
-/// Some are read by savoir's other crates.
 const KEYS: &[&str] =
     &["version", "libraries", "skills", "catalogues", "ranker", "sentence-model", "chat"];
 
+/// What `config.toml` says.
+///
+/// A key that only some commands use keeps its own error, so that a slip in `[chat]` stops `chat`
+/// and not the hook.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub(crate) libraries: Vec<PathBuf>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) problems: Vec<Problem>,
+    /// The sources in which a bare name is looked up, as written.
+    pub catalogues: Result<Option<Vec<String>>>,
+    pub ranker: Result<Option<Ranker>>,
+    /// A name on the model hub or a folder, as written.
+    pub sentence_model: Result<Option<String>>,
+    pub chat: Result<ChatSettings>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ranker {
+    Lexical,
+    Hybrid,
+}
+
+/// The model that `chat` and `eval --model` talk to.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ChatSettings {
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    pub api: Option<Api>,
+}
+
+/// The protocol of a chat model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    OpenAi,
+    Anthropic,
+}
+
 impl Settings {
-    pub(crate) fn read(locations: &Locations) -> Result<Self> {
+    /// A missing file reads as an empty one.
+    pub fn read(locations: &Locations) -> Result<Self> {
         let file = locations.settings_file();
-        let text = TextFile::read(&file)?.text;
-        let written: Written = parse_versioned(&text, &file, VERSION)?;
-        let mut problems: Vec<Problem> = parse::<BTreeMap<String, IgnoredAny>>(&text, &file)?
-            .into_keys()
-            .filter(|key| !KEYS.contains(&key.as_str()))
-            .map(|key| format!("unknown key `{key}`; the keys are {}", KEYS.join(", ")))
-            .map(|message| Problem::new(&file, message))
-            .collect();
+        let keys = Keys::read(&file, VERSION)?;
+        tracing::debug!(?file, keys = ?Vec::from_iter(keys.names()), "read the settings");
+
+        let mut problems = Vec::new();
+        for key in keys.names().filter(|key| !KEYS.contains(key)) {
+            let message = format!("unknown key `{key}`; the keys are {}", KEYS.join(", "));
+            problems.push(Problem::new(&file, message));
+        }
+        let libraries: Vec<PathBuf> = keys.get("libraries")?.unwrap_or_default();
+        let skills: SkillsTable = keys.get("skills")?.unwrap_or_default();
         Ok(Self {
-            libraries: written.libraries.iter().map(|at| locations.resolve(at, &file)).collect(),
-            rules: written.skills.into_rules(Owner::Savoir, locations, &mut problems),
+            libraries: libraries.iter().map(|folder| locations.resolve(folder, &file)).collect(),
+            rules: skills.into_rules(Owner::Savoir, locations, &mut problems),
             problems,
+            catalogues: keys.get("catalogues"),
+            ranker: keys.get("ranker"),
+            sentence_model: keys.get("sentence-model"),
+            chat: keys.get("chat").map(Option::unwrap_or_default),
         })
+    }
+
+    /// As [`Options::standard`], without reading the settings again.
+    pub fn options(&self, locations: &Locations) -> Options {
+        Options::with_settings(locations, self)
     }
 }
