@@ -24,9 +24,29 @@ impl Sandbox {
     pub(crate) fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap();
+        Self::at(scratch, &root)
+    }
+
+    /// Budgets and token counts include paths. Here a path is as long on every machine.
+    pub(crate) fn with_paths_of_fixed_length() -> Self {
+        const ROOT_BYTES: usize = 90;
+        let scratch = tempfile::tempdir().unwrap();
+        let outer = scratch.path().canonicalize().unwrap();
+        let padding = ROOT_BYTES.checked_sub(outer.as_os_str().len() + 1);
+        let root = outer.join("0".repeat(padding.expect("TMPDIR is too long")));
+        fs::create_dir(&root).unwrap();
+        Self::at(scratch, &root)
+    }
+
+    fn at(scratch: tempfile::TempDir, root: &Path) -> Self {
         let (home, project) = (root.join("chez Zoé"), root.join("mon projet"));
         [&home, &project].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
         Self { _scratch: scratch, home, project }
+    }
+
+    /// The folder that holds the home and the project.
+    pub(crate) fn root(&self) -> &str {
+        self.project.parent().unwrap().to_str().unwrap()
     }
 
     pub(crate) fn path(&self, path: &str) -> PathBuf {

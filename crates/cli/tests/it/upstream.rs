@@ -17,6 +17,8 @@ impl Sandbox {
     pub(crate) fn git(&self, folder: &str, arguments: &[&str]) -> String {
         std::fs::create_dir_all(self.path(folder)).unwrap();
         let mut git = self.program("git");
+        // With fixed dates, a commit has the same id in every run.
+        git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|it| (it, "2026-01-01T12:00:00Z")));
         git.current_dir(self.path(folder)).args([
             "-c",
             "user.name=t",
