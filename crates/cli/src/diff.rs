@@ -1,6 +1,7 @@
 //! Changes as unified diffs.
 
 use savoir_system::fs;
+use similar::TextDiff;
 
 /// A planned change as a unified diff. Neighbouring lines are left out: settings hold keys.
 pub(crate) fn of_edit(edit: &fs::Edit) -> String {
@@ -13,10 +14,12 @@ pub(crate) fn of_edit(edit: &fs::Edit) -> String {
 }
 
 pub(crate) fn unified(name: &str, old: &str, new: &str, context: usize) -> String {
-    let mut options = diffy::DiffOptions::new();
-    options
-        .set_context_len(context)
-        .set_original_filename(name.to_owned())
-        .set_modified_filename(name.to_owned());
-    options.create_patch(old, new).to_string()
+    // `TextDiff::from_lines` would also end a line at a lone carriage return.
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
+    let hunks = diff.unified_diff().context_radius(context).to_string();
+    // The header is written even with no hunk: it names a file whose mode alone changed.
+    let mut text = format!("--- {name}\n+++ {name}\n");
+    text.extend(hunks.split_inclusive('\n').map(|line| if line == " \n" { "\n" } else { line }));
+    text
 }

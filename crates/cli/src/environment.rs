@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use savoir_clients::{Machine, folders};
 use savoir_install::hub::{self, Hub};
 use savoir_runtime::Locations;
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result, fs, path};
 
 /// What a command knows of the machine: its folders, its variables and savoir's settings.
 ///
@@ -90,12 +90,24 @@ pub(crate) fn lasting_command(machine: &Machine) -> Result<String> {
 
 /// Hugging Face, by the variables that its own tools read.
 pub(crate) fn hub(locations: &Locations) -> Hub {
+    let expanded = |variable| Some(path::expand(text(variable)?, &locations.cwd, &locations.home));
     let caches = folder("XDG_CACHE_HOME").unwrap_or_else(|| locations.home.join(".cache"));
-    let home = folder("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
+    let home = expanded("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
+    let (cache, former_cache) = match (expanded("HF_HUB_CACHE"), expanded("HUGGINGFACE_HUB_CACHE"))
+    {
+        (Some(cache), _) => (cache, None),
+        // savoir 0.1.0 does not know this older name, and downloads to the default folder.
+        (None, Some(cache)) => (cache, Some(home.join("hub"))),
+        (None, None) => (home.join("hub"), None),
+    };
     Hub {
-        cache: folder("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+        cache,
+        former_cache,
         endpoint: text("HF_ENDPOINT").unwrap_or(hub::DEFAULT_ENDPOINT.into()),
         token: text("HF_TOKEN"),
+        token_file: expanded("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token")),
+        offline: text("HF_HUB_OFFLINE")
+            .is_some_and(|it| matches!(it.to_lowercase().as_str(), "1" | "on" | "yes" | "true")),
         files: &savoir_model::FILES,
     }
 }

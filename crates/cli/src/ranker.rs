@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use savoir_clients::Machine;
-use savoir_install::hub::{self, Hub};
+use savoir_install::hub::{Hub, ModelName};
 use savoir_model::DEFAULT_MODEL;
 use savoir_runtime::internal::Ranker;
 use savoir_runtime::{Options, Runtime};
@@ -86,32 +86,33 @@ impl Choice {
     /// The model's folder, if it is on this machine.
     fn find_model(&self) -> Result<Option<PathBuf>> {
         if self.folder.is_dir() {
-            Ok(Some(self.folder.clone()))
-        } else if hub::is_name(&self.model) {
-            Ok(self.hub.find(&self.model))
-        } else {
+            return Ok(Some(self.folder.clone()));
+        }
+        Ok(self.hub.find(&self.model_name()?))
+    }
+
+    fn model_name(&self) -> Result<ModelName> {
+        ModelName::parse(&self.model).ok_or_else(|| {
             let message =
                 format!("the sentence model `{}` is neither a folder nor a name", self.model);
-            Err(Error::invalid(message).with_hint("write a name as `OWNER/MODEL`"))
-        }
+            Error::invalid(message)
+                .with_hint("write a name as `OWNER/MODEL` or `OWNER/MODEL@REVISION`")
+        })
     }
 
     /// The model's folder, once it is downloaded if need be.
     pub(crate) fn fetch_model(&self) -> Result<PathBuf> {
-        let Self { model, hub, .. } = self;
         if let Some(folder) = self.find_model()? {
             return Ok(folder);
-        } else if environment::text("HF_HUB_OFFLINE").is_some_and(|it| it != "0") {
-            let message =
-                format!("the sentence model `{model}` is not here, and HF_HUB_OFFLINE is set");
-            return Err(Error::invalid(message).with_hint("unset it, or use `--ranker lexical`"));
         }
-        ui::message(format!(
-            "fetching the sentence model `{model}` into `{}`",
-            hub.cache.display()
-        ));
-        hub.fetch(model, |file, size, stream| {
-            Box::new(prompt::bar(file, size, "{bytes}/{total_bytes}").wrap_read(stream))
+        let name = self.model_name()?;
+        if !self.hub.offline {
+            let cache = self.hub.cache.display();
+            ui::message(format!("fetching the sentence model `{name}` into `{cache}`"));
+        }
+        self.hub.fetch(&name, |progress, stream| {
+            let bar = prompt::bar(progress.file, progress.total, "{bytes}/{total_bytes}");
+            Box::new(bar.with_position(progress.done).wrap_read(stream))
         })
     }
 

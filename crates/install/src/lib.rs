@@ -10,6 +10,7 @@ pub mod catalogue;
 mod disk;
 mod entry;
 pub mod fetch;
+mod http;
 pub mod hub;
 pub mod import;
 pub mod lockfile;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use diffy::{ConflictStyle, MergeOptions};
 use savoir_skill::tree::{File, Kind, Tree};
+use similar::{MergeResolution, TextMerge};
 
 /// The error lists the files in conflict. With `prefer_ours`, a conflict is settled for the user.
 pub(crate) fn merge(
@@ -52,24 +52,17 @@ fn merge_file(base: &File, ours: &File, theirs: &File, prefer_ours: bool) -> Opt
 }
 
 fn merge_text([base, ours, theirs]: [&str; 3], prefer_ours: bool) -> Option<String> {
-    // Longer than the markers of a skill that teaches git.
-    const LENGTH: usize = 61;
-    let [start, middle, end] = [("<", " ours\n"), ("=", "\n"), (">", " theirs\n")]
-        .map(|(sign, label)| sign.repeat(LENGTH) + label);
-    let mut options = MergeOptions::new();
-    options.set_conflict_style(ConflictStyle::Merge).set_conflict_marker_length(LENGTH);
-    let marked = match options.merge(base, ours, theirs) {
-        Ok(merged) => return Some(merged),
-        Err(marked) => prefer_ours.then_some(marked)?,
-    };
-    if [ours, theirs].iter().any(|text| [&start, &middle, &end].iter().any(|it| text.contains(*it)))
-    {
+    let merge = TextMerge::from_lines(base, ours, theirs);
+    if merge.is_conflicted() && !prefer_ours {
         return None;
     }
-    let mut parts = marked.split(&start);
-    let mut merged = parts.next()?.to_owned();
-    for conflict in parts {
-        merged.extend([conflict.split_once(&middle)?.0, conflict.split_once(&end)?.1]);
+    let mut merged = String::new();
+    for region in merge.regions() {
+        if region.resolution() == MergeResolution::Theirs {
+            merged.extend(region.theirs_range().filter_map(|line| merge.theirs_line(line)));
+        } else {
+            merged.extend(region.ours_range().filter_map(|line| merge.ours_line(line)));
+        }
     }
     Some(merged)
 }

@@ -2,7 +2,6 @@
 
 mod archive;
 mod folder;
-pub(crate) mod http;
 mod layout;
 pub(crate) mod repository;
 mod site;
@@ -20,6 +19,7 @@ pub use self::layout::Offer;
 use self::repository::Repository;
 use self::site::Site;
 use self::snapshot::Snapshot;
+use crate::http::Downloader;
 use crate::source::{Origin, Source};
 
 /// Sources fetched at once. They wait on the network, not on the processor.
@@ -32,6 +32,12 @@ pub struct Network {
     pub interactive: bool,
     /// How long a server may stay silent. A whole transfer gets twenty times as long.
     pub patience: Duration,
+}
+
+impl Network {
+    pub(crate) fn transfer_limit(self) -> Duration {
+        self.patience.saturating_mul(20)
+    }
 }
 
 /// How much of a repository is wanted, which decides how much of it is downloaded.
@@ -97,12 +103,13 @@ type Opened = Arc<OnceLock<Result<Arc<Remote>>>>;
 /// Opens each source once.
 pub struct Fetcher {
     pub(crate) network: Network,
+    downloader: Arc<Downloader>,
     opened: Mutex<BTreeMap<(Origin, Option<String>), Opened>>,
 }
 
 impl Fetcher {
     pub fn new(network: Network) -> Self {
-        Self { network, opened: Mutex::default() }
+        Self { network, downloader: Arc::new(Downloader::new(network)), opened: Mutex::default() }
     }
 
     pub(crate) fn open(
@@ -138,9 +145,9 @@ impl Fetcher {
                 Repository::new(url, self.network)?.snapshot(reference, appetite)?
             }
             Origin::Download(url) => {
-                archive::read(&url.to_string(), &http::require(url, self.network)?)?
+                archive::read(&url.to_string(), &self.downloader.require(url)?)?
             }
-            Origin::Site(url) => return Site::open(url, self.network).map(Remote::Site),
+            Origin::Site(url) => return Site::open(url, &self.downloader).map(Remote::Site),
         };
         Ok(Remote::Files(snapshot))
     }

@@ -1,5 +1,7 @@
 //! A site with a well-known index of skills, in version 0.1 or 0.2.
 
+use std::sync::Arc;
+
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::one_line;
 use savoir_skill::tree::{self, File, Tree};
@@ -7,8 +9,9 @@ use savoir_system::{Error, ErrorKind, Result, digest, fs};
 use serde::Deserialize;
 use url::Url;
 
-use super::{Fetched, Network, Offer, archive, http, layout};
+use super::{Fetched, Offer, archive, layout};
 use crate::address::Address;
+use crate::http::Downloader;
 use crate::source::is_inner_path;
 
 #[derive(Deserialize)]
@@ -33,11 +36,11 @@ struct Listed {
 pub(crate) struct Site {
     index_url: Url,
     index: Index,
-    network: Network,
+    downloader: Arc<Downloader>,
 }
 
 impl Site {
-    pub(super) fn open(site: &Address, network: Network) -> Result<Self> {
+    pub(super) fn open(site: &Address, downloader: &Arc<Downloader>) -> Result<Self> {
         let base = Url::parse(&site.full).map_err(|error| site.failure(error))?;
         let above =
             base.path().split("/.well-known/").next().unwrap_or_default().trim_end_matches('/');
@@ -46,7 +49,8 @@ impl Site {
             index_url.set_path(&format!("{above}/.well-known/{folder}/index.json"));
             let address = Address::new(index_url.as_str());
             // Many hosts answer with a page for any path.
-            let Some(text) = http::get(&address, network)?
+            let Some(text) = downloader
+                .get(&address)?
                 .map(|it| fs::decode(&it).text)
                 .filter(|it| !it.trim_start().starts_with('<'))
             else {
@@ -60,7 +64,7 @@ impl Site {
                 serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
             return match index.schema.as_ref().filter(|it| *it != savoir_skill::DISCOVERY_SCHEMA) {
                 Some(schema) => Err(invalid(format!("its schema is `{schema}`"))),
-                None => Ok(Self { index_url, index, network }),
+                None => Ok(Self { index_url, index, downloader: Arc::clone(downloader) }),
             };
         }
         Err(Error::new(
@@ -99,12 +103,9 @@ impl Site {
                 .join(url)
                 .ok()
                 .filter(|it| it.scheme() == "https" || it.scheme() == self.index_url.scheme());
-            http::require(
-                &Address::new(
-                    url.ok_or_else(|| refuse("has a URL that is not on the web".into()))?.as_str(),
-                ),
-                self.network,
-            )
+            self.downloader.require(&Address::new(
+                url.ok_or_else(|| refuse("has a URL that is not on the web".into()))?.as_str(),
+            ))
         };
         if name.is_empty() || name.contains('/') || !is_inner_path(name) {
             return Err(refuse("has a path for a name".into()));
