@@ -1,6 +1,6 @@
 """Fit the ranker's confidence weights, and report figures cross-validated by source.
 
-Prints the weights on stdout, in the format of crates/runtime/data/weights-*.txt.
+Prints the weights on stdout, in the format of crates/runtime/data/weights/*.txt.
 """
 
 import argparse
@@ -130,8 +130,9 @@ def main() -> None:
     report("fires", everything, dict(zip(map(id, cases), chances, strict=True)), 1)
     relevance, chances = fit(cases, features, np.array([case.relevance_label() for case in cases]))
     report("shortlists", everything, dict(zip(map(id, cases), chances, strict=True)), 5)
+    print(f"{'signal':18} {'fire':>9} {'relevance':>9}")
     for (name, _), *weights in zip(cases[0].signals or [], fire, relevance, strict=True):
-        print(*(f"{weight:8.3f}" for weight in weights), name)
+        print(f"{name:18}", *(f"{weight:9.3f}" for weight in weights))
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@ use rustyline::error::ReadlineError;
 use rustyline::hint::Hinter;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
-use savoir_agent::chat::{Console, Event};
 use savoir_skill::text::{count, one_line};
 use savoir_system::{Error, ErrorKind, Result};
+use savoir_trial::chat::{Console, Event};
 use serde_json::{Value, json};
 
 use crate::ui::DIM;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use savoir_clients::{Agent, Machine, view};
-use savoir_runtime::{Options, Runtime, Scope, Watcher, internal};
+use savoir_runtime::{Options, Runtime, Scope, Watcher};
 use savoir_skill::text::count;
 use savoir_system::{Error, Result};
 
@@ -29,7 +29,7 @@ impl SkillArgs {
         let mut options =
             machine.options()?.search_hint("Search all skills with: savoir match \"WORDS\"");
         if !self.skills_dir.is_empty() {
-            options = internal::without_roots(options);
+            options = options.without_roots();
         }
         for folder in &self.skills_dir {
             std::fs::read_dir(folder).map_err(|error| Error::io("open", folder, error))?;
@@ -49,7 +49,7 @@ impl SkillArgs {
 
     /// The runtime lasts as long as the process, which saves freeing it.
     pub(crate) fn load_quietly(&self, machine: &Machine) -> Result<&'static Runtime> {
-        let options = internal::short_lived(self.options(machine)?);
+        let options = self.options(machine)?.short_lived();
         Ok(Box::leak(Box::new(Runtime::load(&options))))
     }
 
@@ -60,9 +60,9 @@ impl SkillArgs {
         machine: &Machine,
     ) -> Result<&'static Runtime> {
         let runtime = Box::leak(Box::new(
-            ranker.choice(machine)?.load(internal::short_lived(self.options(machine)?))?,
+            ranker.choice(machine)?.load(self.options(machine)?.short_lived())?,
         ));
-        warn_of_problems(runtime, SHOWN);
+        warn_of_some_problems(runtime);
         Ok(runtime)
     }
 
@@ -74,9 +74,11 @@ impl SkillArgs {
         let machine = machine.clone();
         let watcher = Arc::new(Watcher::new(move || {
             let machine = &machine.refreshed();
-            ranker.choice(machine)?.without_waiting(savoir_agent::for_tools(self.options(machine)?))
+            ranker
+                .choice(machine)?
+                .without_waiting(savoir_serve::tools::for_tools(self.options(machine)?))
         })?);
-        warn_of_problems(&watcher.current(), SHOWN);
+        warn_of_some_problems(&watcher.current());
         if let Some(mut index) = index {
             let watcher = Arc::clone(&watcher);
             index.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -94,9 +96,13 @@ impl SkillArgs {
     /// Loads the skills, and warns of the first few problems.
     pub(crate) fn load(&self, machine: &Machine) -> Result<&'static Runtime> {
         let runtime = self.load_quietly(machine)?;
-        warn_of_problems(runtime, SHOWN);
+        warn_of_some_problems(runtime);
         Ok(runtime)
     }
+}
+
+pub(crate) fn warn_of_some_problems(runtime: &Runtime) {
+    warn_of_problems(runtime, SHOWN);
 }
 
 pub(crate) fn warn_of_problems(runtime: &Runtime, shown: usize) {

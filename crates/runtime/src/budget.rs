@@ -31,7 +31,8 @@ impl Budget {
     }
 
     /// What is left after so many ASCII characters.
-    pub(crate) fn less(self, characters: usize) -> Self {
+    #[must_use]
+    pub fn less(self, characters: usize) -> Self {
         match self.0 {
             Unit::Characters(count) => Self::characters(count.saturating_sub(characters)),
             Unit::Tokens(count) => {

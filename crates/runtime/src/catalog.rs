@@ -22,7 +22,8 @@ impl Guidance {
         let how = match &self.load_tool {
             Some(tool) => &format!("call {tool} with its name."),
             None => {
-                "read the SKILL.md at its path and follow it. Paths inside a skill are relative to its folder."
+                "read the SKILL.md at its path and follow it. \
+                 Paths inside a skill are relative to its folder."
             }
         };
         format!("When a task matches a skill's description, {how}\n")
@@ -65,10 +66,12 @@ impl Runtime {
     }
 }
 
+/// One skill's line: `head`, its description, then `tail`.
 struct Line<'a> {
     skill: Skill<'a>,
     head: String,
     tail: String,
+    /// Its description is never shortened.
     whole: bool,
 }
 
@@ -127,6 +130,14 @@ pub(crate) fn fit<'a>(
     catalog
 }
 
+/// Tells the model what the budget cost.
+fn note(shortened: usize, omitted: usize, search: &str) -> String {
+    let search = if omitted > 0 { search } else { "" };
+    losses(shortened, omitted)
+        .map_or(String::new(), |losses| format!("To fit: {losses}.{search}\n"))
+}
+
+/// `None` when not even one skill fits beside this `preamble` and `search` hint.
 fn attempt<'a>(
     skills: impl Iterator<Item = Skill<'a>> + Clone,
     total: usize,
@@ -135,17 +146,12 @@ fn attempt<'a>(
     preamble: &str,
     search: &str,
 ) -> Option<Catalog<'a>> {
-    let note = |shortened, omitted| {
-        let search = if omitted > 0 { search } else { "" };
-        losses(shortened, omitted)
-            .map_or(String::new(), |losses| format!("To fit: {losses}.{search}\n"))
-    };
     let room =
         budget.limit().checked_sub(budget.measure(&[OPENING, preamble, CLOSING].concat()))?;
     let (lines, cap) = match all_whole(skills.clone(), room, budget) {
         Some(lines) => (lines, usize::MAX),
         None => {
-            let room = room.checked_sub(budget.measure(&note(total, total)))?;
+            let room = room.checked_sub(budget.measure(&note(total, total, search)))?;
             let lines = admit(skills, shares, room, budget);
             let cap = widest_cap(&lines, shares.shortest, room, budget);
             (lines, cap)
@@ -156,7 +162,7 @@ fn attempt<'a>(
     let omitted = total - lines.len();
     let entries: String = lines.iter().map(|line| line.render(cap)).collect();
     (!lines.is_empty()).then(|| Catalog {
-        text: [OPENING, preamble, &entries, &note(shortened, omitted), CLOSING].concat(),
+        text: [OPENING, preamble, &entries, &note(shortened, omitted, search), CLOSING].concat(),
         listed: lines.iter().map(|line| line.skill).collect(),
         shortened,
         omitted,
@@ -164,16 +170,18 @@ fn attempt<'a>(
     })
 }
 
+/// Every line with its whole description, if they all fit.
 fn all_whole<'a>(
     skills: impl Iterator<Item = Skill<'a>>,
     mut room: usize,
     budget: Budget,
 ) -> Option<Vec<Line<'a>>> {
-    let take = |line: Line<'a>| {
+    let mut lines = Vec::new();
+    for line in skills.map(Line::new) {
         room = room.checked_sub(line.size(usize::MAX, budget))?;
-        Some(line)
-    };
-    skills.map(Line::new).map(take).collect()
+        lines.push(line);
+    }
+    Some(lines)
 }
 
 /// The lines that fit with the shortest descriptions allowed.

@@ -17,7 +17,7 @@
 //! [`Options::standard`] searches the same folders as the `savoir` command.
 
 #![warn(missing_docs)]
-// Some items serve only `internal`. The workspace turns it on, so these lints still see every item.
+// Some items serve only `internal`. The workspace turns it on, so these lints see every item.
 #![cfg_attr(not(feature = "internal"), expect(dead_code, unreachable_pub, unused_imports))]
 
 mod activate;
@@ -31,26 +31,31 @@ mod index;
 #[doc(hidden)]
 pub mod internal;
 mod language;
+mod load;
 mod locations;
 mod lookup;
 #[cfg_attr(not(feature = "hybrid"), path = "meaning/absent.rs")]
 mod meaning;
 mod mention;
 mod options;
+mod pool;
 mod rank;
 mod resource;
+mod route;
 mod runtime;
 mod script;
 mod settings;
 mod skill;
 mod watch;
 
+pub use activate::{Activation, Trigger};
 pub use budget::Budget;
 pub use catalog::Catalog;
-pub use context::{Activation, Context, Trigger};
+pub use context::Context;
 pub use locations::Locations;
 pub use options::{Options, Scope};
 pub use rank::{Evidence, EvidenceKind, Match, Ranking};
+pub use route::{Offer, Reason, Routing, Turn};
 pub use runtime::{Problem, Runtime};
 pub use savoir_system::process::{Ending, Output};
 pub use savoir_system::{Error, ErrorKind, Result};

@@ -12,7 +12,7 @@ use crate::{Runtime, Skill};
 impl Runtime {
     /// The enabled skill that a name, a `scope:name` or a path stands for.
     ///
-    /// It finds manual-only skills too: check [`Skill::is_implicit`] when a model asks.
+    /// It finds manual-only skills too: [`Runtime::activate`] keeps them from a model that asks.
     ///
     /// # Errors
     ///
@@ -20,11 +20,8 @@ impl Runtime {
     /// disables it, or [`ErrorKind::Ambiguous`] with the candidates.
     pub fn find(&self, reference: &str) -> Result<Skill<'_>> {
         let skill = find_to_switch(self, reference, false)?;
-        let Some(file) = skill.disabled_by() else { return Ok(skill) };
-        let message = format!("`{reference}` is disabled in `{}`", file.display());
-        let id = skill.id();
-        let hint = format!("run `savoir enable {}`", shlex::try_quote(&id).unwrap_or_default());
-        Err(Error::new(ErrorKind::Disabled, message).with_hint(hint))
+        skill.check_enabled(reference)?;
+        Ok(skill)
     }
 
     /// Every skill that `reference` could stand for.
@@ -48,18 +45,13 @@ impl Runtime {
     pub(crate) fn nearest(&self, reference: &str) -> Option<Skill<'_>> {
         let wanted = reference.rsplit(':').next().unwrap_or(reference).to_lowercase();
         let allowed = (wanted.chars().count() / 3).clamp(1, 3);
-        let distance = |skill: Skill<'_>| {
-            let name = skill.name();
-            if skill.candidate().folder.rsplit('/').next() == Some(reference) {
-                return Some(0);
-            }
-            let comparable = name.len().abs_diff(wanted.len()) <= allowed + 2 && name.len() < 256;
-            let edits = comparable.then(|| strsim::osa_distance(&name.to_lowercase(), &wanted));
-            let is_start = wanted.len() >= 4 && name.starts_with(&wanted);
-            edits.filter(|edits| *edits <= allowed).or(is_start.then_some(allowed + 1))
-        };
-        let near = self.skills().filter_map(|skill| Some((distance(skill)?, skill)));
-        near.min_by_key(|(distance, _)| *distance).map(|(_, skill)| skill)
+        let near = self.skills().filter_map(|skill| {
+            // A folder's name is what people see, when the skill inside has another.
+            let is_its_folder = skill.candidate().folder.rsplit('/').next() == Some(reference);
+            let edits = if is_its_folder { 0 } else { distance(skill.name(), &wanted, allowed)? };
+            Some((edits, skill))
+        });
+        near.min_by_key(|(edits, _)| *edits).map(|(_, skill)| skill)
     }
 
     fn not_found(&self, reference: &str) -> Error {
@@ -77,6 +69,25 @@ impl Runtime {
             None => "use the name of a listed skill".into(),
         };
         Error::new(ErrorKind::NotFound, format!("no skill is named `{reference}`")).with_hint(hint)
+    }
+}
+
+/// The edits from a name to what was typed, up to `allowed`. A name's start counts as one more.
+fn distance(name: &str, typed: &str, allowed: usize) -> Option<usize> {
+    let is_comparable = name.len().abs_diff(typed.len()) <= allowed + 2 && name.len() < 256;
+    let edits = is_comparable.then(|| strsim::osa_distance(&name.to_lowercase(), typed));
+    let is_start = typed.len() >= 4 && name.starts_with(typed);
+    edits.filter(|edits| *edits <= allowed).or(is_start.then_some(allowed + 1))
+}
+
+impl Skill<'_> {
+    /// `reference` is what the user called it.
+    pub(crate) fn check_enabled(self, reference: &str) -> Result<()> {
+        let Some(file) = self.disabled_by() else { return Ok(()) };
+        let message = format!("`{reference}` is disabled in `{}`", file.display());
+        let id = self.id();
+        let hint = format!("run `savoir enable {}`", shlex::try_quote(&id).unwrap_or_default());
+        Err(Error::new(ErrorKind::Disabled, message).with_hint(hint))
     }
 }
 

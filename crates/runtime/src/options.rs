@@ -93,18 +93,9 @@ impl Options {
         options.rules.extend_from_slice(&settings.rules);
         options.problems.extend_from_slice(&settings.problems);
 
-        let mut add = |path, scope| options.roots.push(Root { path, scope, required: false });
-        let home = fs::canonicalize(&locations.home).unwrap_or_else(|_| locations.home.clone());
-        for folder in
-            git::up_to_root(&locations.cwd).filter(|at| *at != home && *at != locations.home)
-        {
-            add(folder.join(".agents").join("skills"), Scope::Project);
-            add(folder.join(".claude").join("skills"), Scope::Project);
+        for (path, scope) in standard_roots(locations) {
+            options.roots.push(Root { path, scope, required: false });
         }
-        add(locations.home.join(".agents").join("skills"), Scope::User);
-        add(locations.claude.join("skills"), Scope::User);
-        add(locations.library.clone(), Scope::Library);
-        locations.admin.iter().for_each(|admin| add(admin.clone(), Scope::Admin));
         settings.libraries.iter().fold(options, |all, path| all.root(path, Scope::Library))
     }
 
@@ -120,6 +111,17 @@ impl Options {
     /// Leaves out the built-in skills of [`Options::standard`].
     pub fn without_builtins(self) -> Self {
         Self { builtins: None, ..self }
+    }
+
+    /// Forgets every folder so far, and the built-in skills. The cache and the settings stay.
+    pub fn without_roots(self) -> Self {
+        Self { roots: Vec::new(), ..self.without_builtins() }
+    }
+
+    /// Maps the index instead of copying it. That loads faster, but another program that overwrote
+    /// the cache in place would crash the process, so it suits a one-shot command.
+    pub fn short_lived(self) -> Self {
+        Self { short_lived: true, ..self }
     }
 
     /// Keeps the index in this folder. It changes the speed of loading and never the result, so one
@@ -141,4 +143,22 @@ impl Options {
         self.guidance.search_hint = format!(" {}", sentence.into());
         self
     }
+}
+
+/// The folders that most agents share, nearest first.
+fn standard_roots(locations: &Locations) -> Vec<(PathBuf, Scope)> {
+    let mut roots = Vec::new();
+    let real_home = fs::canonicalize(&locations.home).unwrap_or_else(|_| locations.home.clone());
+    for folder in git::up_to_root(&locations.cwd) {
+        // The home is no project, even when it is the working folder or a repository of dotfiles.
+        if folder != real_home && folder != locations.home {
+            roots.push((folder.join(".agents").join("skills"), Scope::Project));
+            roots.push((folder.join(".claude").join("skills"), Scope::Project));
+        }
+    }
+    roots.push((locations.home.join(".agents").join("skills"), Scope::User));
+    roots.push((locations.claude.join("skills"), Scope::User));
+    roots.push((locations.library.clone(), Scope::Library));
+    roots.extend(locations.admin.clone().map(|admin| (admin, Scope::Admin)));
+    roots
 }

@@ -67,22 +67,22 @@ impl Skill<'_> {
     }
 
     pub(crate) fn resolve(self, file: &Path) -> Result<PathBuf> {
-        let hinted = |error: Error| {
-            let resources = self.resources();
-            let same_name =
-                resources.iter().find(|it| Path::new(it).file_name() == file.file_name());
-            error.with_hint(match same_name {
-                Some(path) => format!("did you mean `{path}`?"),
-                None if resources.is_empty() => format!("it has only its {SKILL_FILE}"),
-                None => format!("its files are {}", some_of(&resources)),
-            })
-        };
-        match files::resolve(&self.folder(), file) {
+        let error = match files::resolve(&self.folder(), file) {
             Ok(real) if real.is_dir() => {
-                Err(hinted(Error::invalid(format!("`{}` is a folder", file.display()))))
+                Error::invalid(format!("`{}` is a folder", file.display()))
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(hinted(error)),
-            other => other,
+            Err(error) if error.kind() == ErrorKind::NotFound => error,
+            other => return other,
+        };
+        Err(error.with_hint(self.hint_for_missing(file)))
+    }
+
+    fn hint_for_missing(self, file: &Path) -> String {
+        let resources = self.resources();
+        match resources.iter().find(|path| Path::new(path).file_name() == file.file_name()) {
+            Some(path) => format!("did you mean `{path}`?"),
+            None if resources.is_empty() => format!("it has only its {SKILL_FILE}"),
+            None => format!("its files are {}", some_of(&resources)),
         }
     }
 }

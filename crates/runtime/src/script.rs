@@ -73,6 +73,7 @@ impl Skill<'_> {
                 let message = format!("cannot start `{}`: {error}", program.display());
                 Error::new(ErrorKind::Io, message)
                     .with_hint("install it, or correct the script's `#!` line")
+                    .with_cause(error)
             },
         )
     }
@@ -81,18 +82,10 @@ impl Skill<'_> {
 /// The shebang is read here and not by the system, because downloads often lose the executable
 /// bit and Windows editors end the line with a carriage return.
 fn command_for(path: &Path) -> Result<Command> {
-    let inspect = || -> io::Result<_> {
-        let (file, mut head) = (fs::open_regular(path)?.0, Vec::new());
-        let executable = platform::is_executable(&file.metadata()?);
-        file.take(512).read_to_end(&mut head)?;
-        Ok((fs::decode(&head).text, executable))
-    };
-    let (head, executable) = inspect().map_err(|error| Error::io("run", path, error))?;
+    let (head, executable) = inspect(path).map_err(|error| Error::io("run", path, error))?;
     let shebang = head.lines().next().and_then(|line| line.strip_prefix("#!"));
     let words = shebang.and_then(shlex::split).map(portable).filter(|words| !words.is_empty());
-    let by_extension =
-        || Some(savoir_skill::files::interpreter(path)?.split(' ').map(String::from).collect());
-    match words.or_else(by_extension) {
+    match words.or_else(|| interpreter_by_extension(path)) {
         Some(words) => {
             let mut command = Command::new(&words[0]);
             command.args(&words[1..]).arg(path);
@@ -102,6 +95,19 @@ fn command_for(path: &Path) -> Result<Command> {
         None => Err(Error::refused(format!("`{}` is not a script", path.display()))
             .with_hint("give it a `#!` line or an extension such as `.py`, `.sh` or `.js`")),
     }
+}
+
+/// The start of a file, and whether it is executable.
+fn inspect(path: &Path) -> io::Result<(String, bool)> {
+    let (file, _) = fs::open_regular(path)?;
+    let executable = platform::is_executable(&file.metadata()?);
+    let mut head = Vec::new();
+    file.take(512).read_to_end(&mut head)?;
+    Ok((fs::decode(&head).text, executable))
+}
+
+fn interpreter_by_extension(path: &Path) -> Option<Vec<String>> {
+    Some(savoir_skill::files::interpreter(path)?.split(' ').map(String::from).collect())
 }
 
 /// A shebang's command, looked up in `PATH` where its own path does not exist.

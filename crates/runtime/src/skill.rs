@@ -1,5 +1,6 @@
 //! One loaded skill.
 
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fmt, ptr};
 
@@ -10,7 +11,7 @@ use savoir_system::Result;
 use crate::discover::{self, Candidate, Found};
 use crate::index::segment::ArchivedRecord;
 use crate::runtime::Entry;
-use crate::{Runtime, Scope, catalog};
+use crate::{Runtime, Scope, catalog, language};
 
 /// A skill of a [`Runtime`]. Its body and resources are read only when asked for.
 ///
@@ -46,18 +47,46 @@ impl<'a> Skill<'a> {
     /// The shortest text that picks this skill in [`Runtime::find`]: its name, `scope:name` when
     /// that is shared, or else its path.
     pub fn id(self) -> String {
-        let rivals =
-            self.namesakes().filter(|it| *it != self && (it.is_enabled() || !self.is_enabled()));
-        match (rivals.clone().next(), rivals.clone().any(|rival| rival.scope() == self.scope())) {
-            (None, _) => self.name().into(),
-            (Some(_), false) => format!("{}:{}", self.scope(), self.name()),
-            (Some(_), true) => self.path().to_string_lossy().into(),
+        // A disabled namesake makes no doubt about an enabled skill.
+        let mut rivals = self
+            .namesakes()
+            .filter(|other| *other != self && (other.is_enabled() || !self.is_enabled()))
+            .peekable();
+        if rivals.peek().is_none() {
+            self.name().into()
+        } else if rivals.all(|rival| rival.scope() != self.scope()) {
+            format!("{}:{}", self.scope(), self.name())
+        } else {
+            self.path().to_string_lossy().into()
         }
     }
 
     /// Its description, on one line and without control characters.
     pub fn description(self) -> &'a str {
         &self.record().description
+    }
+
+    /// Its description without the sentences that rule a use out.
+    pub fn purpose(self) -> String {
+        language::claimed(self.description())
+    }
+
+    /// Every key of its frontmatter, as an ordinary YAML parser reads it. This reads its file.
+    ///
+    /// # Errors
+    ///
+    /// Fails when its `SKILL.md` no longer loads.
+    pub fn frontmatter(self) -> Result<serde_json::Value> {
+        Ok(self.document()?.frontmatter.to_typed_json())
+    }
+
+    /// Its `metadata.version`, or else its `version`, as written: `2.10` stays `2.10`.
+    ///
+    /// # Errors
+    ///
+    /// Fails when its `SKILL.md` no longer loads.
+    pub fn version(self) -> Result<Option<String>> {
+        Ok(self.document()?.version_text())
     }
 
     /// Where it comes from.
@@ -70,7 +99,7 @@ impl<'a> Skill<'a> {
         discover::join(&self.found().root.path, &self.candidate().folder)
     }
 
-    /// Its folder with every link followed. That tells a skill from any other, from one load to the next.
+    /// Its folder with every link followed, which identifies it from one load to the next.
     pub fn real_folder(self) -> PathBuf {
         self.candidate().real_folder(&self.found().real_root)
     }
@@ -130,6 +159,11 @@ impl<'a> Skill<'a> {
         self.runtime.named(self.name())
     }
 
+    /// Whether a model would see no difference between the two in a list.
+    pub(crate) fn reads_like(self, other: Self) -> bool {
+        self.name() == other.name() && self.description() == other.description()
+    }
+
     pub(crate) fn entry(self) -> &'a Entry {
         &self.runtime.entries[self.index]
     }
@@ -155,6 +189,12 @@ impl PartialEq for Skill<'_> {
 }
 
 impl Eq for Skill<'_> {}
+
+impl Hash for Skill<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
+    }
+}
 
 impl fmt::Debug for Skill<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

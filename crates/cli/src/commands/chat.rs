@@ -1,7 +1,7 @@
-use savoir_agent::chat::Chat;
 use savoir_runtime::ScriptOptions;
 use savoir_skill::text::shorten;
 use savoir_system::{Error, Result};
+use savoir_trial::chat::Chat;
 use serde_json::json;
 
 use crate::budget::BudgetArgs;
@@ -14,7 +14,8 @@ use crate::{Exit, prompt, requests, ui};
 
 /// Assumed when the model's is not given.
 const WINDOW_TOKENS: usize = 32_000;
-const HELP: &str = "/skills picks a skill, $ and tab complete a name, /retry sends the last request again, /clear starts over, /quit leaves";
+const HELP: &str = "/skills picks a skill, $ and tab complete a name, \
+    /retry sends the last request again, /clear starts over, /quit leaves";
 
 /// Talk to a model that has your skills, and watch which ones load and why
 ///
@@ -76,9 +77,8 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let ended = chat.turn(&request, &mut terminal);
     terminal.end_line();
     if let Some((reply, events)) = terminal.record {
-        ui::json(
-            &json!({"reply": reply, "events": events, "error": ended.as_ref().err().map(Error::one_line)}),
-        );
+        let error = ended.as_ref().err().map(Error::one_line);
+        ui::json(&json!({"reply": reply, "events": events, "error": error}));
     }
     ended.map(|()| Exit::SUCCESS)
 }
@@ -99,26 +99,27 @@ fn converse(chat: &mut Chat, terminal: &mut Terminal) -> Result<Exit> {
             "/clear" => chat.clear(),
             "" => {}
             "/retry" if last.is_empty() => ui::message("nothing was sent yet"),
-            command
-                if command != "/retry"
-                    && command
-                        .strip_prefix('/')
-                        .is_some_and(|it| it.chars().all(char::is_alphabetic)) =>
-            {
-                ui::message(HELP)
-            }
+            "/retry" => send(chat, &last, terminal),
+            command if is_command(command) => ui::message(HELP),
             request => {
-                if request != "/retry" {
-                    last = request.into();
-                }
-                let ended = chat.turn(&last, terminal);
-                terminal.end_line();
-                if let Err(error) = ended {
-                    ui::error(&error);
-                    ui::message("the conversation is kept; /retry sends the request again");
-                }
+                last = request.into();
+                send(chat, &last, terminal);
             }
         }
+    }
+}
+
+/// A request may start with a path, as in `/etc/hosts is wrong`.
+fn is_command(line: &str) -> bool {
+    line.strip_prefix('/').is_some_and(|word| word.chars().all(char::is_alphabetic))
+}
+
+fn send(chat: &mut Chat, request: &str, terminal: &mut Terminal) {
+    let ended = chat.turn(request, terminal);
+    terminal.end_line();
+    if let Err(error) = ended {
+        ui::error(&error);
+        ui::message("the conversation is kept; /retry sends the request again");
     }
 }
 

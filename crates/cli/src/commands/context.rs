@@ -53,15 +53,16 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
 }
 
 fn to_json(context: &Context<'_>) -> Value {
-    let activation = |it: &Activation<'_>| {
-        json!({
-            "name": it.skill.id(),
-            "path": it.skill.path().to_string_lossy(),
-            "trigger": it.trigger.as_str(),
-            "text": it.text,
-        })
-    };
     let mut json = super::catalog::to_json(&context.catalog, &context.notices);
-    json["activated"] = context.activated.iter().map(activation).collect();
+    json["activated"] = context.activated.iter().map(activation_to_json).collect();
     json
+}
+
+fn activation_to_json(activation: &Activation<'_>) -> Value {
+    json!({
+        "name": activation.skill.id(),
+        "path": activation.skill.path().to_string_lossy(),
+        "trigger": activation.trigger.as_str(),
+        "text": activation.text,
+    })
 }

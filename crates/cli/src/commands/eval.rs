@@ -1,19 +1,16 @@
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use savoir_agent::eval::{self, Asking, Results, Suite};
-use savoir_check::walk;
-use savoir_runtime::Scope;
+use savoir_clients::Machine;
 use savoir_skill::text::{count, one_line, shorten};
-use savoir_skill::{EVAL_QUERIES, SKILL_FILE};
-use savoir_system::{Error, Result, fs};
+use savoir_system::Result;
+use savoir_trial::eval::{self, Asking, Evaluation, Judge, Report, Results};
 use serde_json::json;
 
 use crate::budget::BudgetArgs;
 use crate::endpoint::EndpointArgs;
 use crate::environment::Environment;
 use crate::ranker::RankerArgs;
-use crate::selection::{SkillArgs, warn_of_problems};
+use crate::selection::{SkillArgs, warn_of_some_problems};
 use crate::{Exit, prompt, ui};
 
 /// Run skills' trigger tests, among the skills that they compete with
@@ -39,10 +36,12 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "NAME", num_args = 0..=1)]
     model: Option<Option<String>>,
     /// How many times to ask the model each request
-    #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, default_value_t = 3, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
     /// How many calls to the model may be in flight
-    #[arg(long, default_value_t = 4, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, default_value_t = 4, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..))]
     concurrency: u8,
     /// Print JSON
     #[arg(long)]
@@ -66,114 +65,82 @@ pub(super) fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let suites: Vec<Suite> =
-        walk::owners(&args.paths)?.iter().map(|it| Suite::read(it)).collect::<Result<_>>()?;
-    if suites.iter().all(|it| it.cases.is_empty()) {
-        return Err(Error::refused("there is no trigger test").with_hint(format!(
-            r#"write {EVAL_QUERIES} in the skill, as [{{"query": "…", "should_trigger": true}}]"#
-        )));
-    }
     let machine = environment.machine()?;
-    let model = args.model.clone().map(|name| args.endpoint.model(name, machine)).transpose()?;
-    let asking = model.map(|model| Asking {
-        model,
-        budget: args.budget.budget(),
-        runs: args.runs.into(),
-        concurrency: args.concurrency.into(),
-    });
-    let (mut results, competing) =
-        measure(&args, machine, asking.as_ref(), &suites, &suites, None)?;
-    if let Some(revision) = &args.against {
-        let scratch = tempfile::tempdir()
-            .map_err(|error| Error::io("make", Path::new("a temporary folder"), error))?;
-        let older = eval::with_old_descriptions(&suites, revision, scratch.path())?;
-        let (before, _) =
-            measure(&args, machine, asking.as_ref(), &suites, &older, Some(scratch.path()))?;
-        for (at, before) in before
-            .into_iter()
-            .enumerate()
-            .filter(|(at, _)| older[*at].real_folder != suites[*at].real_folder)
-        {
-            results[at].against = Some(before.into());
+    let evaluation = Evaluation::read(&args.paths)?;
+    let judge = args.judge(machine)?;
+    let mut rivals = args.skills.options(machine)?;
+    if args.skills.skills_dir.is_empty() {
+        rivals = evaluation.with_neighbours(rivals);
+    }
+    let ranker = args.ranker.choice(machine)?;
+    let report = evaluation.run(rivals, &judge, args.against.as_deref(), |options| {
+        ranker.load(options).inspect(warn_of_some_problems)
+    })?;
+    // Dropping the judge clears its progress bar.
+    let model = match judge {
+        Judge::Model(asking) => Some(asking.model.name().to_owned()),
+        Judge::Ranker => None,
+    };
+    if let Some(file) = &args.junit {
+        eval::write_junit(&report.results, file)?;
+    }
+    if !args.json {
+        for (results, suite) in report.results.iter().zip(&evaluation.suites) {
+            if !suite.cases.is_empty() {
+                print(results, args.against.as_deref());
+            }
         }
     }
-    if let Some(file) = &args.junit {
-        fs::write_atomic(
-            file,
-            &eval::junit(&results).map_err(|error| Error::io("write", file, error))?,
-        )?;
+    Ok(conclude(&report, model.as_deref(), &args))
+}
+
+impl Args {
+    fn judge(&self, machine: &Machine) -> Result<Judge> {
+        let Some(name) = self.model.clone() else { return Ok(Judge::Ranker) };
+        let model = self.endpoint.model(name, machine)?;
+        let bar = prompt::bar("asking the model", 0, "{pos}/{len}");
+        Ok(Judge::Model(Box::new(Asking {
+            model,
+            budget: self.budget.budget(),
+            runs: self.runs.into(),
+            concurrency: self.concurrency.into(),
+            progress: Box::new(move |done, total| {
+                bar.set_length(total as u64);
+                bar.set_position(done as u64);
+            }),
+        })))
     }
-    let tested = results.iter().filter(|it| it.skipped.is_none());
-    let failed = tested.clone().filter(|it| it.pass_rate < args.threshold).count();
-    let model = asking.as_ref().map(|it| it.model.name());
+}
+
+fn conclude(report: &Report, model: Option<&str>, args: &Args) -> Exit {
+    let Report { results, competing } = report;
+    let tested = results.iter().filter(|results| results.skipped.is_none());
+    let failed = tested.clone().filter(|results| results.pass_rate < args.threshold).count();
     if args.json {
-        ui::json(
-            &json!({"skills": results, "competing": competing, "model": model, "threshold": args.threshold, "passed": failed == 0}),
-        );
-    } else {
-        results
-            .iter()
-            .zip(&suites)
-            .filter(|(_, suite)| !suite.cases.is_empty())
-            .for_each(|(it, _)| print(it, args.against.as_deref()));
+        ui::json(&json!({
+            "skills": results,
+            "competing": competing,
+            "model": model,
+            "threshold": args.threshold,
+            "passed": failed == 0,
+        }));
     }
-    let judge = model
-        .map_or("savoir's ranker, not a model's choice; `--model` asks one".into(), |it| {
-            format!("the choices of `{it}`")
-        });
+    let measured = match model {
+        Some(model) => format!("the choices of `{model}`"),
+        None => "savoir's ranker, not a model's choice; `--model` asks one".into(),
+    };
     ui::message(format!(
-        "{} tested among {competing}, {failed} below {:.0}%. This measures {judge}.",
+        "{} tested among {competing}, {failed} below {:.0}%. This measures {measured}.",
         count(tested.count(), "skill"),
         100.0 * args.threshold
     ));
     if failed > 0 {
         ui::hint(
-            "put missing words in the description, quote a typical request in it (« … » or \"…\"), or rule a use out with \"Do not use for…\"",
+            "put missing words in the description, quote a typical request in it \
+             (« … » or \"…\"), or rule a use out with \"Do not use for…\"",
         );
     }
-    Ok(Exit::findings_if(failed > 0))
-}
-
-/// Runs `tested`, which are the `current` suites or their older copies in `scratch`.
-fn measure(
-    args: &Args,
-    machine: &savoir_clients::Machine,
-    asking: Option<&Asking>,
-    current: &[Suite],
-    tested: &[Suite],
-    scratch: Option<&Path>,
-) -> Result<(Vec<Results>, usize)> {
-    let shelves: BTreeSet<&Path> =
-        current.iter().filter_map(|it| it.real_folder.parent()).collect();
-    let shelves =
-        shelves.into_iter().filter(|it| args.skills.skills_dir.is_empty() && is_shelf(it));
-    let options = shelves
-        .chain(args.paths.iter().map(|it| walk::owner(it)))
-        .chain(scratch)
-        .fold(args.skills.options(machine)?, |all, it| all.root(it, Scope::Project));
-    let mut runtime = args.ranker.choice(machine)?.load(savoir_agent::for_tools(options))?;
-    warn_of_problems(&runtime, 3);
-    let competing = eval::replace_copies(
-        &mut runtime,
-        &tested.iter().map(|it| it.real_folder.clone()).collect(),
-    );
-    let Some(asking) = asking else { return Ok((eval::offline(&runtime, tested), competing)) };
-    let bar = prompt::bar("asking the model", 0, "{pos}/{len}");
-    let progress = |done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    };
-    Ok((asking.run(&runtime, tested, progress)?, competing))
-}
-
-/// Whether a folder is mostly skills, which are then installed together.
-fn is_shelf(folder: &Path) -> bool {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let folders = entries
-        .filter(|it| !it.file_name().to_string_lossy().starts_with('.') && it.path().is_dir());
-    let (skills, others): (Vec<_>, Vec<_>) =
-        folders.partition(|it| it.path().join(SKILL_FILE).exists());
-    skills.len() > 1 && skills.len() >= others.len()
+    Exit::findings_if(failed > 0)
 }
 
 fn print(results: &Results, revision: Option<&str>) {
@@ -181,14 +148,13 @@ fn print(results: &Results, revision: Option<&str>) {
     if let Some(why) = results.skipped {
         return ui::line(format!("{name}: skipped, since {why}"));
     }
-    let passed = |it: &Results| it.cases.len() - it.under_triggered - it.over_triggered;
     let before = revision.map(|revision| match &results.against {
-        Some(old) => format!("; {} at {revision}", passed(old)),
+        Some(old) => format!("; {} at {revision}", old.passed()),
         None => format!("; new since {revision}"),
     });
     ui::line(format!(
         "{name}: {} of {} pass ({under} under-triggering, {over} over-triggering){}",
-        passed(results),
+        results.passed(),
         cases.len(),
         before.unwrap_or_default()
     ));

@@ -2,9 +2,9 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use savoir_agent::hook::{self, Event};
 use savoir_clients::Agent;
-use savoir_runtime::{Runtime, internal};
+use savoir_runtime::Runtime;
+use savoir_serve::hook::{self, Event};
 use savoir_system::{Error, Result, process};
 use serde_json::Value;
 
@@ -77,7 +77,7 @@ fn answer(
     let agent = args.agent.unwrap_or_else(|| event.sender());
     let load = || {
         let options = args.skills.options_for(Some(agent), &machine).inspect_err(ui::error).ok()?;
-        let (options, cwd) = (internal::short_lived(options), &machine.locations.cwd);
+        let (options, cwd) = (options.short_lived(), &machine.locations.cwd);
         if let Some(index) =
             super::index::in_background(cwd, Some(agent), &args.skills, &args.ranker)
         {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::environment::Environment;
 use crate::ranker::{self, RankerArgs};
-use crate::selection::{SkillArgs, warn_of_problems};
+use crate::selection::{SkillArgs, warn_of_some_problems};
 use crate::{Exit, ui};
 
 /// Bring the index up to date, fetch the sentence model, and build the hybrid ranker's vectors
@@ -68,7 +68,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         Some(model) => ranker::embedded(options.sentence_model(model))?,
         None => (Runtime::load(&options), 0),
     };
-    warn_of_problems(&runtime, 3);
+    warn_of_some_problems(&runtime);
     if args.json {
         let model = model.as_ref().map(|it| it.to_string_lossy());
         ui::json(

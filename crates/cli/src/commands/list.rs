@@ -37,9 +37,10 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
             .problems()
             .iter()
             .map(|it| json!({"path": it.path.to_string_lossy(), "message": it.message}));
-        ui::json(
-            &json!({"skills": skills.iter().map(to_json).collect::<Value>(), "problems": problems.collect::<Value>()}),
-        );
+        ui::json(&json!({
+            "skills": skills.iter().map(to_json).collect::<Value>(),
+            "problems": problems.collect::<Value>(),
+        }));
         return Ok(Exit::SUCCESS);
     }
     if !skills.is_empty() {

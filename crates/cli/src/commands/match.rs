@@ -1,4 +1,4 @@
-use savoir_runtime::{Evidence, Match, Runtime, internal};
+use savoir_runtime::{Evidence, Match, Reason, Routing, Runtime, Turn};
 use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -41,52 +41,62 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let request = args.request.text()?;
     if args.json {
         ui::json(&to_json(runtime, &request, &args));
-        return Ok(Exit::SUCCESS);
-    }
-    let ranking = runtime.rank(&request, args.limit);
-    if args.explain {
-        tell_of_absentees(runtime, &request);
-    }
-    let mentioned = internal::mentioned(runtime, &request);
-    mentioned.notices.iter().for_each(ui::warning);
-    for skill in &mentioned.skills {
-        ui::message(format!("`{}` is named with `$`, so it is loaded", skill.id()));
-    }
-    let Some(best) = ranking.matches.first() else {
-        ui::message("no skill matches");
-        return Ok(Exit::SUCCESS);
-    };
-    let row = |it: &Match<'_>| {
-        let detail = match args.explain {
-            true => describe(&runtime.explain(&request, it.skill)),
-            false => shorten(it.skill.description(), 64).into(),
-        };
-        vec![format!("{:.2}", it.score), it.skill.id(), detail]
-    };
-    let detail = if args.explain { "EVIDENCE" } else { "DESCRIPTION" };
-    ui::table(&["SCORE", "SKILL", detail], ranking.matches.iter().map(row));
-    if mentioned.deliberate {
-        ui::message("no skill fires by itself beside a `$` name");
-        return Ok(Exit::SUCCESS);
-    }
-    let verdict = if ranking.fired.is_some() { "fires" } else { "is not certain enough to fire" };
-    ui::message(format!("`{}` {verdict} (confidence {:.2})", best.skill.id(), ranking.confidence));
-    if args.explain && ranking.fired.is_none() {
-        let offered = if ranking.relevant {
-            "the hook still offers the first few"
-        } else {
-            "the hook offers nothing"
-        };
-        ui::hint(format!(
-            "{offered}. A skill fires when several words match and it leads the next one clearly: name it with `$`, quote this request in its description, or disable its rivals"
-        ));
+    } else {
+        print(runtime, &request, &args);
     }
     Ok(Exit::SUCCESS)
 }
 
+fn print(runtime: &Runtime, request: &str, args: &Args) {
+    let routing = runtime.route(&Turn::new(request).matches(args.limit));
+    if args.explain {
+        tell_of_absentees(runtime, request);
+    }
+    routing.notices.iter().for_each(ui::warning);
+    for name in named(&routing) {
+        ui::message(format!("`{name}` is named with `$`, so it is loaded"));
+    }
+    let matches = &routing.ranking.matches;
+    let Some(best) = matches.first() else { return ui::message("no skill matches") };
+    let rows = matches.iter().map(|it| {
+        let detail = match args.explain {
+            true => describe(&runtime.explain(request, it.skill)),
+            false => shorten(it.skill.description(), 64).into(),
+        };
+        vec![format!("{:.2}", it.score), it.skill.id(), detail]
+    });
+    ui::table(&["SCORE", "SKILL", if args.explain { "EVIDENCE" } else { "DESCRIPTION" }], rows);
+    tell_verdict(&routing, best, args.explain);
+}
+
+fn tell_verdict(routing: &Routing<'_>, best: &Match<'_>, explains: bool) {
+    if routing.has_mention {
+        return ui::message("no skill fires by itself beside a `$` name");
+    }
+    let ranking = &routing.ranking;
+    let verdict = if ranking.fired.is_some() { "fires" } else { "is not certain enough to fire" };
+    ui::message(format!("`{}` {verdict} (confidence {:.2})", best.skill.id(), ranking.confidence));
+    if explains && ranking.fired.is_none() {
+        let offered = match routing.offers.is_empty() {
+            true => "the hook offers nothing",
+            false => "the hook still offers the first few",
+        };
+        ui::hint(format!(
+            "{offered}. A skill fires when several words match and it leads the next one clearly: \
+             name it with `$`, quote this request in its description, or disable its rivals"
+        ));
+    }
+}
+
+/// The skills that the request names with `$`.
+fn named(routing: &Routing<'_>) -> Vec<String> {
+    let requested = routing.offers.iter().filter(|offer| offer.reason == Reason::Requested);
+    requested.map(|offer| offer.skill.id()).collect()
+}
+
 /// Names the skills that the request seems to call for, and that are not ranked.
 fn tell_of_absentees(runtime: &Runtime, request: &str) {
-    for skill in internal::missed(runtime, request).into_iter().take(ABSENTEES) {
+    for skill in runtime.passed_over(request).into_iter().take(ABSENTEES) {
         ui::message(format!(
             "`{}` is not ranked: it is {}",
             skill.id(),
@@ -96,27 +106,43 @@ fn tell_of_absentees(runtime: &Runtime, request: &str) {
 }
 
 fn describe(evidence: &[Evidence]) -> String {
-    let piece = |it: &Evidence| format!("{} {:+.1} ({})", it.words, it.score, it.kind.as_str());
     // What counts against a skill is small, and is what its author most wants to see.
     let shown = evidence.iter().enumerate().filter(|(rank, it)| *rank < SHOWN || it.score < 0.0);
-    shown.map(|(_, it)| piece(it)).collect::<Vec<_>>().join(", ")
+    let pieces =
+        shown.map(|(_, it)| format!("{} {:+.1} ({})", it.words, it.score, it.kind.as_str()));
+    pieces.collect::<Vec<_>>().join(", ")
 }
 
 fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
-    let ranking = runtime.rank(request, args.limit);
-    let entry = |it: &Match<'_>| {
-        let mut entry = json!({"name": it.skill.id(), "path": it.skill.path().to_string_lossy(), "score": rounded(it.score)});
+    let routing = runtime.route(&Turn::new(request).matches(args.limit));
+    let ranking = &routing.ranking;
+    let mut matches = Vec::new();
+    for found in &ranking.matches {
+        let mut entry = json!({
+            "name": found.skill.id(),
+            "path": found.skill.path().to_string_lossy(),
+            "score": rounded(found.score),
+        });
         if args.explain {
-            let piece = |it: Evidence| json!({"words": it.words, "kind": it.kind.as_str(), "score": rounded(it.score)});
-            entry["evidence"] = runtime.explain(request, it.skill).into_iter().map(piece).collect();
+            let evidence = runtime.explain(request, found.skill);
+            entry["evidence"] = evidence.iter().map(evidence_to_json).collect();
         }
-        entry
-    };
+        matches.push(entry);
+    }
     json!({
-        "matches": ranking.matches.iter().map(entry).collect::<Value>(),
+        "matches": matches,
         "fire": ranking.fired.iter().map(|skill| skill.id()).collect::<Value>(),
+        "named": named(&routing),
         "confidence": rounded(ranking.confidence),
         "relevant": ranking.relevant,
+    })
+}
+
+fn evidence_to_json(evidence: &Evidence) -> Value {
+    json!({
+        "words": evidence.words,
+        "kind": evidence.kind.as_str(),
+        "score": rounded(evidence.score),
     })
 }
 

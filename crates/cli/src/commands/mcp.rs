@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 
-use savoir_agent::mcp::{self, Http};
 use savoir_runtime::ScriptOptions;
+use savoir_serve::mcp::{self, Http};
 use savoir_system::Result;
 
 use crate::budget::BudgetArgs;
@@ -17,7 +17,8 @@ use crate::{Exit, environment, ui};
 pub(crate) struct Args {
     /// Serve HTTP instead of standard input and output. Any address but loopback needs a bearer
     /// token in SAVOIR_MCP_TOKEN
-    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1:8747", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1)]
+    #[arg(default_missing_value = "127.0.0.1:8747", value_parser = address)]
     http: Option<SocketAddr>,
     /// Let this web origin call the HTTP server; repeatable
     #[arg(long, value_name = "ORIGIN", requires = "http")]

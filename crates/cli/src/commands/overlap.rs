@@ -1,16 +1,9 @@
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-
-use savoir_agent::eval;
-use savoir_agent::overlap::{self, Overlap};
-use savoir_check::walk;
-use savoir_runtime::{Runtime, Scope, Skill};
-use savoir_skill::text::count;
-use savoir_skill::text::some_of;
-use savoir_system::{Result, fs};
+use savoir_skill::text::{count, some_of};
+use savoir_system::Result;
+use savoir_trial::overlap::{Comparison, Overlap};
 
 use crate::environment::Environment;
-use crate::selection::{SkillArgs, warn_of_problems};
+use crate::selection::{SkillArgs, warn_of_some_problems};
 use crate::{Exit, prompt, ui};
 
 /// Pairs that come with their words, unless `--limit` asks for more.
@@ -41,24 +34,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let (paths, names): (Vec<_>, Vec<_>) = args.names.iter().partition(|it| Path::new(it).exists());
-    let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
-    let real: HashSet<PathBuf> =
-        walk::owners(&paths)?.iter().filter_map(|it| fs::canonicalize(it).ok()).collect();
-    let options = args.skills.options(environment.machine()?)?;
-    let runtime = &mut Runtime::load(
-        &paths.iter().fold(options, |all, it| all.root(walk::owner(it), Scope::Project)),
-    );
-    eval::replace_copies(runtime, &real);
-    warn_of_problems(runtime, 3);
-    let named: Vec<Skill<'_>> = names.iter().map(|it| runtime.find(it)).collect::<Result<_>>()?;
-    let chosen: HashSet<PathBuf> =
-        real.into_iter().chain(named.into_iter().map(Skill::real_folder)).collect();
-    let threshold = args.threshold.unwrap_or(if chosen.len() == 1 { 0.1 } else { 0.35 });
-    let is_chosen = |skill: Skill<'_>| chosen.is_empty() || chosen.contains(&skill.real_folder());
+    let comparison = Comparison::load(args.skills.options(environment.machine()?)?, &args.names)?;
+    warn_of_some_problems(&comparison.runtime);
     let found = prompt::spinning("comparing the skills", || {
-        overlap::find(runtime, threshold, is_chosen, args.limit.max(EXPLAINED))
-    });
+        comparison.run(args.threshold, args.limit.max(EXPLAINED))
+    })?;
     if args.json {
         ui::json(&found);
     } else {

@@ -61,9 +61,13 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let stderr = fs::decode(&output.stderr).text;
     if args.json {
         let stdout = fs::decode(&output.stdout).text;
-        ui::json(
-            &json!({"stdout": stdout, "stderr": stderr, "exit_code": code, "dropped_bytes": output.dropped, "stopped": stopped}),
-        );
+        ui::json(&json!({
+            "stdout": stdout,
+            "stderr": stderr,
+            "exit_code": code,
+            "dropped_bytes": output.dropped,
+            "stopped": stopped,
+        }));
     } else {
         ui::content(&output.stdout);
         if !stderr.is_empty() {

@@ -1,3 +1,4 @@
+use savoir_runtime::Trigger;
 use savoir_system::Result;
 use serde_json::json;
 
@@ -18,13 +19,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let skill = args.skills.load_quietly(environment.machine()?)?.find(&args.name)?;
-    let text = skill.instructions()?;
+    let runtime = args.skills.load_quietly(environment.machine()?)?;
+    let skill = runtime.find(&args.name)?;
+    let text = runtime.activate(skill, Trigger::Explicit)?.text;
     if args.json {
         let path = skill.path();
-        ui::json(
-            &json!({"name": skill.id(), "path": path.to_string_lossy(), "resources": skill.resources(), "text": text}),
-        );
+        ui::json(&json!({
+            "name": skill.id(),
+            "path": path.to_string_lossy(),
+            "resources": skill.resources(),
+            "text": text,
+        }));
     } else {
         ui::line(text);
     }

@@ -23,26 +23,12 @@ type Analysed = (Record, Vec<(Term, Strength)>);
 
 pub(super) fn build(root: &Path, candidates: &[&Candidate]) -> Segment {
     let mut contents = Contents::default();
-    let mut holders: FxHashMap<Term, Vec<u32>> = FxHashMap::default();
+    let mut holders: FxHashMap<Term, Vec<Posting>> = FxHashMap::default();
     for batch in candidates.chunks(BATCH) {
-        let analyse_all = |part: &[&Candidate]| {
-            let mut lexicon = Lexicon::default();
-            part.iter().map(|candidate| analyse(root, candidate, &mut lexicon)).collect::<Vec<_>>()
-        };
-        let parts: Vec<Vec<Analysed>> = if batch.len() < PARALLEL_FROM {
-            vec![analyse_all(batch)]
-        } else {
-            batch
-                .par_chunks(batch.len().div_ceil(rayon::current_num_threads()))
-                .map(analyse_all)
-                .collect()
-        };
-        for (record, terms) in parts.into_iter().flatten() {
+        for (record, terms) in analyse_batch(root, batch) {
+            let number = contents.records.len();
             for (term, strength) in terms {
-                holders
-                    .entry(term)
-                    .or_default()
-                    .push(Posting::new(contents.records.len(), strength).0);
+                holders.entry(term).or_default().push(Posting::new(number, strength));
             }
             contents.records.push(record);
         }
@@ -56,6 +42,20 @@ pub(super) fn build(root: &Path, candidates: &[&Candidate]) -> Segment {
         contents.ends.push(contents.postings.len() as u32);
     }
     Segment::new(&contents)
+}
+
+/// Each thread takes one long run of skills, so that its lexicon pays off.
+fn analyse_batch(root: &Path, batch: &[&Candidate]) -> Vec<Analysed> {
+    if batch.len() < PARALLEL_FROM {
+        return analyse_run(root, batch);
+    }
+    let runs = batch.par_chunks(batch.len().div_ceil(rayon::current_num_threads()));
+    runs.flat_map_iter(|run| analyse_run(root, run)).collect()
+}
+
+fn analyse_run(root: &Path, run: &[&Candidate]) -> Vec<Analysed> {
+    let mut lexicon = Lexicon::default();
+    run.iter().map(|candidate| analyse(root, candidate, &mut lexicon)).collect()
 }
 
 fn analyse(root: &Path, candidate: &Candidate, lexicon: &mut Lexicon) -> Analysed {
@@ -100,6 +100,7 @@ fn fill(
     Ok(profile.terms)
 }
 
+/// A fault that may pass, such as a full table of open files, is not kept for the next load.
 fn note(record: &mut Record, fault: &Fault) -> String {
     if fault.transient {
         record.fingerprint = None;

@@ -7,19 +7,20 @@
 
 mod build;
 pub(crate) mod segment;
-
-use std::path::{Path, PathBuf};
-
-use savoir_system::fs;
-use xxhash_rust::xxh3::xxh3_64;
+mod store;
 
 use self::segment::Segment;
+use self::store::Store;
 use crate::Options;
 use crate::discover::{Candidate, Found};
 
+/// How many skills each tier holds at most.
 const TIER_CAPACITY: [usize; 4] = [8, 128, 2048, usize::MAX];
-/// The file in an index folder that names its root.
-const ROOT_FILE: &str = "root";
+const LARGEST_TIER: usize = TIER_CAPACITY.len() - 1;
+/// After the tiers comes a segment that is never stored, for the skills that none of them holds.
+const UNSTORED: usize = LARGEST_TIER + 1;
+/// Stale records that are never worth a rewrite, however small the root.
+const STALE_ALLOWANCE: usize = 128;
 
 /// Where a skill's record is.
 #[derive(Clone, Copy)]
@@ -33,99 +34,117 @@ pub(crate) fn load(found: &Found, options: &Options, segments: &mut Vec<Segment>
     if found.candidates.is_empty() {
         return Vec::new();
     }
-    let folder = options.cache.as_ref().map(|cache| folder_for(cache, &found.real_root));
-    let mut tiers: [Option<Segment>; 4] = std::array::from_fn(|tier| {
-        Segment::open(&folder.as_ref()?.join(tier.to_string()), options.short_lived)
-    });
-    let mut places = vec![None; found.candidates.len()];
-    for (tier, segment) in tiers.iter().enumerate().rev() {
-        segment.iter().for_each(|segment| locate(&found.candidates, segment, tier, &mut places));
-    }
-
-    // What no segment can keep is read each time, and must not push the others up the tiers.
-    let is_lasting = |index: &usize| found.candidates[*index].fingerprint.is_some();
-    let up_to = |tier, places: &[Option<Place>]| -> Vec<usize> {
-        (0..places.len()).filter(|at| places[*at].is_none_or(|it| it.segment <= tier)).collect()
-    };
-    let missing = |places: &[Option<Place>]| -> Vec<usize> {
-        (0..places.len()).filter(|index| places[*index].is_none()).collect()
-    };
-    let build = |indices: &[usize]| {
-        let candidates: Vec<&Candidate> = indices.iter().map(|at| &found.candidates[*at]).collect();
-        build::build(&found.root.path, &candidates)
-    };
-    let place = |indices: &[usize], segment, places: &mut [Option<Place>]| {
-        for (record, index) in indices.iter().enumerate() {
-            places[*index] = Some(Place { segment, record });
-        }
-    };
-
-    let stored: usize = tiers.iter().flatten().map(|segment| segment.records().len()).sum();
-    let mostly_stale = stored > 2 * places.len() + TIER_CAPACITY[1];
-    if let Some(folder) = &folder
-        && (mostly_stale || missing(&places).iter().any(is_lasting))
-    {
-        let fits = |tier: &usize| {
-            up_to(*tier, &places).into_iter().filter(is_lasting).count() <= TIER_CAPACITY[*tier]
-        };
-        let tier = (0..3).find(fits).filter(|_| !mostly_stale).unwrap_or(3);
-        let indices: Vec<usize> = up_to(tier, &places).into_iter().filter(is_lasting).collect();
-        let segment = build(&indices);
-        store(folder, tier, &segment, &found.real_root);
-        place(&indices, tier, &mut places);
-        tiers[..tier].fill_with(|| None);
-        tiers[tier] = Some(segment);
-    }
-    let fresh = missing(&places);
-    place(&fresh, tiers.len(), &mut places);
-    let unstored = (!fresh.is_empty()).then(|| build(&fresh));
-
-    let mut numbers = Vec::new();
-    for segment in tiers.into_iter().chain([unstored]) {
-        numbers.push(segments.len());
-        segments.extend(segment);
-    }
-    places.into_iter().flatten().map(|it| Place { segment: numbers[it.segment], ..it }).collect()
-}
-
-/// Fills in the places of the candidates that `segment` is current for. Both are sorted by folder.
-fn locate(candidates: &[Candidate], segment: &Segment, tier: usize, places: &mut [Option<Place>]) {
-    let mut records = segment.records().iter().enumerate().peekable();
-    for (candidate, place) in candidates.iter().zip(places) {
-        while records.next_if(|(_, it)| it.folder.as_str() < candidate.folder.as_str()).is_some() {}
-        let Some(&(record, stored)) = records.peek() else { return };
-        let fingerprint = stored.fingerprint.as_ref().map(|it| it.to_native());
-        if fingerprint.is_some()
-            && fingerprint == candidate.fingerprint
-            && stored.folder == candidate.folder
-        {
-            place.get_or_insert(Place { segment: tier, record });
+    let mut index = RootIndex::empty(found);
+    if let Some(cache) = &options.cache {
+        let store = Store::new(cache, &found.real_root);
+        index.read(&store, options.short_lived);
+        if let Some(tier) = index.tier_to_rewrite() {
+            store.write(tier, index.rewrite(tier));
         }
     }
+    index.read_the_rest();
+    index.hand_over(segments)
 }
 
-fn folder_for(cache: &Path, real_root: &Path) -> PathBuf {
-    cache.join("index").join(format!("{:016x}", xxh3_64(real_root.as_os_str().as_encoded_bytes())))
+/// One root's segments while they are brought up to date.
+struct RootIndex<'a> {
+    found: &'a Found,
+    /// By tier, then [`UNSTORED`].
+    segments: [Option<Segment>; UNSTORED + 1],
+    /// One for each candidate; `None` until a segment has a current record of it.
+    places: Vec<Option<Place>>,
 }
 
-/// Failures are ignored: the next load builds the segment again.
-fn store(folder: &Path, tier: usize, segment: &Segment, real_root: &Path) {
-    if !folder.join(ROOT_FILE).exists() {
-        forget_vanished_roots(folder.parent().unwrap_or(folder));
-        let _ = fs::write_cache(&folder.join(ROOT_FILE), real_root.to_string_lossy().as_bytes());
+impl<'a> RootIndex<'a> {
+    fn empty(found: &'a Found) -> Self {
+        Self { found, segments: Default::default(), places: vec![None; found.candidates.len()] }
     }
-    if fs::write_cache(&folder.join(tier.to_string()), segment.bytes()).is_ok() {
-        for lower in 0..tier {
-            let _ = std::fs::remove_file(folder.join(lower.to_string()));
+
+    /// The largest tier comes first: a skill that it holds need not move when a smaller one does.
+    fn read(&mut self, store: &Store<'_>, is_mapped: bool) {
+        for tier in (0..=LARGEST_TIER).rev() {
+            if let Some(segment) = store.read(tier, is_mapped) {
+                self.place_current_records(&segment, tier);
+                self.segments[tier] = Some(segment);
+            }
         }
     }
-}
 
-fn forget_vanished_roots(indexes: &Path) {
-    for index in std::fs::read_dir(indexes).into_iter().flatten().flatten() {
-        let root = fs::read_limited(&index.path().join(ROOT_FILE), 1 << 16);
-        if root.is_ok_and(|root| !Path::new(&fs::decode(&root).text).exists()) {
-            let _ = std::fs::remove_dir_all(index.path());
+    /// Candidates and records are both sorted by folder, so one pass pairs them.
+    fn place_current_records(&mut self, segment: &Segment, tier: usize) {
+        let mut records = segment.records().iter().enumerate().peekable();
+        for (candidate, place) in self.found.candidates.iter().zip(&mut self.places) {
+            let folder = candidate.folder.as_str();
+            while records.next_if(|(_, record)| record.folder.as_str() < folder).is_some() {}
+            let Some(&(number, record)) = records.peek() else { return };
+            if record.is_current_for(candidate) {
+                place.get_or_insert(Place { segment: tier, record: number });
+            }
         }
+    }
+
+    /// `None` when the stored tiers hold all that they can.
+    fn tier_to_rewrite(&self) -> Option<usize> {
+        let stored: usize = self.segments.iter().flatten().map(|it| it.records().len()).sum();
+        let is_mostly_stale = stored > 2 * self.places.len() + STALE_ALLOWANCE;
+        if is_mostly_stale {
+            return Some(LARGEST_TIER);
+        }
+        self.unplaced().find(|candidate| self.can_be_stored(*candidate))?;
+        (0..=LARGEST_TIER).find(|tier| self.members_of(*tier).len() <= TIER_CAPACITY[*tier])
+    }
+
+    /// What a new segment in `tier` would hold: the new skills, and those of the tiers up to it.
+    fn members_of(&self, tier: usize) -> Vec<usize> {
+        (0..self.places.len())
+            .filter(|candidate| self.places[*candidate].is_none_or(|place| place.segment <= tier))
+            .filter(|candidate| self.can_be_stored(*candidate))
+            .collect()
+    }
+
+    /// A skill with no fingerprint is read each time, and must not push the others up the tiers.
+    fn can_be_stored(&self, candidate: usize) -> bool {
+        self.found.candidates[candidate].fingerprint.is_some()
+    }
+
+    fn unplaced(&self) -> impl Iterator<Item = usize> {
+        (0..self.places.len()).filter(|candidate| self.places[*candidate].is_none())
+    }
+
+    /// The new segment replaces those of the smaller tiers too.
+    fn rewrite(&mut self, tier: usize) -> &Segment {
+        let members = self.members_of(tier);
+        self.segments[..tier].fill_with(|| None);
+        self.build(tier, &members)
+    }
+
+    fn read_the_rest(&mut self) {
+        let rest: Vec<usize> = self.unplaced().collect();
+        if !rest.is_empty() {
+            self.build(UNSTORED, &rest);
+        }
+    }
+
+    /// Reads these candidates from disk, into the segment with this number.
+    fn build(&mut self, segment: usize, members: &[usize]) -> &Segment {
+        let root = &self.found.root.path;
+        tracing::debug!(?root, skills = members.len(), "reading skills that the index lacks");
+        let mut candidates: Vec<&Candidate> = Vec::with_capacity(members.len());
+        for (record, &member) in members.iter().enumerate() {
+            candidates.push(&self.found.candidates[member]);
+            self.places[member] = Some(Place { segment, record });
+        }
+        self.segments[segment].insert(build::build(root, &candidates))
+    }
+
+    /// Moves the segments to the list of all roots, and numbers the places by that list.
+    fn hand_over(self, all: &mut Vec<Segment>) -> Vec<Place> {
+        let mut numbers = Vec::new();
+        for segment in self.segments {
+            numbers.push(all.len());
+            all.extend(segment);
+        }
+        let places = self.places.into_iter().flatten();
+        places.map(|place| Place { segment: numbers[place.segment], ..place }).collect()
     }
 }

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use rkyv::rend::u32_le;
 use rkyv::util::AlignedVec;
 use rkyv::{Archive, Serialize, rancor};
 use savoir_system::{fs, sealed};
 
+use crate::discover::Candidate;
 use crate::language::profile::Strength;
 use crate::language::{self, Term};
 
@@ -37,6 +37,15 @@ pub(crate) struct Record {
     pub(crate) policy_fault: Option<String>,
 }
 
+impl ArchivedRecord {
+    pub(super) fn is_current_for(&self, candidate: &Candidate) -> bool {
+        let fingerprint = self.fingerprint.as_ref().map(|stored| stored.to_native());
+        fingerprint.is_some()
+            && fingerprint == candidate.fingerprint
+            && self.folder == candidate.folder
+    }
+}
+
 #[derive(Archive, Serialize, Default)]
 pub(crate) struct Contents {
     /// Sorted by folder.
@@ -44,26 +53,35 @@ pub(crate) struct Contents {
     /// Sorted. Term `i` has the postings from `ends[i - 1]` to `ends[i]`.
     pub(crate) terms: Vec<u64>,
     pub(crate) ends: Vec<u32>,
-    pub(crate) postings: Vec<u32>,
+    pub(crate) postings: Vec<Posting>,
 }
 
-/// A record's number and its strength for a term, in 32 bits that sort by record.
-#[derive(Clone, Copy)]
-pub(crate) struct Posting(pub(crate) u32);
+/// That a record holds a term, and how strongly: the record's number in the high 23 bits, then
+/// `in_summary`, then the impact.
+///
+/// rkyv lays out all the rest. These fields are packed because a plain struct takes 8 bytes, and
+/// every prompt reads the whole file to check its seal: SIZES.
+#[derive(Archive, Serialize, Clone, Copy)]
+pub(crate) struct Posting(u32);
 
 impl Posting {
+    const RECORD_SHIFT: u32 = 9;
+    const IN_SUMMARY: u32 = 1 << 8;
+
     pub(crate) fn new(record: usize, strength: Strength) -> Self {
-        Self(
-            (record as u32) << 9 | u32::from(strength.in_summary) << 8 | u32::from(strength.impact),
-        )
+        let in_summary = if strength.in_summary { Self::IN_SUMMARY } else { 0 };
+        Self((record as u32) << Self::RECORD_SHIFT | in_summary | u32::from(strength.impact))
+    }
+}
+
+impl ArchivedPosting {
+    pub(crate) fn record(&self) -> usize {
+        (self.0.to_native() >> Posting::RECORD_SHIFT) as usize
     }
 
-    pub(crate) fn record(self) -> usize {
-        (self.0 >> 9) as usize
-    }
-
-    pub(crate) fn strength(self) -> Strength {
-        Strength { impact: self.0 as u8, in_summary: self.0 & 256 != 0 }
+    pub(crate) fn strength(&self) -> Strength {
+        let bits = self.0.to_native();
+        Strength { impact: bits as u8, in_summary: bits & Posting::IN_SUMMARY != 0 }
     }
 }
 
@@ -119,20 +137,21 @@ impl Segment {
     }
 
     /// The postings of a term, by rising record.
-    pub(crate) fn postings(&self, term: Term) -> &[u32_le] {
+    pub(crate) fn postings(&self, term: Term) -> &[ArchivedPosting] {
+        self.find_postings(term).unwrap_or_default()
+    }
+
+    fn find_postings(&self, term: Term) -> Option<&[ArchivedPosting]> {
         let ArchivedContents { terms, ends, postings, .. } = self.contents();
-        let end = |index: usize| ends.get(index).map_or(0, |end| end.to_native() as usize);
-        let Ok(index) = terms.binary_search_by_key(&term.0, |term| term.to_native()) else {
-            return &[];
-        };
-        postings.get(index.checked_sub(1).map_or(0, end)..end(index)).unwrap_or_default()
+        let index = terms.binary_search_by_key(&term.0, |term| term.to_native()).ok()?;
+        let start = if index == 0 { 0 } else { ends.get(index - 1)?.to_native() };
+        postings.get(start as usize..ends.get(index)?.to_native() as usize)
     }
 
     /// How strongly one record holds a term.
     pub(crate) fn strength(&self, term: Term, record: usize) -> Option<Strength> {
         let postings = self.postings(term);
-        let index =
-            postings.binary_search_by_key(&record, |it| Posting(it.to_native()).record()).ok()?;
-        Some(Posting(postings[index].to_native()).strength())
+        let index = postings.binary_search_by_key(&record, ArchivedPosting::record).ok()?;
+        Some(postings[index].strength())
     }
 }

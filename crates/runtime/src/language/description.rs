@@ -1,46 +1,7 @@
 //! Reads a description: what it claims, what it rules out, and the phrases that it quotes.
 
+use super::cues::IN_SKILLS;
 use super::words::fold;
-
-/// What follows these rules a use out, to the end of the sentence.
-const EXCLUSIONS: [&str; 31] = [
-    "do not use",
-    "don't use",
-    "dont use",
-    "never use",
-    "do not trigger",
-    "don't trigger",
-    "do not activate",
-    "do not invoke",
-    "do not load",
-    "not for",
-    "not intended for",
-    "not meant for",
-    "not suitable for",
-    "not to be used",
-    "should not be used",
-    "avoid for",
-    "avoid using",
-    "skip for",
-    "skip when",
-    "ne pas utiliser",
-    "ne pas l'utiliser",
-    "ne jamais utiliser",
-    "ne pas declencher",
-    "ne pas activer",
-    "n'utilise pas",
-    "n'utilisez pas",
-    "ne s'applique pas",
-    "ne convient pas",
-    "ne sert pas",
-    "pas pour",
-    "a eviter pour",
-];
-
-/// These rule a use out only at the start of a sentence: elsewhere they describe a symptom, as in
-/// "use when the build does not start".
-const OPENING_EXCLUSIONS: [&str; 5] =
-    ["does not", "doesn't", "this skill does not", "ne couvre pas", "ne traite pas"];
 
 /// A description's sentences, folded and sorted into two kinds.
 #[derive(Debug, Default)]
@@ -65,24 +26,15 @@ pub(crate) fn clauses(description: &str) -> Clauses {
 }
 
 /// A description as written, without the sentences that rule a use out.
-pub fn claimed(description: &str) -> String {
+pub(crate) fn claimed(description: &str) -> String {
     let kept: Vec<&str> =
         sentences(description).filter(|it| clauses(it).excluded.trim().is_empty()).collect();
     if kept.is_empty() { clauses(description).claimed } else { kept.join(" ") }
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    // A list of triggers often follows a list of exclusions with no full stop between them.
-    let restarts = |at: usize| {
-        let opens = ["use when", "use for:", "triggers:", "a utiliser "];
-        text[..at].ends_with(['\n', ';'])
-            && opens.iter().any(|it| text[at..].trim_start_matches(' ').starts_with(it))
-    };
     let mut start = 0;
-    let ends = text.char_indices().filter(move |&(at, c)| {
-        c.is_whitespace() && (text[..at].ends_with(['.', '!', '?']) || restarts(at + c.len_utf8()))
-            || (c == ' ' && restarts(at))
-    });
+    let ends = text.char_indices().filter(|&(at, c)| ends_a_sentence(text, at, c));
     ends.map(|(at, _)| at).chain([text.len()]).map(move |end| {
         let sentence = &text[start..end];
         start = end;
@@ -90,27 +42,43 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn exclusion(sentence: &str) -> Option<(usize, usize)> {
-    if let Some(marker) = OPENING_EXCLUSIONS.iter().find(|marker| sentence.starts_with(*marker)) {
-        return Some((0, marker.len()));
-    }
-    let stands_alone = |&(start, end): &(usize, usize)| {
-        !sentence[..start].ends_with(|c: char| c.is_alphanumeric() || c == '"')
-            && !sentence[end..].starts_with(char::is_alphanumeric)
-    };
-    let found = EXCLUSIONS.iter().flat_map(|marker| sentence.match_indices(marker));
-    found.map(|(start, marker)| (start, start + marker.len())).filter(stands_alone).min()
+/// Whether `c`, which is at `at`, is the blank between two sentences.
+fn ends_a_sentence(text: &str, at: usize, c: char) -> bool {
+    c.is_whitespace()
+        && (text[..at].ends_with(['.', '!', '?'])
+            || starts_a_claim(text, at + c.len_utf8())
+            || (c == ' ' && starts_a_claim(text, at)))
 }
 
-/// "For slides, see deck-builder."
+fn starts_a_claim(text: &str, at: usize) -> bool {
+    text[..at].ends_with(['\n', ';'])
+        && IN_SKILLS.claim_openings.opening(text[at..].trim_start_matches(' ')).is_some()
+}
+
+/// The start and the end of the first words in a sentence that rule a use out.
+fn exclusion(sentence: &str) -> Option<(usize, usize)> {
+    if let Some(cue) = IN_SKILLS.opening_exclusions.opening(sentence) {
+        return Some((0, cue.len()));
+    }
+    let found = IN_SKILLS.exclusions.iter().flat_map(|cue| sentence.match_indices(cue));
+    let spans = found.map(|(start, cue)| (start, start + cue.len()));
+    spans.filter(|(start, end)| stands_alone(sentence, *start, *end)).min()
+}
+
+/// Part of a longer word, or the start of a quoted request, is no cue.
+fn stands_alone(sentence: &str, start: usize, end: usize) -> bool {
+    !sentence[..start].ends_with(|c: char| c.is_alphanumeric() || c == '"')
+        && !sentence[end..].starts_with(char::is_alphanumeric)
+}
+
+/// "For slides, see deck-builder", or "Use deck-builder instead".
 fn redirects(sentence: &str) -> bool {
-    let points_away = [" see ", ", use ", "→", " voir ", ", utiliser ", ", utilisez "];
-    let opens = sentence.starts_with("for ") || sentence.starts_with("pour ");
-    (opens
-        && points_away.iter().any(|it| sentence.contains(it))
-        && !sentence.contains("this skill"))
-        || (sentence.contains("use ")
-            && sentence.trim_end_matches(['.', ')']).ends_with(" instead"))
+    let points_away = IN_SKILLS.redirect_openings.opening(sentence).is_some()
+        && IN_SKILLS.redirects.is_in(sentence)
+        && !sentence.contains("this skill");
+    let names_a_substitute =
+        sentence.contains("use ") && sentence.trim_end_matches(['.', ')']).ends_with(" instead");
+    points_away || names_a_substitute
 }
 
 /// The passages between quotation marks.

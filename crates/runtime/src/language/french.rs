@@ -8,7 +8,7 @@ use super::Term;
 use super::words::{english_stem, fold};
 
 /// One French word a line, then its translations.
-pub(super) const GLOSSARY: &str = include_str!("../../data/glossary-fr.txt");
+pub(super) const GLOSSARY: &str = include_str!("../../data/fr/glossary.txt");
 static FOLDED: LazyLock<String> = LazyLock::new(|| fold(GLOSSARY));
 static ENTRIES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
     let mut entries: Vec<_> = FOLDED.lines().filter_map(|line| line.split_once(' ')).collect();

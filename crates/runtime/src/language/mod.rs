@@ -1,5 +1,6 @@
 //! Turns skills and requests into weighted terms. `docs/ranking.md` gives the method.
 
+pub(crate) mod cues;
 mod description;
 mod french;
 pub(crate) mod profile;
@@ -8,7 +9,7 @@ pub(crate) mod words;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub use self::description::claimed;
+pub(crate) use self::description::claimed;
 
 /// What the index looks up: the hash of a stem, or of something made from stems.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,6 +62,8 @@ pub(crate) const FINGERPRINT: u64 = {
         ^ hash(include_bytes!("french.rs"))
         ^ hash(include_bytes!("profile.rs"))
         ^ hash(include_bytes!("words.rs"))
+        ^ hash(cues::SKILL_FILES[0].as_bytes())
+        ^ hash(cues::SKILL_FILES[1].as_bytes())
         ^ hash(french::GLOSSARY.as_bytes())
         ^ hash(words::ENGLISH_STOP_WORDS.as_bytes())
         ^ hash(words::FRENCH_STOP_WORDS.as_bytes())

@@ -4,11 +4,13 @@
 //! depend on its own text alone. That is what lets the index change one skill at a time.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 use savoir_skill::Document;
 use savoir_skill::text::lines;
 
+use super::cues::IN_SKILLS;
 pub(crate) use super::words::Lexicon;
 use super::words::{self, Language, Word};
 use super::{PHRASE_WORDS, Term, description};
@@ -112,11 +114,9 @@ fn fields(body: &str) -> impl Iterator<Item = (Field, &str)> {
 }
 
 fn section_under(heading: &str) -> Option<Field> {
-    let has = |markers: &[&str]| markers.iter().any(|marker| heading.contains(marker));
-    if has(&["when not", "not to use", "not use", "don't use", "out of scope", "ne pas utiliser"]) {
+    if IN_SKILLS.exclusion_headings.is_in(heading) {
         None
-    } else if has(&["when to", "use when", "trigger", "use case", "quand ", "cas d'u", "declench"])
-    {
+    } else if IN_SKILLS.usage_headings.is_in(heading) {
         Some(Field::Usage)
     } else {
         Some(Field::Prose)
@@ -166,17 +166,21 @@ impl Counts {
     }
 
     fn finish(self) -> Profile {
-        let norm =
-            |length: usize, average: f32, b: f32| 1.0 / (1.0 - b + b * length as f32 / average);
-        let name = norm(self.lengths[Field::Name as usize], 3.0, 0.3);
-        let description = norm(self.lengths[Field::Description as usize], 35.0, 0.5);
-        let body = norm(self.lengths[Field::Heading as usize..].iter().sum(), 950.0, 0.75);
-        // In the order of `Field`.
-        let weights = [name, description, 0.2 * body, 0.6, 0.25, 0.14 * body, 0.05 * body];
-        let impact = |frequency: f32| {
-            (100.0 * frequency * (SATURATION + 1.0) / (frequency + SATURATION)).round().max(1.0)
-                as u8
-        };
+        let name = self.length_factor(Field::Name..=Field::Name, 3.0, 0.3);
+        let description = self.length_factor(Field::Description..=Field::Description, 35.0, 0.5);
+        let body = self.length_factor(Field::Heading..=Field::Code, 950.0, 0.75);
+        let mut weights = [0.0; FIELDS];
+        for (field, weight) in [
+            (Field::Name, name),
+            (Field::Description, description),
+            (Field::Heading, 0.2 * body),
+            (Field::Usage, 0.6),
+            (Field::Lead, 0.25),
+            (Field::Prose, 0.14 * body),
+            (Field::Code, 0.05 * body),
+        ] {
+            weights[field as usize] = weight;
+        }
         let words = self.words.iter().map(|(term, counts)| {
             let frequency = counts.iter().zip(weights).map(|(count, weight)| count * weight).sum();
             (*term, Strength { impact: impact(frequency), in_summary: in_summary(counts) })
@@ -187,6 +191,18 @@ impl Counts {
         let name_words = self.lengths[Field::Name as usize].min(255) as u8;
         Profile { terms: words.chain(others).collect(), name_words }
     }
+
+    /// BM25's correction for length: below 1 when these fields have more words than `average`.
+    /// `strength`, from 0 to 1, says how much that matters.
+    fn length_factor(&self, fields: RangeInclusive<Field>, average: f32, strength: f32) -> f32 {
+        let lengths = &self.lengths[*fields.start() as usize..=*fields.end() as usize];
+        1.0 / (1.0 - strength + strength * lengths.iter().sum::<usize>() as f32 / average)
+    }
+}
+
+/// BM25's saturation, in hundredths: each further mention adds less.
+fn impact(frequency: f32) -> u8 {
+    (100.0 * frequency * (SATURATION + 1.0) / (frequency + SATURATION)).round().max(1.0) as u8
 }
 
 fn in_summary(counts: &[f32; FIELDS]) -> bool {

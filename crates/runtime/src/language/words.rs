@@ -9,8 +9,8 @@ use savoir_skill::text::is_ideographic;
 
 use super::{Term, french};
 
-pub(super) const ENGLISH_STOP_WORDS: &str = include_str!("../../data/stop-en.txt");
-pub(super) const FRENCH_STOP_WORDS: &str = include_str!("../../data/stop-fr.txt");
+pub(super) const ENGLISH_STOP_WORDS: &str = include_str!("../../data/en/stop-words.txt");
+pub(super) const FRENCH_STOP_WORDS: &str = include_str!("../../data/fr/stop-words.txt");
 static ENGLISH_STOP: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| ENGLISH_STOP_WORDS.split_ascii_whitespace().collect());
 static FRENCH_STOP: LazyLock<FxHashSet<&str>> =

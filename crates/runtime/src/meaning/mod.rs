@@ -4,21 +4,21 @@ mod vectors;
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use savoir_model::Model;
 use savoir_system::{Error, Result};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use self::vectors::Vectors;
-use crate::{Options, Runtime, Skill, language};
+use self::vectors::{Row, Vectors};
+use crate::{Options, Runtime, Skill};
 
 /// Texts in one pass of the model, and skills between two saves.
 const BATCH: usize = 4;
 const CHECKPOINT: usize = 64;
 
-/// Texts with nothing in common. Models differ in how alike they find such texts, so that is measured.
+/// Texts with nothing in common. Models differ in how alike they find them, so that is measured.
 const UNRELATED: [&str; 5] = [
     "Rotate the signing keys of a web service before they expire.",
     "Write a press release for a product launch.",
@@ -55,10 +55,7 @@ impl Meaning {
         let cache = cache_folder(options);
         let model = Model::open(folder, cache.as_deref())?;
         let file = cache.map(|it| it.join(format!("{:016x}.vectors", model.fingerprint())));
-        let key = |skill: Skill<'_>| {
-            xxh3_64_with_seed(skill.description().as_bytes(), xxh3_64(skill.name().as_bytes()))
-        };
-        let vectors = Vectors::read(file.as_deref(), model.dimensions());
+        let vectors = Vectors::read(file.as_deref());
         Ok(Self {
             model,
             vectors,
@@ -75,11 +72,7 @@ impl Meaning {
         if request.trim().is_empty() || rows.iter().all(Option::is_none) {
             return None;
         }
-        let last = || self.last_request.lock().unwrap_or_else(PoisonError::into_inner);
-        let remembered =
-            Some(last().clone()).filter(|(text, _)| text == request).map(|(_, vector)| vector);
-        let vector = remembered.or_else(|| self.model.embed(&[request]).ok()?.pop())?;
-        *last() = (request.into(), vector.clone());
+        let vector = self.vector_of(request)?;
         let floor = self.vectors.unrelated;
         Some(
             rows.into_iter()
@@ -88,51 +81,74 @@ impl Meaning {
         )
     }
 
-    fn lacking<'a>(&self, runtime: &'a Runtime) -> Vec<(u64, Skill<'a>)> {
-        let keyed = runtime.offered().map(|skill| (self.keys[skill.index], skill));
-        keyed.filter(|(key, _)| self.vectors.get(*key).is_none()).collect()
+    fn vector_of(&self, request: &str) -> Option<Vec<f32>> {
+        let (text, vector) = self.last_request().clone();
+        if text == request {
+            return Some(vector);
+        }
+        let vector = self.model.embed(&[request]).ok()?.pop()?;
+        *self.last_request() = (request.into(), vector.clone());
+        Some(vector)
+    }
+
+    fn last_request(&self) -> MutexGuard<'_, (String, Vec<f32>)> {
+        self.last_request.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn lacking<'a>(&self, runtime: &'a Runtime) -> Vec<Skill<'a>> {
+        runtime
+            .offered()
+            .filter(|skill| self.vectors.get(self.keys[skill.index]).is_none())
+            .collect()
     }
 
     fn build(&mut self, runtime: &Runtime, progress: impl Fn(usize) + Sync) -> Result<usize> {
         let lacking = self.lacking(runtime);
         if self.vectors.is_empty() && !lacking.is_empty() {
-            let vectors = self.model.embed(&UNRELATED)?;
-            let pairs = vectors
-                .array_windows()
-                .map(|[a, b]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>());
-            self.vectors.unrelated = (pairs.sum::<f32>() / (UNRELATED.len() - 1) as f32).min(0.95);
+            self.vectors.unrelated = self.likeness_of_unrelated_texts()?;
         }
-        // Saves are spaced so that an interruption loses little, and their cost stays in proportion.
+        // Saves are spaced so that an interruption loses little, and cost little in all.
         for part in lacking.chunks(CHECKPOINT.max(lacking.len() / 100)) {
-            let embed = |batch: &[(u64, Skill<'_>)]| {
-                let text = |(_, it): &(u64, Skill<'_>)| {
-                    format!(
-                        "{}: {}",
-                        it.name().replace('-', " "),
-                        language::claimed(it.description())
-                    )
-                };
-                let texts: Vec<String> = batch.iter().map(text).collect();
-                self.model
-                    .embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())
-                    .inspect(|_| progress(batch.len()))
-            };
-            let vectors: Vec<_> = part.par_chunks(BATCH).map(embed).collect::<Result<_>>()?;
-            self.vectors.add(
-                part.iter().map(|(key, _)| *key).zip(vectors.into_iter().flatten()),
-                &self.keys,
-                self.file.as_deref(),
-            );
+            let batches: Vec<Vec<Row>> = part
+                .par_chunks(BATCH)
+                .map(|batch| self.rows_of(batch).inspect(|rows| progress(rows.len())))
+                .collect::<Result<_>>()?;
+            let rows = batches.into_iter().flatten().collect();
+            self.vectors.add(rows, &self.keys, self.file.as_deref());
         }
         Ok(lacking.len())
     }
+
+    fn likeness_of_unrelated_texts(&self) -> Result<f32> {
+        let vectors = self.model.embed(&UNRELATED)?;
+        let cosines = vectors
+            .array_windows()
+            .map(|[first, second]| first.iter().zip(second).map(|(a, b)| a * b).sum::<f32>());
+        Ok((cosines.sum::<f32>() / (UNRELATED.len() - 1) as f32).min(0.95))
+    }
+
+    fn rows_of(&self, skills: &[Skill<'_>]) -> Result<Vec<Row>> {
+        let texts: Vec<String> = skills
+            .iter()
+            .map(|skill| format!("{}: {}", skill.name().replace('-', " "), skill.purpose()))
+            .collect();
+        let vectors = self.model.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let rows = skills.iter().zip(vectors);
+        Ok(rows.map(|(skill, vector)| Row::new(self.keys[skill.index], &vector)).collect())
+    }
+}
+
+/// A vector is stored under the hash of what it was made from, so a moved skill keeps it.
+fn key(skill: Skill<'_>) -> u64 {
+    xxh3_64_with_seed(skill.description().as_bytes(), xxh3_64(skill.name().as_bytes()))
 }
 
 impl Options {
     /// Ranks by meaning as well as by words, with the sentence-transformers model in this folder.
     ///
     /// Loading never waits for vectors: a skill that has none is ranked by its words until
-    /// [`Runtime::build_vectors`] is called. A model that cannot be used is one of [`Runtime::problems`].
+    /// [`Runtime::build_vectors`] is called. A model that cannot be used is one of
+    /// [`Runtime::problems`].
     pub fn sentence_model(self, folder: impl Into<PathBuf>) -> Self {
         Self { sentence_model: Some(folder.into()), ..self }
     }

@@ -3,6 +3,7 @@
 //! A logistic regression on a few signals. `bench/calibrate.py` fits the weights.
 
 use super::query::{self, Query};
+use super::weights::{Signal, Weights};
 use super::{EvidenceKind, Match};
 use crate::Runtime;
 
@@ -15,21 +16,21 @@ const RELEVANT_FROM: f32 = 0.5;
 const VETO_FROM: f32 = 0.045;
 
 struct Regression {
-    /// One line a signal: its weight for firing, its weight for relevance, and its name.
+    /// A table with the columns `fire` and `relevance`.
     weights: &'static str,
     /// The confidence from which a skill loads unasked, and the same for a French request.
     fire_from: [f32; 2],
 }
 
 const LEXICAL: Regression =
-    Regression { weights: include_str!("../../data/weights-lexical.txt"), fire_from: [0.78, 0.78] };
+    Regression { weights: include_str!("../../data/weights/lexical.txt"), fire_from: [0.78, 0.78] };
 const HYBRID: Regression =
-    Regression { weights: include_str!("../../data/weights-hybrid.txt"), fire_from: [0.75, 0.85] };
+    Regression { weights: include_str!("../../data/weights/hybrid.txt"), fire_from: [0.75, 0.85] };
 /// For a request in a language that the skills are not written in, where no shared word is no sign.
 const MEANING: Regression =
-    Regression { weights: include_str!("../../data/weights-meaning.txt"), fire_from: [0.78, 0.78] };
+    Regression { weights: include_str!("../../data/weights/meaning.txt"), fire_from: [0.78, 0.78] };
 
-type Signals = Vec<(&'static str, f32)>;
+type Signals = Vec<Signal>;
 
 #[derive(Default)]
 pub(super) struct Verdict {
@@ -45,21 +46,13 @@ pub(super) fn estimate(query: &Query<'_>, matches: &[Match<'_>]) -> Verdict {
         return Verdict { confidence: 1.0, fires: true, relevant: true };
     }
     let Some((regression, signals)) = measure(query, matches) else { return Verdict::default() };
-    let chance = |column| {
-        let weights = regression
-            .weights
-            .lines()
-            .filter_map(|line| line.split_whitespace().nth(column)?.parse::<f32>().ok());
-        let odds: f32 =
-            signals.iter().zip(weights).map(|((_, signal), weight)| signal * weight).sum();
-        1.0 / (1.0 + (-odds).exp())
-    };
+    let chance = |column| Weights::read(regression.weights, column).chance(&signals);
     let is_vetoed = query.naming.refused.contains(&matches[0].skill.name())
         || signals.iter().any(|(name, signal)| *name == "excluded" && *signal >= VETO_FROM);
     let fire_from = regression.fire_from[usize::from(query.is_french)];
-    let confidence = chance(0) * if is_vetoed { fire_from / 2.0 } else { 1.0 };
+    let confidence = chance("fire") * if is_vetoed { fire_from / 2.0 } else { 1.0 };
     let fires = confidence >= fire_from;
-    Verdict { confidence, fires, relevant: fires || chance(1) >= RELEVANT_FROM }
+    Verdict { confidence, fires, relevant: fires || chance("relevance") >= RELEVANT_FROM }
 }
 
 /// The names of a request's best matches, and the signals of the first. `without_words` ranks it as

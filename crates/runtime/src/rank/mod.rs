@@ -4,6 +4,7 @@ pub(crate) mod confidence;
 mod named;
 mod query;
 mod rarity;
+mod weights;
 
 use self::query::Query;
 use crate::language::words::fold;
@@ -84,34 +85,38 @@ pub struct Evidence {
     pub score: f32,
 }
 
-/// The words of a request, those that would count most for a skill first.
-pub fn telling_words(runtime: &Runtime, request: &str) -> Vec<String> {
-    let mut clues = Query::new(runtime, request).clues;
-    clues.retain(|it| it.kind == EvidenceKind::Summary);
-    clues.sort_by(|a, b| b.terms[0].1.total_cmp(&a.terms[0].1));
-    clues.into_iter().map(|it| it.words).collect()
-}
-
-/// The best matches for a text that is no request, and so asks for no skill by name.
-pub fn similar<'a>(runtime: &'a Runtime, text: &str, limit: usize) -> Vec<Match<'a>> {
-    let mut query = Query::new(runtime, text);
-    query.naming.asked = None;
-    runtime.best(&query.scores(), limit)
-}
-
-/// The disabled and manual-only skills whose words fit a request better than any offered skill's.
-pub fn missed<'a>(runtime: &'a Runtime, request: &str) -> Vec<Skill<'a>> {
-    let query = Query::new(runtime, request);
-    let score = |skill| query.evidence(skill).iter().map(|it| it.score).sum::<f32>();
-    let best = runtime.best(&query.scores(), 1).first().map_or(0.0, |it| score(it.skill));
-    let absent = runtime.skills().filter(|it| runtime.pool.position(*it).is_none());
-    let mut missed: Vec<_> = absent.map(|it| (score(it), it)).filter(|it| it.0 > best).collect();
-    missed.sort_by(|a, b| b.0.total_cmp(&a.0));
-    missed.into_iter().map(|(_, skill)| skill).collect()
-}
-
 impl Runtime {
+    /// The words of a request, those that would count most for a skill first.
+    pub fn key_words(&self, request: &str) -> Vec<String> {
+        let mut clues = Query::new(self, request).clues;
+        clues.retain(|clue| clue.kind == EvidenceKind::Summary);
+        clues.sort_by(|a, b| b.terms[0].1.total_cmp(&a.terms[0].1));
+        clues.into_iter().map(|clue| clue.words).collect()
+    }
+
+    /// The skills whose words are most like a text that is no request, such as a description.
+    pub fn similar(&self, text: &str, limit: usize) -> Vec<Match<'_>> {
+        let mut query = Query::new(self, text);
+        query.naming.asked = None;
+        self.best(&query.scores(), limit)
+    }
+
+    /// The skills that are not offered, though their words fit a request better than any offered
+    /// skill's. Best first.
+    pub fn passed_over(&self, request: &str) -> Vec<Skill<'_>> {
+        let query = Query::new(self, request);
+        let best = self.best(&query.scores(), 1);
+        let to_beat = best.first().map_or(0.0, |best| query.score_of(best.skill));
+        let absent = self.skills().filter(|skill| !skill.is_offered());
+        let mut better: Vec<_> = absent.map(|skill| (query.score_of(skill), skill)).collect();
+        better.retain(|(score, _)| *score > to_beat);
+        better.sort_by(|a, b| b.0.total_cmp(&a.0));
+        better.into_iter().map(|(_, skill)| skill).collect()
+    }
+
     /// The best `limit` skills for a request. Disabled and manual-only skills are left out.
+    ///
+    /// This reads no `$name`: [`Runtime::route`] decides what a request gets.
     pub fn rank(&self, request: &str, limit: usize) -> Ranking<'_> {
         let query = Query::new(self, request);
         let mut matches = self.best(&query.scores(), limit.max(confidence::RIVALS));

@@ -2,7 +2,6 @@
 
 use super::named::Naming;
 use super::{Evidence, EvidenceKind, rarity};
-use crate::index::segment::Posting;
 use crate::language::Term;
 use crate::language::profile::Strength;
 use crate::language::request::{Passage, Request};
@@ -133,15 +132,13 @@ impl<'a> Query<'a> {
         cells: &mut [f32],
         update: impl Fn(&mut f32, f32),
     ) {
-        for (segment, slots) in self.runtime.segments.iter().zip(&self.runtime.pool.slots) {
-            for posting in segment.postings(term).iter().map(|it| Posting(it.to_native())) {
-                if let Some(cell) =
-                    slots.get(posting.record()).and_then(|at| cells.get_mut(*at as usize))
-                {
-                    update(cell, value(weight, posting.strength()));
-                }
-            }
-        }
+        self.runtime
+            .for_each_holder(term, |at, strength| update(&mut cells[at], value(weight, strength)));
+    }
+
+    /// What the words alone give one skill, in the pool or not.
+    pub(super) fn score_of(&self, skill: Skill<'_>) -> f32 {
+        self.evidence(skill).iter().map(|evidence| evidence.score).sum()
     }
 
     /// What each clue adds to one skill's score.

@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::Runtime;
-use crate::index::segment::{Posting, Segment};
 use crate::language::Term;
 
 /// Each line is a share of public skills in thousandths, then the stems that so many hold.
 static BACKGROUND: LazyLock<FxHashMap<Term, f32>> = LazyLock::new(|| {
     let mut shares = FxHashMap::with_capacity_and_hasher(4096, Default::default());
-    for line in include_str!("../../data/background.txt").lines() {
+    for line in include_str!("../../data/en/background.txt").lines() {
         let mut words = line.split_ascii_whitespace();
         let share = words.next().and_then(|it| it.parse::<f32>().ok()).unwrap_or(0.0) / 1000.0;
         shares.extend(words.map(|stem| (Term::stem(stem), share)));
@@ -43,14 +42,8 @@ fn holders(runtime: &Runtime, term: Term) -> usize {
     if let Some(count) = counted.read().ok().and_then(|it| it.get(&term).copied()) {
         return count;
     }
-    let in_segment = |(segment, slots): (&Segment, &Vec<u32>)| {
-        let slots = segment
-            .postings(term)
-            .iter()
-            .filter_map(|it| slots.get(Posting(it.to_native()).record()));
-        slots.filter(|slot| **slot != u32::MAX).count()
-    };
-    let count = runtime.segments.iter().zip(&runtime.pool.slots).map(in_segment).sum();
+    let mut count = 0;
+    runtime.for_each_holder(term, |_, _| count += 1);
     if count >= REMEMBERED_FROM
         && let Ok(mut counted) = counted.write()
     {

@@ -1,0 +1,140 @@
+//! The lists of words that carry a meaning of their own, read from `data/LANGUAGE/`.
+//!
+//! People mix English and French in one text, so each list holds the words of both.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub(super) const SKILL_FILES: [&str; 2] =
+    [include_str!("../../data/en/skill-cues.toml"), include_str!("../../data/fr/skill-cues.toml")];
+const REQUEST_FILES: [&str; 2] = [
+    include_str!("../../data/en/request-cues.toml"),
+    include_str!("../../data/fr/request-cues.toml"),
+];
+
+pub(super) static IN_SKILLS: LazyLock<SkillCues> = LazyLock::new(SkillCues::read);
+pub(crate) static IN_REQUESTS: LazyLock<RequestCues> = LazyLock::new(RequestCues::read);
+
+/// How an author says what a skill is for, and what it is not for.
+pub(super) struct SkillCues {
+    /// What follows one of these is ruled out, to the end of the sentence.
+    pub(super) exclusions: Cues,
+    /// These rule a use out only at the start of a sentence. Elsewhere they describe a symptom, as
+    /// in "use when the build does not start".
+    pub(super) opening_exclusions: Cues,
+    /// These start a list of uses, which often follows the exclusions with no full stop between.
+    pub(super) claim_openings: Cues,
+    /// "For slides, see deck-builder" has one of these, then one of `redirects`.
+    pub(super) redirect_openings: Cues,
+    pub(super) redirects: Cues,
+    /// In the heading of a section that says when to use the skill.
+    pub(super) usage_headings: Cues,
+    /// In the heading of a section that says when not to.
+    pub(super) exclusion_headings: Cues,
+}
+
+impl SkillCues {
+    fn read() -> Self {
+        let mut lists = Lists::read(SKILL_FILES);
+        Self {
+            exclusions: lists.take("exclusions"),
+            opening_exclusions: lists.take("opening-exclusions"),
+            claim_openings: lists.take("claim-openings"),
+            redirect_openings: lists.take("redirect-openings"),
+            redirects: lists.take("redirects"),
+            usage_headings: lists.take("usage-headings"),
+            exclusion_headings: lists.take("exclusion-headings"),
+        }
+    }
+}
+
+/// How a user asks for a skill, or turns it down.
+pub(crate) struct RequestCues {
+    /// A name counts only beside one of these: "the pdf skill".
+    pub(crate) skill_nouns: Cues,
+    pub(crate) articles: Cues,
+    /// Without one of these just before, the request may be about the skill: "fix the pdf skill".
+    pub(crate) asking: Cues,
+    /// Earlier in its clause, these turn the skill down.
+    pub(crate) refusing: Cues,
+    /// Earlier in the sentence, these make it no request to use the skill.
+    pub(crate) doubting: Cues,
+    /// These start a clause, as a comma does.
+    pub(crate) joining: Cues,
+}
+
+impl RequestCues {
+    fn read() -> Self {
+        let mut lists = Lists::read(REQUEST_FILES);
+        Self {
+            skill_nouns: lists.take("skill-nouns"),
+            articles: lists.take("articles"),
+            asking: lists.take("asking"),
+            refusing: lists.take("refusing"),
+            doubting: lists.take("doubting"),
+            joining: lists.take("joining"),
+        }
+    }
+}
+
+/// One list. Its methods take folded text.
+pub(crate) struct Cues(Vec<String>);
+
+impl Cues {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    pub(crate) fn has(&self, word: &str) -> bool {
+        self.iter().any(|cue| cue == word)
+    }
+
+    pub(crate) fn is_in(&self, text: &str) -> bool {
+        self.iter().any(|cue| text.contains(cue))
+    }
+
+    /// The cue that `text` starts with.
+    pub(crate) fn opening(&self, text: &str) -> Option<&str> {
+        self.iter().find(|cue| text.starts_with(cue))
+    }
+}
+
+/// The lists of every language, by name. The files are built in, and a test reads them all.
+struct Lists(BTreeMap<String, Vec<String>>);
+
+impl Lists {
+    fn read(files: [&str; 2]) -> Self {
+        let mut merged: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for file in files {
+            let lists: BTreeMap<String, Vec<String>> =
+                toml_edit::de::from_str(file).expect("a file of cues holds lists of texts");
+            for (name, cues) in lists {
+                merged.entry(name).or_default().extend(cues);
+            }
+        }
+        Self(merged)
+    }
+
+    fn take(&mut self, name: &str) -> Cues {
+        Cues(self.0.remove(name).expect("every list of cues is in the files"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use savoir_skill::text::fold;
+
+    use super::*;
+
+    #[test]
+    fn both_languages_have_every_list_and_every_cue_is_folded() {
+        let _ = (SkillCues::read(), RequestCues::read());
+        for files in [SKILL_FILES, REQUEST_FILES] {
+            let [english, french] = files.map(|file| Lists::read([file, ""]).0);
+            assert_eq!(Vec::from_iter(english.keys()), Vec::from_iter(french.keys()));
+            for cue in english.values().chain(french.values()).flatten() {
+                assert_eq!(*cue, fold(cue));
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The tools that a model gets for skills.
+
+use std::path::Path;
+
+use savoir_runtime::{Ending, Options, Output, Runtime, ScriptOptions, Skill, Trigger, Turn};
+use savoir_skill::SKILL_FILE;
+use savoir_skill::text::{between_tags, shorten};
+use savoir_system::{Error, Result, fs};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const MOST_RESULTS: usize = 25;
+
+pub const SEARCH: &str = "search_skills";
+pub const ACTIVATE: &str = "activate_skill";
+const READ: &str = "read_skill_resource";
+pub const RUN: &str = "run_skill_script";
+
+/// Words catalogs for a model that has these tools, and no access to files.
+pub fn for_tools(options: Options) -> Options {
+    options.load_tool(ACTIVATE).search_hint(format!("Call {SEARCH} to search them all."))
+}
+
+pub struct Spec {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub schema: Value,
+}
+
+impl Spec {
+    fn new(
+        name: &'static str,
+        description: &'static str,
+        properties: Value,
+        required: &[&str],
+    ) -> Self {
+        let schema = json!({"type": "object", "properties": properties, "required": required});
+        Self { name, description, schema }
+    }
+}
+
+pub fn specs(with_scripts: bool) -> Vec<Spec> {
+    let query = json!({"type": "string", "description": "The task, in words"});
+    let name = json!({"type": "string", "description": "The skill's name"});
+    let path = json!({"type": "string", "description": "Relative to the skill's folder"});
+    let number = json!({"type": "integer", "minimum": 0});
+    let texts = json!({"type": "array", "items": {"type": "string"}});
+    let mut specs = vec![
+        Spec::new(
+            SEARCH,
+            "Finds the skills for a task, best first.",
+            json!({"query": query, "limit": number}),
+            &["query"],
+        ),
+        Spec::new(ACTIVATE, "Loads a skill's instructions.", json!({"name": name}), &["name"]),
+        Spec::new(
+            READ,
+            "Reads one of a skill's files.",
+            json!({"name": name, "path": path, "offset": number}),
+            &["name", "path"],
+        ),
+    ];
+    if with_scripts {
+        let properties = json!({"name": name, "path": path, "args": texts});
+        specs.push(Spec::new(RUN, "Runs one of a skill's scripts.", properties, &["name", "path"]));
+    }
+    specs
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "tool", content = "arguments")]
+pub enum Call {
+    #[serde(rename = "search_skills")]
+    Search { query: String, limit: Option<usize> },
+    #[serde(rename = "activate_skill")]
+    Activate { name: String },
+    #[serde(rename = "read_skill_resource")]
+    Read {
+        name: String,
+        path: String,
+        #[serde(default)]
+        offset: usize,
+    },
+    #[serde(rename = "run_skill_script")]
+    Run {
+        name: String,
+        path: String,
+        #[serde(default)]
+        args: Vec<String>,
+    },
+}
+
+impl Call {
+    pub fn parse(tool: &str, arguments: Value) -> Result<Self> {
+        serde_json::from_value(json!({"tool": tool, "arguments": arguments})).map_err(|error| {
+            Error::invalid(format!("bad call to `{tool}`: {error}")).with_cause(error)
+        })
+    }
+
+    /// Without `scripts`, none runs.
+    pub fn answer(&self, runtime: &Runtime, scripts: Option<&ScriptOptions>) -> Result<String> {
+        match self {
+            Self::Search { query, limit } => {
+                Ok(search(runtime, query, limit.unwrap_or(8).min(MOST_RESULTS)))
+            }
+            Self::Activate { name } => {
+                Ok(runtime.activate(runtime.find(name)?, Trigger::Model)?.text)
+            }
+            Self::Read { name, path, offset } => read(runtime, runtime.find(name)?, path, *offset),
+            Self::Run { name, path, args } => {
+                let options =
+                    scripts.ok_or_else(|| Error::refused("running scripts is not allowed here"))?;
+                let args: Vec<_> = args.iter().map(Into::into).collect();
+                Ok(describe(&runtime.find(name)?.run(path, &args, options)?))
+            }
+        }
+    }
+}
+
+fn search(runtime: &Runtime, query: &str, limit: usize) -> String {
+    let ranking = runtime.route(&Turn::new(query).matches(limit)).ranking;
+    let mut lines = Vec::new();
+    for skill in ranking.matches.iter().map(|found| found.skill) {
+        let mark = if ranking.fired == Some(skill) { " [most likely]" } else { "" };
+        let line = format!("- {}{mark}: {}", skill.id(), shorten(skill.description(), 300));
+        lines.push(between_tags(&line).into_owned());
+    }
+    if lines.is_empty() { "No skill matches.".into() } else { lines.join("\n") }
+}
+
+/// A manual-only skill's other files stay readable, for when the user has loaded it.
+fn read(runtime: &Runtime, skill: Skill<'_>, path: &str, offset: usize) -> Result<String> {
+    if Path::new(path).file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
+        runtime.activate(skill, Trigger::Model)?;
+    }
+    skill.read_page(path, offset)
+}
+
+fn describe(output: &Output) -> String {
+    let ending = match output.ending {
+        Ending::Exited(code) => format!("exit code {code}"),
+        _ => "stopped before its end".into(),
+    };
+    let cut = if output.dropped > 0 { "; output cut" } else { "" };
+    let (stdout, stderr) = (fs::decode(&output.stdout).text, fs::decode(&output.stderr).text);
+    format!("{ending}{cut}\nstdout:\n{stdout}\nstderr:\n{stderr}")
+}

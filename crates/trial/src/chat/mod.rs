@@ -1,0 +1,259 @@
+//! A small agent loop, and the reference for embedding the runtime.
+//!
+//! Each turn takes the current skills from a [`Watcher`], asks [`Runtime::context`] what the
+//! request needs, and lets the model fetch the rest with tools.
+
+mod history;
+mod loaded;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, ToolCall, ToolResponse};
+use savoir_runtime::{Budget, Runtime, ScriptOptions, Trigger, Watcher};
+use savoir_serve::tools::{self, Call};
+use savoir_skill::text::tokens;
+use savoir_system::{Error, ErrorKind, Result};
+use serde_json::json;
+
+use self::history::History;
+use self::loaded::Loaded;
+use crate::model::{self, Model, Reply};
+use crate::words::words_for;
+
+/// Replies with tool calls in one turn, and malformed calls among them.
+const STEPS: usize = 12;
+const MALFORMED_CALLS: usize = 3;
+
+const ROLE: &str = "You are a helpful assistant. Answer in the user's language. \
+    Follow a loaded skill when it applies.";
+
+/// What the user should see of a turn. Costs are in tokens.
+#[derive(Debug, serde::Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event<'a> {
+    Text {
+        text: &'a str,
+    },
+    Catalog {
+        listed: usize,
+        omitted: usize,
+        tokens: usize,
+    },
+    Loaded {
+        name: &'a str,
+        why: &'a str,
+        tokens: usize,
+    },
+    /// A tool's answer went to the model.
+    Used {
+        what: &'a str,
+        tokens: usize,
+    },
+    Notice {
+        text: &'a str,
+    },
+}
+
+/// The person on the other side.
+pub trait Console {
+    fn show(&mut self, event: Event);
+    fn allows_script(&mut self, skill: &str, script: &str, arguments: &[String]) -> bool;
+}
+
+pub struct Chat {
+    pub watcher: Arc<Watcher>,
+    model: Model,
+    budget: Budget,
+    /// In tokens.
+    window: usize,
+    /// Its `cancel` flag also stops a reply.
+    scripts: ScriptOptions,
+    history: History,
+    loaded: Loaded,
+}
+
+impl Chat {
+    pub fn new(
+        watcher: Arc<Watcher>,
+        model: Model,
+        budget: Budget,
+        window: usize,
+        scripts: ScriptOptions,
+    ) -> Self {
+        Self {
+            watcher,
+            model,
+            budget,
+            window,
+            scripts,
+            history: History::default(),
+            loaded: Loaded::default(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        (self.history, self.loaded) = Default::default();
+    }
+
+    /// Answers one request. After an error the conversation is intact, with this request in it.
+    pub fn turn(&mut self, request: &str, console: &mut impl Console) -> Result<()> {
+        self.scripts.cancel.store(false, Ordering::Relaxed);
+        let runtime = self.watcher.current();
+        let catalog = self.prepare(&runtime, request, console);
+        self.history.open_turn(request);
+        let mut malformed = 0;
+        for _ in 0..STEPS {
+            let Reply { mut content, hit_token_limit } = self.ask(&catalog, console)?;
+            let calls: Vec<ToolCall> = content.tool_calls().into_iter().cloned().collect();
+            if hit_token_limit {
+                console.show(Event::Notice { text: "the reply reached the model's limit" });
+            } else if content.is_empty() {
+                console.show(Event::Notice { text: "the model said nothing" });
+            }
+            mend_calls(&mut content);
+            self.history.push(ChatMessage::assistant(content));
+            if calls.is_empty() {
+                return Ok(());
+            }
+            malformed += self.answer_all(&runtime, &calls, console);
+            if malformed >= MALFORMED_CALLS {
+                return Err(stopped("the model keeps making malformed tool calls"));
+            }
+        }
+        Err(stopped(&format!("the model was still calling tools after {STEPS} steps")))
+    }
+
+    /// Loads what the request names or clearly needs, and returns its catalog.
+    fn prepare(&mut self, runtime: &Runtime, request: &str, console: &mut impl Console) -> String {
+        self.loaded.refresh(runtime, console);
+        let context = runtime.context(request, self.budget);
+        let catalog = &context.catalog;
+        console.show(Event::Catalog {
+            listed: catalog.listed.len(),
+            omitted: catalog.omitted,
+            tokens: tokens(catalog.text.len()),
+        });
+        context
+            .notices
+            .iter()
+            .filter(|it| Some(*it) != catalog.notice.as_ref())
+            .for_each(|text| console.show(Event::Notice { text }));
+        for activation in &context.activated {
+            let why = match activation.trigger {
+                Trigger::Explicit => "named with $".into(),
+                _ => {
+                    format!("matches {}", words_for(runtime, request, activation.skill).join(", "))
+                }
+            };
+            self.loaded.add(activation.skill, activation.trigger, &activation.text, &why, console);
+        }
+        context.catalog.text
+    }
+
+    fn ask(&mut self, catalog: &str, console: &mut impl Console) -> Result<Reply> {
+        let system = [ROLE, catalog]
+            .into_iter()
+            .chain(self.loaded.texts())
+            .filter(|it| !it.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        // A quarter of the window is left for the tools' descriptions and the reply.
+        if self.history.trim((self.window - self.window / 4).saturating_sub(tokens(system.len()))) {
+            console.show(Event::Notice {
+                text: "old turns were dropped to fit the context window; loaded skills stay",
+            });
+        }
+        let request = ChatRequest::new(self.history.messages())
+            .with_system(system)
+            .with_tools(tools::specs(true).into_iter().map(model::tool));
+        let cancelled = async {
+            while !self.scripts.cancel.load(Ordering::Relaxed) {
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+        };
+        self.model.block_on(async {
+            tokio::select! {
+                biased;
+                () = cancelled => Err(Error::new(ErrorKind::Refused, "interrupted")),
+                reply = self.model.reply(&request, |text| console.show(Event::Text { text })) => reply,
+            }
+        })
+    }
+
+    /// Puts an answer to each call in the history, and returns how many were malformed.
+    fn answer_all(
+        &mut self,
+        runtime: &Runtime,
+        calls: &[ToolCall],
+        console: &mut impl Console,
+    ) -> usize {
+        let mut answers = Vec::new();
+        let mut malformed = 0;
+        for call in calls {
+            let parsed = Call::parse(&call.fn_name, call.fn_arguments.clone());
+            malformed += usize::from(parsed.is_err());
+            let answer = parsed.and_then(|parsed| self.answer(runtime, &parsed, console));
+            let answer = answer.unwrap_or_else(|error| {
+                console.show(Event::Notice { text: &error.one_line() });
+                format!("Error: {}", error.one_line())
+            });
+            answers.push(ToolResponse::from_tool_call(call, answer));
+        }
+        self.history.push(ChatMessage::tool(MessageContent::from_tool_responses(answers)));
+        malformed
+    }
+
+    fn answer(
+        &mut self,
+        runtime: &Runtime,
+        call: &Call,
+        console: &mut impl Console,
+    ) -> Result<String> {
+        let what = match call {
+            Call::Activate { name } => {
+                let skill = runtime.find(name)?;
+                // A manual-only skill that the user has loaded stays loaded.
+                let trigger =
+                    if self.loaded.has(skill) { Trigger::Explicit } else { Trigger::Model };
+                let text = runtime.activate(skill, trigger)?.text;
+                self.loaded.add(skill, Trigger::Model, &text, "the model asked for it", console);
+                return Ok(format!(
+                    "`{name}` is loaded: its instructions are in the system prompt. Follow them."
+                ));
+            }
+            Call::Search { query, .. } => format!("searched for \"{query}\""),
+            Call::Read { name, path, .. } => format!("read {name}/{path}"),
+            Call::Run { name, path, args } => {
+                // Nobody is asked about a script that does not exist.
+                runtime.find(name)?.read(path)?;
+                if !console.allows_script(name, path, args) {
+                    return Err(Error::refused(format!(
+                        "the user did not allow `{name}/{path}` to run"
+                    )));
+                }
+                format!("ran {name}/{path}")
+            }
+        };
+        let answer = call.answer(runtime, Some(&self.scripts))?;
+        console.show(Event::Used { what: &what, tokens: tokens(answer.len()) });
+        Ok(answer)
+    }
+}
+
+/// Servers refuse a history that holds a malformed call.
+fn mend_calls(content: &mut MessageContent) {
+    for part in content.iter_mut() {
+        if let ContentPart::ToolCall(call) = part
+            && !call.fn_arguments.is_object()
+        {
+            call.fn_arguments = json!({});
+        }
+    }
+}
+
+fn stopped(why: &str) -> Error {
+    Error::new(ErrorKind::Io, format!("{why}, so the turn was stopped"))
+        .with_hint("reword the request, name a skill with `$`, or use a stronger model")
+}
