@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use savoir_runtime::{Budget, Error, ErrorKind, Options, Runtime, Scope, Watcher};
+use savoir_runtime::{Budget, Error, ErrorKind, Options, Runtime, Scope, Trigger, Turn, Watcher};
 use tempfile::TempDir;
 
 fn add(root: &TempDir, name: &str) {
@@ -83,4 +83,39 @@ fn a_watcher_follows_the_skills_while_its_settings_are_broken() {
     is_broken.store(true, Ordering::Relaxed);
     add(&root, "b");
     assert!(watcher.current().find("b").is_ok());
+}
+
+#[test]
+fn a_model_gets_no_skill_that_is_manual_only_or_withheld() {
+    let (root, options) = skills(&["invoices", "quotes"]);
+    let manual = "---\ndescription: Ships.\ndisable-model-invocation: true\n---\nSteps";
+    fs::create_dir(root.path().join("ship")).unwrap();
+    fs::write(root.path().join("ship/SKILL.md"), manual).unwrap();
+    let mut runtime = Runtime::load(&options);
+    runtime.withhold("my settings", |skill| skill.name() == "quotes");
+
+    for (name, trigger, refusal) in [
+        ("invoices", Trigger::Model, None),
+        ("ship", Trigger::Explicit, None),
+        ("ship", Trigger::Model, Some(ErrorKind::Refused)),
+        ("ship", Trigger::Implicit, Some(ErrorKind::Refused)),
+        ("quotes", Trigger::Explicit, Some(ErrorKind::Disabled)),
+    ] {
+        let loaded = runtime.activate(runtime.find(name).unwrap(), trigger);
+        assert_eq!(loaded.err().map(|error| error.kind()), refusal, "{name} {trigger:?}");
+    }
+    let routing = runtime.route(&Turn::new("$quotes handles invoices"));
+    assert!(routing.offers.is_empty() && routing.ranking.fired.is_none());
+    assert_eq!(routing.notices, ["`quotes` is disabled in my settings"]);
+}
+
+#[test]
+fn the_frontmatter_and_the_version_are_read_as_written() {
+    let (root, options) = skills(&["a"]);
+    let text = "---\ndescription: A.\ntags: [x]\nmetadata:\n  version: 2.10\n---\n";
+    fs::write(root.path().join("a/SKILL.md"), text).unwrap();
+    let runtime = Runtime::load(&options);
+    let skill = runtime.find("a").unwrap();
+    assert_eq!(skill.version().unwrap().as_deref(), Some("2.10"));
+    assert_eq!(skill.frontmatter().unwrap()["tags"][0], "x");
 }

@@ -53,7 +53,7 @@ fn print(runtime: &Runtime, request: &str, args: &Args) {
         tell_of_absentees(runtime, request);
     }
     routing.notices.iter().for_each(ui::warning);
-    for name in named(&routing) {
+    for name in requested(&routing) {
         ui::message(format!("`{name}` is named with `$`, so it is loaded"));
     }
     let matches = &routing.ranking.matches;
@@ -89,7 +89,7 @@ fn tell_verdict(routing: &Routing<'_>, best: &Match<'_>, explains: bool) {
 }
 
 /// The skills that the request names with `$`.
-fn named(routing: &Routing<'_>) -> Vec<String> {
+fn requested(routing: &Routing<'_>) -> Vec<String> {
     let requested = routing.offers.iter().filter(|offer| offer.reason == Reason::Requested);
     requested.map(|offer| offer.skill.id()).collect()
 }
@@ -132,7 +132,7 @@ fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
     json!({
         "matches": matches,
         "fire": ranking.fired.iter().map(|skill| skill.id()).collect::<Value>(),
-        "named": named(&routing),
+        "requested": requested(&routing),
         "confidence": rounded(ranking.confidence),
         "relevant": ranking.relevant,
     })

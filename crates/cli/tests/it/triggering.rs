@@ -119,6 +119,9 @@ fn match_tells_what_loads_instead_and_what_could_not() {
         .ok(&["match", &format!("{request} $tidy")])
         .says("`tidy` is named")
         .says("no skill fires");
+    let beside_a_name = sandbox.json(&["match", &format!("{request} $tidy")]);
+    assert_eq!(beside_a_name["fire"], json!([]));
+    assert_eq!(beside_a_name["requested"], json!(["tidy"]));
     sandbox.ok(&["disable", "tuning"]);
     sandbox.ok(&["match", "--explain", request]).says("`tuning` is not ranked: it is disabled");
 }
