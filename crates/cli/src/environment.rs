@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use savoir_clients::{Machine, folders};
+use savoir_clients::Machine;
 use savoir_install::hub::{self, Hub};
 use savoir_runtime::Locations;
 use savoir_system::{Error, Result, fs, path};
@@ -52,23 +52,7 @@ pub(crate) fn text(variable: &str) -> Option<String> {
 }
 
 fn machine() -> Result<Machine> {
-    let locations = locations()?;
-    let home = || locations.home.clone();
-    Ok(Machine {
-        config_home: folder("XDG_CONFIG_HOME").unwrap_or_else(|| home().join(".config")),
-        state: folder("XDG_STATE_HOME")
-            .unwrap_or_else(|| home().join(".local").join("state"))
-            .join("savoir"),
-        gemini_home: folder("GEMINI_CLI_HOME").unwrap_or_else(home),
-        claude_state: folder("CLAUDE_CONFIG_DIR").unwrap_or_else(home).join(".claude.json"),
-        moved: folders::MOVABLE
-            .iter()
-            .filter_map(|(name, variable)| Some((*name, folder(variable)?)))
-            .collect(),
-        search_path: env::var_os("PATH"),
-        settings: Default::default(),
-        locations,
-    })
+    Ok(Machine::new(locations()?, env::var_os("PATH"), folder))
 }
 
 /// The path of this program that an upgrade keeps. Package managers keep a link on the `PATH`,

@@ -1,22 +1,27 @@
 //! The agents that savoir knows: what each loads, its settings, and how to connect to it.
 //!
+//! Every fact about one agent is in its module under `agents/`, behind the trait in `client.rs`.
+//! The other modules hold what is the same for all agents, and name none.
+//!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 mod agent;
-pub mod budget;
+mod agents;
+mod budget;
+mod client;
 pub mod connect;
 pub mod doctor;
 pub mod folders;
-mod gap;
+pub mod hook;
 mod machine;
+mod problem;
 pub mod reading;
-mod receipt;
 mod registration;
 mod settings_file;
 pub mod switches;
 pub mod switching;
 pub mod view;
 
-pub use agent::{Agent, Traits};
-pub use gap::Gap;
-pub use machine::{Level, Machine};
+pub use agent::Agent;
+pub use machine::{Level, Machine, Root};
+pub use problem::Problem;

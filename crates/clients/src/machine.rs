@@ -1,15 +1,19 @@
-//! Where each agent keeps its things on this machine.
+//! The machine that savoir runs on: its folders, and the agents that it has.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use savoir_runtime::internal::Settings;
 use savoir_runtime::{Locations, Options, Scope};
+use savoir_system::fs::Lock;
 use savoir_system::{Result, git};
+use tracing::debug;
 
-use crate::Agent;
-use crate::agent::Namesakes;
+use crate::{Agent, folders};
+
+const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 
 /// Whose settings a change goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,26 +22,56 @@ pub enum Level {
     Project,
 }
 
+impl Level {
+    /// Weakest first.
+    pub(crate) const BOTH: [Self; 2] = [Self::User, Self::Project];
+}
+
+/// A folder that an agent searches for skills.
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub path: PathBuf,
+    pub scope: Scope,
+}
+
+impl Root {
+    pub(crate) fn new(path: impl Into<PathBuf>, scope: Scope) -> Self {
+        Self { path: path.into(), scope }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub locations: Locations,
-    /// `~/.config`.
-    pub config_home: PathBuf,
     /// savoir's folder for what is neither a setting nor a cache: `~/.local/state/savoir`.
     pub state: PathBuf,
-    /// The folder that holds `.gemini`, and that Gemini CLI takes for the home.
-    pub gemini_home: PathBuf,
-    /// `~/.claude.json`.
-    pub claude_state: PathBuf,
-    /// The folders of the home that a variable has moved, as in [`crate::folders::MOVABLE`].
-    pub moved: Vec<(&'static str, PathBuf)>,
+    /// Each variable that can move a folder of an agent, with the folder that it names, if set.
+    variables: BTreeMap<&'static str, Option<PathBuf>>,
     /// The value of `PATH`.
-    pub search_path: Option<OsString>,
+    search_path: Option<OsString>,
     /// Read at the first use, so that a command with no need of it works while it is broken.
-    pub settings: OnceLock<Result<Settings>>,
+    settings: OnceLock<Result<Settings>>,
 }
 
 impl Machine {
+    /// `folder_in` gives the folder that an environment variable names. It is asked here, and
+    /// never later.
+    pub fn new(
+        locations: Locations,
+        search_path: Option<OsString>,
+        folder_in: impl Fn(&str) -> Option<PathBuf>,
+    ) -> Self {
+        let variables = Agent::all()
+            .flat_map(|agent| agent.facts().variables.iter().copied())
+            .chain(folders::variables())
+            .map(|variable| (variable, folder_in(variable)))
+            .collect();
+        let state_home = folder_in(STATE_VARIABLE)
+            .unwrap_or_else(|| locations.home.join(".local").join("state"));
+        let state = state_home.join("savoir");
+        Self { locations, state, variables, search_path, settings: OnceLock::new() }
+    }
+
     /// savoir's own settings.
     pub fn settings(&self) -> Result<&Settings> {
         let settings = self.settings.get_or_init(|| Settings::read(&self.locations));
@@ -54,14 +88,10 @@ impl Machine {
         Ok(self.settings()?.options(&self.locations))
     }
 
-    /// The agent's folder at user level.
-    pub(crate) fn home_of(&self, agent: Agent) -> PathBuf {
-        match agent {
-            Agent::Codex => self.locations.codex.clone(),
-            Agent::Claude => self.locations.claude.clone(),
-            Agent::Gemini => self.gemini_home.join(".gemini"),
-            Agent::OpenCode => self.config_home.join("opencode"),
-        }
+    /// The folder that a variable names, if it is set.
+    pub(crate) fn folder_in(&self, variable: &str) -> Option<&Path> {
+        debug_assert!(self.variables.contains_key(variable), "add {variable} to the agent's facts");
+        self.variables.get(variable)?.as_deref()
     }
 
     /// The git root, or else the working folder.
@@ -69,33 +99,23 @@ impl Machine {
         git::root(&self.locations.cwd).unwrap_or(&self.locations.cwd)
     }
 
-    pub(crate) fn folder_of(&self, agent: Agent, level: Level) -> PathBuf {
-        match level {
-            Level::User => self.home_of(agent),
-            Level::Project => self.project().join(format!(".{}", agent.traits().program)),
-        }
+    /// The roots of these `names` in the working folder.
+    pub(crate) fn roots_in_cwd(&self, names: &[&str]) -> Vec<Root> {
+        self.roots_in(&self.locations.cwd, names)
     }
 
-    pub(crate) fn settings_file(&self, agent: Agent, level: Level) -> PathBuf {
-        let folder = self.folder_of(agent, level);
-        match agent {
-            Agent::Codex => folder.join("config.toml"),
-            Agent::Claude | Agent::Gemini => folder.join("settings.json"),
-            Agent::OpenCode => {
-                let folder = if level == Level::User { &folder } else { self.project() };
-                Some(folder.join("opencode.jsonc"))
-                    .filter(|it| it.exists())
-                    .unwrap_or(folder.join("opencode.json"))
-            }
-        }
+    /// The roots of these `names` in each folder from the working one up to the git root.
+    pub(crate) fn roots_up_to_git_root(&self, names: &[&str]) -> Vec<Root> {
+        let folders = git::up_to_root(&self.locations.cwd);
+        folders.flat_map(|folder| self.roots_in(folder, names)).collect()
     }
 
-    /// Every settings file that applies in the working folder, weakest first.
-    pub(crate) fn settings_files(&self, agent: Agent) -> Vec<PathBuf> {
-        let local =
-            (agent == Agent::Claude).then(|| self.project().join(".claude/settings.local.json"));
-        let both = [Level::User, Level::Project].map(|level| self.settings_file(agent, level));
-        both.into_iter().chain(local).collect()
+    fn roots_in(&self, folder: &Path, names: &[&str]) -> Vec<Root> {
+        // The home's roots are the user's, even for someone who works there.
+        if folder == self.locations.home {
+            return Vec::new();
+        }
+        names.iter().map(|name| Root::new(folder.join(name), Scope::Project)).collect()
     }
 
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
@@ -104,40 +124,20 @@ impl Machine {
 
     /// The agents that have a settings folder or a command here.
     pub fn present(&self) -> Vec<Agent> {
-        let is_present = |it: &Agent| {
-            self.home_of(*it).is_dir() || self.find_program(it.traits().program).is_some()
-        };
-        Agent::ALL.into_iter().filter(is_present).collect()
+        let agents: Vec<Agent> = Agent::all().filter(|agent| self.has(*agent)).collect();
+        debug!(?agents, "found the agents on this machine");
+        agents
     }
 
-    /// The folders that an agent searches, whether they exist or not, strongest first.
-    pub fn roots(&self, agent: Agent) -> Vec<(PathBuf, Scope)> {
-        let traits = agent.traits();
-        let folders =
-            git::up_to_root(&self.locations.cwd).take(if traits.climbs { usize::MAX } else { 1 });
-        let folders = folders.filter(|folder| *folder != self.locations.home);
-        let mut roots: Vec<_> = folders
-            .flat_map(|folder| traits.roots.iter().map(|root| (folder.join(root), Scope::Project)))
-            .collect();
-        let user = traits.roots.iter().map(|root| (self.user_root(agent, root), Scope::User));
-        let admin = traits.admin_root.map(|root| (root.into(), Scope::Admin));
-        let at = if traits.namesakes == Namesakes::UserWins { 0 } else { roots.len() };
-        roots.splice(at..at, user.chain(admin));
-        // Codex writes out its own bundled skills.
-        roots.extend(
-            (agent == Agent::Codex)
-                .then(|| (self.locations.codex.join("skills/.system"), Scope::Builtin)),
-        );
-        roots
+    pub(crate) fn has(&self, agent: Agent) -> bool {
+        agent.client().home(self).is_dir() || self.find_program(agent.facts().program).is_some()
     }
 
-    fn user_root(&self, agent: Agent, root: &str) -> PathBuf {
-        match root.split_once('/') {
-            Some((folder, skills)) if folder[1..] == *agent.traits().program => {
-                self.home_of(agent).join(skills)
-            }
-            _ if agent == Agent::Gemini => self.gemini_home.join(root),
-            _ => self.locations.home.join(root),
+    /// Keeps any other savoir from editing settings. A dry run takes no lock, since that writes.
+    pub(crate) fn lock_settings(&self, dry_run: bool) -> Result<Option<Lock>> {
+        if dry_run {
+            return Ok(None);
         }
+        Lock::acquire(&self.state.join("settings.lock")).map(Some)
     }
 }

@@ -1,18 +1,17 @@
-//! Each agent's own settings for switching skills off.
+//! Reads what an agent's own settings say of skills.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use savoir_runtime::internal::Target::{Folder, Name};
-use savoir_runtime::internal::{self, Owner};
-use savoir_runtime::{Locations, Scope, Skill};
-use savoir_system::Result;
+use savoir_runtime::Skill;
 use serde_json::Value;
+use tracing::debug;
 use wildmatch::WildMatch;
 
-use crate::settings_file;
-use crate::{Agent, Gap, Level, Machine, registration};
+use crate::settings_file::{self, AgentSettings};
+use crate::{Agent, Level, Machine, Problem};
 
+/// From the most to the least available.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     On,
@@ -21,9 +20,12 @@ pub enum State {
     Off,
 }
 
+/// The skills that a rule covers.
 #[derive(Debug)]
 pub(crate) enum Target {
-    One(internal::Target),
+    Name(String),
+    /// The real path of a skill's folder.
+    Folder(PathBuf),
     Pattern(WildMatch),
 }
 
@@ -34,128 +36,117 @@ pub(crate) struct Rule {
     pub(crate) file: PathBuf,
 }
 
+/// One settings file, for an agent's module to find the rules in.
+pub(crate) struct RuleSource<'a> {
+    pub(crate) machine: &'a Machine,
+    pub(crate) file: &'a Path,
+    pub(crate) level: Level,
+    pub(crate) content: &'a Value,
+}
+
+impl RuleSource<'_> {
+    /// The items of the list at these keys, if there is one.
+    pub(crate) fn items(&self, keys: &[&str]) -> impl Iterator<Item = &Value> {
+        settings_file::at(self.content, keys).and_then(Value::as_array).into_iter().flatten()
+    }
+
+    /// The entries of the map at these keys, if there is one.
+    pub(crate) fn entries(&self, keys: &[&str]) -> impl Iterator<Item = (&String, &Value)> {
+        settings_file::at(self.content, keys).and_then(Value::as_object).into_iter().flatten()
+    }
+
+    pub(crate) fn rule(&self, target: Target, state: State) -> Rule {
+        Rule { target, state, file: self.file.into() }
+    }
+}
+
+/// The setting that turns off an agent's own list of skills.
+#[derive(Debug)]
+pub(crate) struct ListSwitch {
+    pub(crate) keys: &'static [&'static str],
+    pub(crate) off: Value,
+    /// The agent's way to load a skill goes with the list, and so do its built-in skills.
+    pub(crate) stops_loading: bool,
+}
+
 /// What an agent's settings say of skills. A file that does not parse says nothing.
 #[derive(Debug)]
 pub struct Switches {
     agent: Agent,
     /// The last one that covers a skill decides.
     pub(crate) rules: Vec<Rule>,
-    /// The position in `rules` of the last one for each name and folder, and of each pattern.
-    last: HashMap<internal::Target, usize>,
-    patterns: Vec<usize>,
+    index: RuleIndex,
     /// Rules that the agent ignores, and files that it cannot read.
-    pub(crate) faults: Vec<Gap>,
-    /// Its settings files, weakest first.
-    settings: Vec<Value>,
-    is_trusted: bool,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) settings: AgentSettings,
+    /// Why the agent reads none of this project's skills.
+    pub(crate) project_distrust: Option<Problem>,
+}
+
+/// Positions in the list of rules, so that a prompt does not try every rule on every skill.
+#[derive(Debug, Default)]
+struct RuleIndex {
+    last_by_name: HashMap<String, usize>,
+    last_by_folder: HashMap<PathBuf, usize>,
+    patterns: Vec<(WildMatch, usize)>,
+}
+
+impl RuleIndex {
+    fn of(agent: Agent, rules: &[Rule]) -> Self {
+        let mut index = Self::default();
+        for (position, rule) in rules.iter().enumerate() {
+            match &rule.target {
+                Target::Name(name) => {
+                    index.last_by_name.insert(agent.client().comparable_name(name), position);
+                }
+                Target::Folder(folder) => {
+                    index.last_by_folder.insert(folder.clone(), position);
+                }
+                Target::Pattern(pattern) => index.patterns.push((pattern.clone(), position)),
+            }
+        }
+        index
+    }
 }
 
 impl Switches {
     pub fn read(agent: Agent, machine: &Machine) -> Self {
-        let is_trusted = agent != Agent::Gemini || gemini_trusts(machine);
-        let mut switches = Self {
-            agent,
-            rules: Vec::new(),
-            last: HashMap::new(),
-            patterns: Vec::new(),
-            faults: Vec::new(),
-            settings: Vec::new(),
-            is_trusted,
-        };
-        let mut files = machine.settings_files(agent);
-        files.dedup();
-        for (rank, file) in files.iter().enumerate() {
-            match settings_file::read(file) {
-                Ok(settings) => {
-                    switches.add_rules(
-                        &settings,
-                        file,
-                        if rank == 0 { Level::User } else { Level::Project },
-                        &machine.locations,
-                    );
-                    switches.settings.push(settings);
+        let mut rules = Vec::new();
+        let mut problems = Vec::new();
+        let mut settings = AgentSettings::default();
+        for (file, level) in settings_files(agent, machine) {
+            let content = match settings_file::read(&file) {
+                Ok(content) => content,
+                Err(error) => {
+                    debug!(?agent, ?file, "cannot read the agent's settings");
+                    let fix = error.hint().unwrap_or_default();
+                    problems.push(Problem::new("settings", error.to_string(), fix));
+                    continue;
                 }
-                Err(error) => switches.faults.push(Gap::new(
-                    "settings",
-                    error.to_string(),
-                    error.hint().unwrap_or_default(),
-                )),
-            }
-        }
-        switches.index_rules();
-        switches
-    }
-
-    fn add_rules(&mut self, settings: &Value, file: &Path, level: Level, locations: &Locations) {
-        let mut add = |target, state| self.rules.push(Rule { target, state, file: file.into() });
-        let list =
-            |pointer| settings.pointer(pointer).and_then(Value::as_array).into_iter().flatten();
-        let map =
-            |pointer| settings.pointer(pointer).and_then(Value::as_object).into_iter().flatten();
-        match self.agent {
-            Agent::Codex => {
-                for rule in list("/skills/config") {
-                    match codex_target(rule, level, locations) {
-                        Ok(target) => add(
-                            target,
-                            if rule["enabled"] == false { State::Off } else { State::On },
-                        ),
-                        Err(fix) => self.faults.push(no_effect(&rule.to_string(), file, fix)),
-                    }
+            };
+            let source = RuleSource { machine, file: &file, level, content: &content };
+            let found = agent.client().rules(&source);
+            debug!(?agent, ?file, rules = found.len(), "looked for the agent's switches");
+            for rule in found {
+                match rule {
+                    Ok(rule) => rules.push(rule),
+                    Err(problem) => problems.push(problem),
                 }
             }
-            Agent::Claude => map("/skillOverrides").for_each(|(name, value)| {
-                let states = [("off", State::Off), ("user-invocable-only", State::Manual)];
-                add(
-                    Target::One(Name(name.clone())),
-                    states.iter().find(|it| value == it.0).map_or(State::On, |it| it.1),
-                );
-            }),
-            Agent::Gemini => list("/skills/disabled")
-                .filter_map(Value::as_str)
-                .for_each(|name| add(Target::One(Name(name.into())), State::Off)),
-            Agent::OpenCode => {
-                let for_all = settings
-                    .pointer("/permission/skill")
-                    .filter(|it| it.is_string())
-                    .map(|it| ("*", it));
-                for (pattern, value) in for_all
-                    .into_iter()
-                    .chain(map("/permission/skill").map(|(key, it)| (key.as_str(), it)))
-                {
-                    add(
-                        if pattern.contains(['*', '?']) {
-                            Target::Pattern(WildMatch::new(pattern))
-                        } else {
-                            Target::One(Name(pattern.into()))
-                        },
-                        if value == "deny" { State::Off } else { State::On },
-                    );
-                }
-            }
+            settings.add_stronger(content);
         }
+        let index = RuleIndex::of(agent, &rules);
+        let project_distrust = agent.client().distrusts_project(machine, &settings);
+        Self { agent, rules, index, problems, settings, project_distrust }
     }
 
-    fn by_name(&self, name: &str) -> internal::Target {
-        Name(if self.agent == Agent::Gemini { name.to_ascii_lowercase() } else { name.into() })
-    }
-
-    fn index_rules(&mut self) {
-        for (position, rule) in self.rules.iter().enumerate() {
-            match &rule.target {
-                Target::One(Name(name)) => drop(self.last.insert(self.by_name(name), position)),
-                Target::One(folder) => drop(self.last.insert(folder.clone(), position)),
-                Target::Pattern(_) => self.patterns.push(position),
-            }
-        }
-    }
-
+    /// The rule that decides for the skill that the agent calls `name`.
     pub(crate) fn rule_for(&self, name: &str, real_folder: &Path) -> Option<&Rule> {
-        let by_pattern = self.patterns.iter().rfind(
-            |at| matches!(&self.rules[**at].target, Target::Pattern(it) if it.matches(name)),
-        );
-        let exact = [self.by_name(name), Folder(real_folder.into())].map(|it| self.last.get(&it));
-        exact.into_iter().max()?.max(by_pattern).map(|at| &self.rules[*at])
+        let by_name = self.index.last_by_name.get(&self.agent.client().comparable_name(name));
+        let by_folder = self.index.last_by_folder.get(real_folder);
+        let by_pattern = self.index.patterns.iter().rfind(|(pattern, _)| pattern.matches(name));
+        let last = by_name.max(by_folder).max(by_pattern.map(|(_, position)| position))?;
+        Some(&self.rules[*last])
     }
 
     pub(crate) fn state(&self, name: &str, real_folder: &Path) -> State {
@@ -167,71 +158,35 @@ impl Switches {
         if self.rules.is_empty() {
             return State::On;
         }
-        let real = skill.real_folder();
-        self.state(skill.name(), &real).max(self.state(&name_in(self.agent, skill), &real))
-    }
-
-    /// The value that the strongest settings file gives a key.
-    pub(crate) fn setting(&self, keys: &[&str]) -> Option<&Value> {
-        self.settings.iter().rev().find_map(|settings| settings_file::at(settings, keys))
+        // The user may have written either savoir's name for the skill or the agent's.
+        let real_folder = skill.real_folder();
+        let agents_name = self.agent.client().name_of(skill);
+        self.state(skill.name(), &real_folder).max(self.state(&agents_name, &real_folder))
     }
 
     /// Whether the agent's own list of skills is turned off.
     pub(crate) fn hides_list(&self) -> bool {
-        let (keys, off) = registration::list_switch(self.agent);
-        self.setting(keys) == Some(&off)
+        let switch = self.agent.client().list_switch();
+        self.settings.get(switch.keys) == Some(&switch.off)
     }
 
     /// Whether the agent can still load a skill by itself.
     pub fn loads_skills(&self) -> bool {
-        matches!(self.agent, Agent::Codex | Agent::Claude) || !self.hides_list()
-    }
-
-    pub(crate) fn distrust(&self, scope: Scope) -> Option<Gap> {
-        let checks_trust =
-            self.setting(&["security", "folderTrust", "enabled"]) != Some(&Value::Bool(false));
-        (scope == Scope::Project && checks_trust && !self.is_trusted).then(|| {
-            Gap::new(
-                "untrusted",
-                "it reads a project's skills only in a trusted folder",
-                "run `/permissions` in Gemini CLI to trust the folder",
-            )
-        })
+        !(self.agent.client().list_switch().stops_loading && self.hides_list())
     }
 }
 
-pub(crate) fn no_effect(rule: &str, file: &Path, fix: &str) -> Gap {
-    Gap::new("idle-rule", format!("the rule {rule} in `{}` has no effect", file.display()), fix)
+/// Every settings file that applies in the working folder, weakest first.
+fn settings_files(agent: Agent, machine: &Machine) -> Vec<(PathBuf, Level)> {
+    let client = agent.client();
+    let mut files = Vec::from(Level::BOTH.map(|it| (client.settings_file(machine, it), it)));
+    files.extend(client.local_settings_file(machine).map(|file| (file, Level::Project)));
+    // For someone who works in the home, the project's file is the user's.
+    files.dedup_by(|(later, _), (earlier, _)| later == earlier);
+    files
 }
 
-fn codex_target(rule: &Value, level: Level, locations: &Locations) -> Result<Target, &'static str> {
-    if level == Level::Project {
-        return Err("Codex reads these rules in the user's settings only; use `savoir disable`");
-    }
-    let (name, path) = (rule["name"].as_str(), rule["path"].as_str().map(Path::new));
-    internal::Target::of(name, path, Owner::Codex, locations).map(Target::One)
-}
-
-/// The most specific entry of `trustedFolders.json` decides.
-fn gemini_trusts(machine: &Machine) -> bool {
-    let folders = settings_file::read(&machine.home_of(Agent::Gemini).join("trustedFolders.json"))
-        .unwrap_or_default();
-    let covering = folders.as_object().into_iter().flatten().filter(|(folder, trust)| {
-        let folder = Path::new(folder);
-        machine
-            .locations
-            .cwd
-            .starts_with(folder.parent().filter(|_| *trust == "TRUST_PARENT").unwrap_or(folder))
-    });
-    covering
-        .max_by_key(|(folder, _)| folder.len())
-        .is_some_and(|(_, trust)| trust != "DO_NOT_TRUST")
-}
-
-pub(crate) fn name_in(agent: Agent, skill: Skill<'_>) -> String {
-    match agent {
-        Agent::Claude => skill.folder().file_name().unwrap_or_default().to_string_lossy().into(),
-        Agent::Gemini => skill.name().replace(':', "-"),
-        Agent::Codex | Agent::OpenCode => skill.name().into(),
-    }
+pub(crate) fn no_effect(rule: &str, file: &Path, fix: &str) -> Problem {
+    let cause = format!("the rule {rule} in `{}` has no effect", file.display());
+    Problem::new("idle-rule", cause, fix)
 }

@@ -4,17 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use savoir_runtime::{Options, Runtime, Scope, Skill};
-use savoir_skill::openai::OpenAiYaml;
-use savoir_skill::yaml::Node;
+use savoir_runtime::{Options, Scope, Skill};
 use savoir_skill::{SKILL_FILE, limits};
 use savoir_system::{fs, path};
+use tracing::debug;
 use walkdir::WalkDir;
 
-use crate::agent::Namesakes;
+use crate::client::{Namesakes, Search};
 use crate::reading::{self, Reading};
 use crate::switches::{State, Switches};
-use crate::{Agent, Gap, Machine};
+use crate::{Agent, Machine, Problem, Root};
 
 /// A `SKILL.md` below one of an agent's roots.
 #[derive(Clone, Debug)]
@@ -25,58 +24,83 @@ pub struct Entry {
     pub scope: Scope,
     pub state: State,
     /// The error says why the agent drops it.
-    pub reading: Result<Reading, Gap>,
+    pub reading: Result<Reading, Problem>,
 }
 
 #[derive(Debug)]
 pub struct View {
     pub agent: Agent,
     /// Strongest first.
-    pub roots: Vec<(PathBuf, Scope)>,
-    pub entries: Vec<Entry>,
-    pub switches: Switches,
+    pub roots: Vec<Root>,
+    /// In the order of their roots.
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) switches: Switches,
 }
 
 impl View {
+    /// What the agent finds in its own roots.
     pub fn of(agent: Agent, machine: &Machine) -> Self {
-        Self::of_roots(agent, machine, machine.roots(agent))
+        Self::of_roots(agent, machine, agent.client().roots(machine))
     }
 
-    pub fn of_roots(agent: Agent, machine: &Machine, roots: Vec<(PathBuf, Scope)>) -> Self {
+    /// What it would find if these folders were the user's roots. With none, as [`Self::of`].
+    pub fn of_folders(agent: Agent, machine: &Machine, folders: &[PathBuf]) -> Self {
+        if folders.is_empty() {
+            return Self::of(agent, machine);
+        }
+        let cwd = &machine.locations.cwd;
+        let roots = folders.iter().map(|folder| Root::new(cwd.join(folder), Scope::User));
+        Self::of_roots(agent, machine, roots.collect())
+    }
+
+    fn of_roots(agent: Agent, machine: &Machine, roots: Vec<Root>) -> Self {
+        let search = &agent.facts().search;
         let switches = Switches::read(agent, machine);
         let mut entries = Vec::new();
-        for (root, scope) in &roots {
-            let mut found: Vec<_> = files_below(root)
+        for root in &roots {
+            let mut found: Vec<Entry> = files_below(&root.path)
                 .into_par_iter()
-                .map(|file| entry(agent, &switches, root, *scope, file))
+                .map(|file| Entry::read(agent, &switches, root, file))
                 .collect();
-            for entry in
-                found.iter_mut().filter(|it| it.reading.is_ok()).skip(agent.traits().root_capacity)
-            {
-                let cause =
-                    format!("it reads at most {} skills in one root", agent.traits().root_capacity);
-                entry.reading =
-                    Err(Gap::new("root-capacity", cause, "move some of them to a library folder"));
+            debug!(?agent, root = ?root.path, files = found.len(), "searched the agent's root");
+            if let Some(capacity) = search.root_capacity {
+                drop_past_capacity(&mut found, capacity);
             }
             entries.extend(found);
         }
-        // One folder reached by two paths is one skill, loaded if either path does.
-        let loaded: HashSet<_> = entries
-            .iter()
-            .filter(|it| it.reading.is_ok())
-            .map(|it| it.real_folder.clone())
-            .collect();
-        let mut seen = HashSet::new();
-        entries.retain(|it| {
-            it.reading.is_ok() == loaded.contains(&it.real_folder)
-                && seen.insert(it.real_folder.clone())
-        });
-        drop_shadowed(agent, &mut entries);
-        Self { agent, roots, entries, switches }
+        keep_one_path_to_each_folder(&mut entries);
+        drop_shadowed(&mut entries, search.namesakes);
+        let view = Self { agent, roots, entries, switches };
+        for (entry, problem) in view.dropped() {
+            debug!(?agent, file = ?entry.file, cause = problem.cause, "the agent drops a skill");
+        }
+        view
     }
 
     pub fn loaded(&self) -> impl Iterator<Item = (&Entry, &Reading)> {
         self.entries.iter().filter_map(|entry| Some((entry, entry.reading.as_ref().ok()?)))
+    }
+
+    pub fn dropped(&self) -> impl Iterator<Item = (&Entry, &Problem)> {
+        self.entries.iter().filter_map(|entry| Some((entry, entry.reading.as_ref().err()?)))
+    }
+}
+
+impl Entry {
+    fn read(agent: Agent, switches: &Switches, root: &Root, file: PathBuf) -> Self {
+        let folder = file.parent().unwrap_or(&root.path);
+        let real_folder = path::real(folder);
+        let reading = check_reach(&agent.facts().search, &root.path, &file)
+            .and_then(|()| check_trust(switches, root.scope))
+            .and_then(|()| reading::read(agent, folder, &file));
+        let state = match &reading {
+            Ok(reading) => {
+                let by_author = if reading.manual { State::Manual } else { State::On };
+                switches.state(&reading.name, &real_folder).max(by_author)
+            }
+            Err(_) => State::Off,
+        };
+        Self { file, real_folder, root: root.path.clone(), scope: root.scope, state, reading }
     }
 }
 
@@ -87,150 +111,144 @@ pub fn look_up(
     switches: &Switches,
     skill: Skill<'_>,
 ) -> Option<(State, Reading)> {
-    let (folder, real) = (skill.folder(), skill.real_folder());
-    for (root, scope) in machine.roots(agent) {
-        let linked = root.join(folder.file_name()?);
-        for place in [&folder, &linked].into_iter().filter(|place| place.starts_with(&root)) {
-            let found = entry(agent, switches, &root, scope, place.join(SKILL_FILE));
-            match found.reading {
-                Ok(reading) if found.real_folder == real || is_copy(&found.real_folder, &real) => {
-                    return Some((found.state, reading));
-                }
-                // The agent's tool would load this namesake instead.
-                Ok(_) if agent.traits().namesakes != Namesakes::All => return None,
-                _ => {}
+    let folder = skill.folder();
+    let real_folder = skill.real_folder();
+    for root in agent.client().roots(machine) {
+        // The skill may be where savoir found it, or be linked or copied at the top of a root.
+        let at_top = root.path.join(folder.file_name()?);
+        for place in [&folder, &at_top].into_iter().filter(|it| it.starts_with(&root.path)) {
+            let entry = Entry::read(agent, switches, &root, place.join(SKILL_FILE));
+            let Ok(reading) = entry.reading else { continue };
+            if entry.real_folder == real_folder || is_copy(&entry.real_folder, &real_folder) {
+                debug!(?agent, file = ?entry.file, state = ?entry.state, "the agent has the skill");
+                return Some((entry.state, reading));
+            }
+            if agent.facts().search.namesakes != Namesakes::All {
+                debug!(?agent, file = ?entry.file, "the agent would load this namesake instead");
+                return None;
             }
         }
     }
+    debug!(?agent, skill = skill.name(), "the agent does not see the skill");
     None
 }
 
 /// Whether two folders are the copies of one skill that `add --copy` gives to two agents. The
 /// runtime drops such copies from its own roots, by the hashes in its index.
 pub(crate) fn is_copy(first: &Path, second: &Path) -> bool {
-    let text =
-        |folder: &Path| fs::read_limited(&folder.join(SKILL_FILE), limits::SKILL_FILE_BYTES).ok();
-    first.ancestors().nth(3) == second.ancestors().nth(3)
-        && text(first).is_some_and(|it| Some(it) == text(second))
+    // Copies are at `PLACE/.AGENT/skills/NAME`, for one project or home `PLACE`.
+    let in_one_place = first.ancestors().nth(3) == second.ancestors().nth(3);
+    in_one_place && skill_file_bytes(first).is_some_and(|it| Some(it) == skill_file_bytes(second))
+}
+
+fn skill_file_bytes(folder: &Path) -> Option<Vec<u8>> {
+    fs::read_limited(&folder.join(SKILL_FILE), limits::SKILL_FILE_BYTES).ok()
 }
 
 /// savoir's own roots, and those that only this agent reads.
 pub fn options_for(agent: Agent, machine: &Machine, standard: Options) -> Options {
-    let own = machine
-        .roots(agent)
-        .into_iter()
-        .filter(|(root, scope)| *scope != Scope::Builtin && root.is_dir());
-    own.fold(standard, |options, (root, scope)| options.root(root, scope))
+    let mut options = standard;
+    for root in agent.client().roots(machine) {
+        if root.scope != Scope::Builtin && root.path.is_dir() {
+            options = options.root(root.path, root.scope);
+        }
+    }
+    options
 }
 
-/// The real folders of a runtime's skills.
-pub(crate) fn real_folders(runtime: &Runtime) -> HashSet<PathBuf> {
-    runtime.skills().map(Skill::real_folder).collect()
-}
-
+/// Every file that its author may have meant as a skill, whether an agent finds it or not.
 pub(crate) fn files_below(root: &Path) -> Vec<PathBuf> {
-    let walk =
-        WalkDir::new(root).follow_links(true).max_depth(limits::FOLDER_DEPTH).sort_by_file_name();
-    // Links that cross between folders would multiply the paths to each.
+    // A link's target is entered once: links that cross would multiply the paths to each folder.
     let mut targets = HashSet::new();
-    let entries = walk.into_iter().filter_entry(|it| {
-        let is_linked_folder = it.path_is_symlink() && it.file_type().is_dir();
-        it.file_name() != ".git"
-            && (!is_linked_folder || targets.insert(fs::canonicalize(it.path()).ok()))
-    });
-    entries
+    WalkDir::new(root)
+        .follow_links(true)
+        .max_depth(limits::FOLDER_DEPTH)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|it| {
+            let is_linked_folder = it.path_is_symlink() && it.file_type().is_dir();
+            it.file_name() != ".git"
+                && (!is_linked_folder || targets.insert(fs::canonicalize(it.path()).ok()))
+        })
         .flatten()
         .filter(|it| it.file_name().eq_ignore_ascii_case(SKILL_FILE))
         .map(|it| it.into_path())
         .collect()
 }
 
-fn entry(agent: Agent, switches: &Switches, root: &Path, scope: Scope, file: PathBuf) -> Entry {
-    let folder = file.parent().unwrap_or(root);
-    let real_folder = path::real(folder);
-    let reading = match out_of_reach(agent, root, &file).or_else(|| switches.distrust(scope)) {
-        Some(gap) => Err(gap),
-        None => read(agent, folder, &file),
+/// Fails for a file that the agent's search of `root` does not come to.
+fn check_reach(search: &Search, root: &Path, file: &Path) -> Result<(), Problem> {
+    let Some(below) = file.parent().and_then(|folder| folder.strip_prefix(root).ok()) else {
+        return Ok(());
     };
-    let state = match &reading {
-        Ok(reading) => switches.state(&reading.name, &real_folder).max(if reading.manual {
-            State::Manual
-        } else {
-            State::On
-        }),
-        Err(_) => State::Off,
-    };
-    Entry { real_folder, root: root.into(), scope, state, reading, file }
-}
-
-fn out_of_reach(agent: Agent, root: &Path, file: &Path) -> Option<Gap> {
-    let traits = agent.traits();
-    let below = file.parent()?.strip_prefix(root).ok()?;
-    let reads_hidden = traits.hidden_folders_in.iter().any(|it| root.ends_with(it));
     let move_up = format!("move or link its folder directly under `{}`", root.display());
     if !file.ends_with(SKILL_FILE) {
-        Some(Gap::new(
-            "file-name",
-            "its file is not named `SKILL.md` in capitals",
-            "rename the file",
-        ))
-    } else if !traits.depth.contains(&below.iter().count()) {
-        Some(Gap::new("depth", "it does not search at that depth of folders", move_up))
-    } else if !reads_hidden && below.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
-        Some(Gap::new("hidden-folder", "it does not search hidden folders", move_up))
-    } else if !traits.reads_linked_file && file.is_symlink() {
-        Some(Gap::new(
-            "linked-file",
+        let cause = "its file is not named `SKILL.md` in capitals";
+        return Err(Problem::new("file-name", cause, "rename the file"));
+    }
+    if !search.depth.contains(&below.iter().count()) {
+        return Err(Problem::new("depth", "it does not search at that depth of folders", move_up));
+    }
+    let is_hidden = below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    if is_hidden && !search.hidden_folders_in.iter().any(|end| root.ends_with(end)) {
+        return Err(Problem::new("hidden-folder", "it does not search hidden folders", move_up));
+    }
+    if !search.reads_linked_file && file.is_symlink() {
+        return Err(Problem::new(
+            Problem::LINKED_FILE,
             "it skips a `SKILL.md` that is a link",
             "link the skill's folder instead of its file",
-        ))
-    } else {
-        None
+        ));
+    }
+    Ok(())
+}
+
+fn check_trust(switches: &Switches, scope: Scope) -> Result<(), Problem> {
+    match &switches.project_distrust {
+        Some(problem) if scope == Scope::Project => Err(problem.clone()),
+        _ => Ok(()),
     }
 }
 
-fn read(agent: Agent, folder: &Path, file: &Path) -> Result<Reading, Gap> {
-    let bytes = fs::read_limited(file, limits::SKILL_FILE_BYTES).map_err(|error| {
-        Gap::new("unreadable", format!("cannot read it: {error}"), "check the file")
-    })?;
-    let mut reading =
-        reading::read(agent, &folder.file_name().unwrap_or_default().to_string_lossy(), &bytes)?;
-    // Codex discards the whole file for one fault, or one value of the wrong type.
-    let policy = (agent == Agent::Codex).then(|| OpenAiYaml::read(folder).ok().flatten()).flatten();
-    if let Some(policy) = policy.filter(|it| it.quirks.is_empty()) {
-        reading.manual = policy.implicit_policy().and_then(Node::non_text) == Some(false.into());
-        let products = policy
-            .root
-            .get("policy")
-            .and_then(|it| it.get("products"))
-            .map_or(&[][..], Node::items);
-        if !products.is_empty()
-            && !products.iter().filter_map(Node::text).any(|it| it.eq_ignore_ascii_case("codex"))
-        {
-            return Err(Gap::new(
-                "products",
-                "`policy.products` leaves Codex out",
-                "add `codex` to it in `agents/openai.yaml`",
-            ));
-        }
+fn drop_past_capacity(in_one_root: &mut [Entry], capacity: usize) {
+    for entry in in_one_root.iter_mut().filter(|entry| entry.reading.is_ok()).skip(capacity) {
+        entry.reading = Err(Problem::new(
+            "root-capacity",
+            format!("it reads at most {capacity} skills in one root"),
+            "move some of them to a library folder",
+        ));
     }
-    Ok(reading)
 }
 
-fn drop_shadowed(agent: Agent, entries: &mut [Entry]) {
-    let mut winners: HashMap<String, PathBuf> = HashMap::new();
-    for entry in entries.iter_mut().filter(|_| agent.traits().namesakes != Namesakes::All) {
+/// One folder reached by two paths is one skill, which loads if either path does.
+fn keep_one_path_to_each_folder(entries: &mut Vec<Entry>) {
+    let loaded: HashSet<PathBuf> = entries
+        .iter()
+        .filter(|entry| entry.reading.is_ok())
+        .map(|entry| entry.real_folder.clone())
+        .collect();
+    entries.retain(|entry| entry.reading.is_ok() || !loaded.contains(&entry.real_folder));
+    let mut seen = HashSet::new();
+    entries.retain(|entry| seen.insert(entry.real_folder.clone()));
+}
+
+/// The first skill of each name stays, since `entries` are strongest first.
+fn drop_shadowed(entries: &mut [Entry], namesakes: Namesakes) {
+    let mut first_by_name: HashMap<String, PathBuf> = HashMap::new();
+    for entry in entries {
         let Ok(reading) = &entry.reading else { continue };
-        let winner = winners.entry(reading.name.clone()).or_insert_with(|| entry.file.clone());
-        if *winner != entry.file {
-            let cause = match agent.traits().namesakes {
-                Namesakes::Either => format!(
-                    "it keeps this skill or `{}`, which has the same name, at random",
-                    winner.display()
-                ),
-                _ => format!("it is shadowed by `{}`, which has the same name", winner.display()),
-            };
-            entry.reading = Err(Gap::new("shadowed", cause, "rename one of the two"));
-        }
+        let Some(first) = first_by_name.get(&reading.name) else {
+            first_by_name.insert(reading.name.clone(), entry.file.clone());
+            continue;
+        };
+        let first = first.display();
+        let cause = match namesakes {
+            Namesakes::All => continue,
+            Namesakes::Strongest => format!("it is shadowed by `{first}`, which has the same name"),
+            Namesakes::Random => {
+                format!("it keeps this skill or `{first}`, which has the same name, at random")
+            }
+        };
+        entry.reading = Err(Problem::new("shadowed", cause, "rename one of the two"));
     }
 }

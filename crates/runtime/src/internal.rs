@@ -5,8 +5,7 @@ pub use crate::language::profile::vocabulary;
 pub use crate::language::words::content_words;
 pub use crate::lookup::find_to_switch;
 pub use crate::rank::confidence::signals;
-pub use crate::settings::rules::{Owner, Target};
-pub use crate::settings::switch::{plan_forgetting, plan_switch};
+pub use crate::settings::rules::{Owner, Rule, Target};
 pub use crate::settings::{Api, ChatSettings, Ranker, Settings};
 use crate::{Options, Skill};
 

@@ -3,9 +3,10 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use savoir_clients::Agent;
+use savoir_clients::hook::Event;
 use savoir_runtime::Runtime;
-use savoir_serve::hook::{self, Event};
-use savoir_system::{Error, Result, process};
+use savoir_serve::hook;
+use savoir_system::{Result, process};
 use serde_json::Value;
 
 use crate::environment::Environment;
@@ -67,10 +68,7 @@ fn answer(
     environment: &Environment,
     tell: impl Fn(Progress),
 ) -> Result<Option<Value>> {
-    let event: Event = serde_json::from_str(&requests::read_stdin()?).map_err(|error| {
-        Error::invalid(format!("the hook's input is not an event: {error}"))
-            .with_hint("an agent calls this command; `savoir connect` sets that up")
-    })?;
+    let event = Event::parse(&requests::read_stdin()?)?;
     let mut machine = environment.machine()?.clone();
     machine.locations.cwd =
         event.cwd.clone().filter(|it| it.is_absolute()).unwrap_or(machine.locations.cwd);

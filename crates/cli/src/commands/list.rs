@@ -15,8 +15,7 @@ use crate::{Exit, ui};
 /// A token is estimated at four bytes.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Show what this agent loads instead: codex, claude-code, gemini-cli or opencode
-    #[arg(short, long)]
+    #[arg(short, long, help = format!("Show what this agent loads instead: {}", Agent::choices()))]
     agent: Option<Agent>,
     /// Print JSON
     #[arg(long)]

@@ -4,192 +4,218 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use savoir_runtime::Scope;
-use savoir_skill::openai::OpenAiYaml;
+use savoir_skill::openai::{Dependency, OpenAiYaml};
 use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::fs;
 use serde_json::Value;
 
-use super::setup::{hook_fault, idle_rules, servers};
-use super::{Cell, Column, Row};
+use super::setup::{self, HookFault};
+use super::{AgentReport, HookStatus, Status, Subject, Verdict};
 use crate::budget::{Listing, Loss};
+use crate::reading::Reading;
 use crate::switches::State;
 use crate::view::{Entry, View, is_copy};
-use crate::{Agent, Gap, Machine};
+use crate::{Agent, Machine, Problem};
 
 pub(super) struct Exam<'a> {
-    view: &'a View,
+    agent: Agent,
     machine: &'a Machine,
-    entries: HashMap<&'a Path, &'a Entry>,
+    view: &'a View,
+    by_real_folder: HashMap<&'a Path, &'a Entry>,
     listing: Listing,
-    hook_fault: Option<Gap>,
+    /// `None` when savoir's hook runs.
+    hook_fault: Option<HookFault>,
+    /// The agent's MCP servers, each with its name.
     servers: Vec<(String, Value)>,
 }
 
 impl<'a> Exam<'a> {
     pub(super) fn new(view: &'a View, machine: &'a Machine) -> Self {
-        let entries =
-            view.entries.iter().map(|entry| (entry.real_folder.as_path(), entry)).collect();
-        let (listing, hook_fault) = (Listing::of(view), hook_fault(view, machine));
-        Self { view, machine, entries, listing, hook_fault, servers: servers(view.agent, machine) }
+        let agent = view.agent;
+        Self {
+            agent,
+            machine,
+            view,
+            by_real_folder: view.entries.iter().map(|it| (it.real_folder.as_path(), it)).collect(),
+            listing: agent.client().listing(view),
+            hook_fault: setup::hook_fault(view, machine),
+            servers: setup::mcp_servers(agent, machine),
+        }
     }
 
-    pub(super) fn column(&self, rows: &[Row]) -> Column {
-        let mut gaps: Vec<Gap> =
-            self.hook_fault.iter().chain(&self.view.switches.faults).cloned().collect();
-        gaps.extend(idle_rules(self.view));
-        if let Some(fault) = &self.hook_fault
-            && self.listing.losses.values().any(|loss| *loss == Loss::NamesOnly)
-        {
-            let fix = format!("{}, or set `features.omit_skill_descriptions = false`", fault.fix);
-            gaps.push(Gap::new("names-only", "it sends the model names and no descriptions", fix));
+    pub(super) fn agent_report(&self) -> AgentReport {
+        let hook_problem = self.hook_fault.as_ref().map(|fault| &fault.problem);
+        let mut problems = Vec::from_iter(hook_problem.cloned());
+        problems.extend_from_slice(&self.view.switches.problems);
+        problems.extend(setup::idle_rules(self.view));
+        if let Some(hook_problem) = hook_problem {
+            problems.extend(self.agent.client().advice_without_hook(&self.listing, hook_problem));
         }
-        Column {
-            agent: self.view.agent,
-            is_connected: self.hook_fault.is_none(),
+        AgentReport {
+            agent: self.agent,
+            hook: self.hook_fault.as_ref().map_or(HookStatus::Connected, |fault| fault.status),
             loaded: self.view.loaded().count(),
             startup_tokens: self.listing.tokens,
-            gaps,
-            cells: rows.iter().map(|row| self.cell(row)).collect(),
+            problems,
         }
     }
 
-    fn cell(&self, row: &Row) -> Cell {
-        let only = |status, gap| Cell { status, gaps: vec![gap] };
-        let copy = || {
-            self.view.roots.iter().find_map(|(root, _)| {
-                let folder = fs::canonicalize(root.join(row.real_folder.file_name()?)).ok()?;
-                self.entries.get(&*folder).filter(|_| is_copy(&folder, &row.real_folder))
-            })
-        };
-        let Some(entry) = self.entries.get(row.real_folder.as_path()).or_else(copy) else {
-            return match (row.scope, &self.hook_fault) {
-                (Scope::Library, None) => Cell { status: "by hook", gaps: Vec::new() },
-                _ => only("unseen", self.unread_folder(row)),
-            };
-        };
+    pub(super) fn verdict(&self, skill: &Subject) -> Verdict {
+        let Some(entry) = self.entry_of(skill) else { return self.verdict_on_unseen(skill) };
         let reading = match &entry.reading {
             Ok(reading) => reading,
-            Err(gap) => return only("dropped", gap.clone()),
-        };
-        if let Some(rule) = self
-            .view
-            .switches
-            .rule_for(&reading.name, &row.real_folder)
-            .filter(|it| it.state == State::Off)
-        {
-            return only(
-                "off",
-                Gap::new(
-                    "disabled",
-                    format!("it is disabled in `{}`", rule.file.display()),
-                    format!("run `savoir enable {}` to have it back", row.name),
-                ),
-            );
-        }
-        let (status, loss) = match self.listing.losses.get(&entry.real_folder) {
-            _ if entry.state == State::Manual => ("manual", None),
-            _ if self.view.switches.hides_list() && self.hook_fault.is_none() => ("by hook", None),
-            _ if self.view.switches.hides_list() => {
-                ("omitted", Some("its list is hidden, and savoir's hook is not running"))
+            Err(problem) => {
+                return Verdict { status: Status::Dropped, problems: vec![problem.clone()] };
             }
-            _ if reading.description.is_none() => {
-                ("omitted", Some("it lists no skill that lacks a description"))
-            }
-            Some(Loss::Omitted) => ("omitted", Some("its budget leaves the skill out of the list")),
-            Some(Loss::Shortened) => ("cut", Some("its budget cuts the description")),
-            Some(Loss::Description) => ("name only", Some("its budget drops the description")),
-            Some(Loss::NamesOnly) => ("name only", None),
-            None => ("ok", None),
         };
-        let fix = match &self.hook_fault { Some(fault) => format!("{}, or disable the skills that you do not use", fault.fix),
-            None => "savoir's hook offers it when a request needs it; `savoir connect --hide-list` saves the list's cost".into(),
-        };
-        let mut gaps: Vec<Gap> = loss
-            .map(|cause| Gap::new("budget", cause, fix))
-            .into_iter()
-            .chain(reading.misread.clone())
-            .collect();
-        let policy = OpenAiYaml::read(&row.real_folder).ok().flatten();
-        gaps.extend(self.manual_elsewhere(entry, policy.as_ref()));
-        gaps.extend(policy.iter().flat_map(|policy| self.missing_servers(policy)));
-        if entry.root == self.machine.locations.codex.join("skills") {
-            gaps.push(Gap::new(
-                "legacy-folder",
-                "only Codex reads `~/.codex/skills`",
-                "move the skill to `~/.agents/skills`",
-            ));
+        if let Some(problem) = self.disabling_rule(skill, reading) {
+            return Verdict { status: Status::Off, problems: vec![problem] };
         }
-        Cell { status, gaps }
+
+        let (status, cause_of_loss) = self.place_in_list(entry, reading);
+        let mut problems = Vec::from_iter(cause_of_loss.map(|cause| self.budget_problem(cause)));
+        problems.extend(reading.misread.clone());
+        let openai_yaml = OpenAiYaml::read(&skill.real_folder).ok().flatten();
+        problems.extend(self.manual_only_elsewhere(entry, openai_yaml.as_ref()));
+        for dependency in openai_yaml.iter().flat_map(OpenAiYaml::dependencies) {
+            problems.extend(self.missing_server(&dependency));
+        }
+        problems.extend(self.agent.client().advice_on_skill(self.machine, entry));
+        Verdict { status, problems }
     }
 
-    fn unread_folder(&self, row: &Row) -> Gap {
-        let root = row
-            .file
-            .ancestors()
-            .find(|it| it.ends_with("skills"))
-            .or(row.file.ancestors().nth(2))
-            .unwrap_or(&row.file);
-        let scope = if row.scope == Scope::Project { Scope::Project } else { Scope::User };
-        let own = self
-            .view
-            .roots
-            .iter()
-            .find(|(_, it)| *it == scope)
-            .map(|(root, _)| root.display().to_string());
-        let fix = match (row.scope, &self.hook_fault) {
-            (Scope::Library, _) => format!("run `savoir connect {}`", self.view.agent.id()),
-            _ => format!(
-                "if savoir installed it, add it again with `--agent {}`; or else link its folder into `{}`",
-                self.view.agent.id(),
-                own.unwrap_or_default()
+    fn hook_runs(&self) -> bool {
+        self.hook_fault.is_none()
+    }
+
+    /// The skill as the agent finds it: its own folder, or else a copy at the top of a root.
+    fn entry_of(&self, skill: &Subject) -> Option<&'a Entry> {
+        if let Some(entry) = self.by_real_folder.get(skill.real_folder.as_path()) {
+            return Some(entry);
+        }
+        let folder_name = skill.real_folder.file_name()?;
+        self.view.roots.iter().find_map(|root| {
+            let folder = fs::canonicalize(root.path.join(folder_name)).ok()?;
+            let entry = self.by_real_folder.get(folder.as_path())?;
+            is_copy(&folder, &skill.real_folder).then_some(*entry)
+        })
+    }
+
+    fn verdict_on_unseen(&self, skill: &Subject) -> Verdict {
+        let id = self.agent.id();
+        let fix = match skill.scope {
+            // A library is meant to be out of the agent's sight.
+            Scope::Library if self.hook_runs() => {
+                return Verdict { status: Status::ByHook, problems: Vec::new() };
+            }
+            Scope::Library => format!("run `savoir connect {id}`"),
+            scope => format!(
+                "if savoir installed it, add it again with `--agent {id}`; or else link its \
+                 folder into `{}`",
+                self.root_to_link_into(scope).display()
             ),
         };
-        Gap::new("unread-folder", format!("it does not read the folder `{}`", root.display()), fix)
+        let cause = format!("it does not read the folder `{}`", root_of(&skill.file).display());
+        Verdict {
+            status: Status::Unseen,
+            problems: vec![Problem::new("unread-folder", cause, fix)],
+        }
     }
 
-    fn manual_elsewhere(&self, entry: &Entry, policy: Option<&OpenAiYaml>) -> Option<Gap> {
-        let by_key =
-            || Document::read(&entry.real_folder.join(SKILL_FILE)).is_ok_and(|it| it.is_manual());
-        let fix = match self.view.agent {
-            Agent::Codex => {
-                "set `policy.allow_implicit_invocation: false`, unquoted, in `agents/openai.yaml`"
+    fn root_to_link_into(&self, scope: Scope) -> &Path {
+        let scope = if scope == Scope::Project { Scope::Project } else { Scope::User };
+        let root = self.view.roots.iter().find(|root| root.scope == scope);
+        root.map_or(Path::new(""), |root| &root.path)
+    }
+
+    fn disabling_rule(&self, skill: &Subject, reading: &Reading) -> Option<Problem> {
+        let rule = self.view.switches.rule_for(&reading.name, &skill.real_folder)?;
+        (rule.state == State::Off).then(|| {
+            Problem::new(
+                Problem::DISABLED,
+                format!("it is disabled in `{}`", rule.file.display()),
+                format!("run `savoir enable {}` to have it back", skill.name),
+            )
+        })
+    }
+
+    /// How much of a skill the agent's list shows, and why that is a loss, if it is one.
+    fn place_in_list(&self, entry: &Entry, reading: &Reading) -> (Status, Option<&'static str>) {
+        if entry.state == State::Manual {
+            return (Status::Manual, None);
+        }
+        if self.view.switches.hides_list() {
+            if self.hook_runs() {
+                return (Status::ByHook, None);
             }
-            Agent::Claude => "add `disable-model-invocation: true` to the frontmatter",
-            _ => {
-                "it has no manual-only switch; disable the skill there if it must never start unasked"
+            return (Status::Omitted, Some("its list is hidden, and savoir's hook is not running"));
+        }
+        if reading.description.is_none() {
+            return (Status::Omitted, Some("it lists no skill that lacks a description"));
+        }
+        match self.listing.losses.get(&entry.real_folder) {
+            Some(Loss::Omitted) => {
+                (Status::Omitted, Some("its budget leaves the skill out of the list"))
             }
+            Some(Loss::Shortened) => (Status::Cut, Some("its budget cuts the description")),
+            Some(Loss::Description) => (Status::NameOnly, Some("its budget drops the description")),
+            // That is so for every skill, and is told once, of the agent.
+            Some(Loss::NamesOnly) => (Status::NameOnly, None),
+            None => (Status::Ok, None),
+        }
+    }
+
+    fn budget_problem(&self, cause: &str) -> Problem {
+        let fix = match &self.hook_fault {
+            Some(fault) => {
+                format!("{}, or disable the skills that you do not use", fault.problem.fix)
+            }
+            None => "savoir's hook offers it when a request needs it; \
+                     `savoir connect --hide-list` saves the list's cost"
+                .into(),
         };
-        (entry.state == State::On && (policy.is_some_and(OpenAiYaml::is_manual) || by_key())).then(
-            || {
-                Gap::new(
-                    "manual-only",
-                    "the skill is manual-only elsewhere, and automatic here",
-                    fix,
-                )
-            },
-        )
+        Problem::new(Problem::BUDGET, cause, fix)
     }
 
-    fn missing_servers(&self, policy: &OpenAiYaml) -> Vec<Gap> {
-        let needed = policy.dependencies().into_iter().filter(|tool| tool.kind == "mcp");
-        let missing = needed.filter(|tool| {
-            let has_url = |server: &Value| {
-                tool.url.is_some_and(|url| server["url"] == url || server["httpUrl"] == url)
-            };
-            !self
-                .servers
-                .iter()
-                .any(|(name, server)| name.eq_ignore_ascii_case(tool.value) || has_url(server))
-        });
-        let fix = format!("add it with `{} mcp add`", self.view.agent.traits().program);
-        missing
-            .map(|tool| {
-                Gap::new(
-                    "mcp-dependency",
-                    format!("the MCP server `{}` is not configured", tool.value),
-                    &fix,
-                )
-            })
-            .collect()
+    /// The author made the skill manual-only, in a way that this agent does not read.
+    fn manual_only_elsewhere(
+        &self,
+        entry: &Entry,
+        openai_yaml: Option<&OpenAiYaml>,
+    ) -> Option<Problem> {
+        if entry.state != State::On {
+            return None;
+        }
+        let is_manual = openai_yaml.is_some_and(OpenAiYaml::is_manual)
+            || Document::read(&entry.real_folder.join(SKILL_FILE)).is_ok_and(|it| it.is_manual());
+        let fix = self.agent.facts().manual_only_fix.unwrap_or(
+            "it has no manual-only switch; disable the skill there if it must never start unasked",
+        );
+        let cause = "the skill is manual-only elsewhere, and automatic here";
+        is_manual.then(|| Problem::new("manual-only", cause, fix))
     }
+
+    fn missing_server(&self, dependency: &Dependency<'_>) -> Option<Problem> {
+        let is_configured = self.servers.iter().any(|(name, server)| {
+            name.eq_ignore_ascii_case(dependency.value)
+                || dependency.url.is_some_and(|url| has_url(server, url))
+        });
+        (dependency.kind == "mcp" && !is_configured).then(|| {
+            Problem::new(
+                "mcp-dependency",
+                format!("the MCP server `{}` is not configured", dependency.value),
+                format!("add it with `{} mcp add`", self.agent.facts().program),
+            )
+        })
+    }
+}
+
+fn has_url(server: &Value, url: &str) -> bool {
+    server["url"] == url || server["httpUrl"] == url
+}
+
+/// The folder that looks like the root of this `SKILL.md`.
+fn root_of(file: &Path) -> &Path {
+    let named_skills = file.ancestors().find(|folder| folder.ends_with("skills"));
+    named_skills.or(file.ancestors().nth(2)).unwrap_or(file)
 }

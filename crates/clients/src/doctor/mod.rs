@@ -1,82 +1,210 @@
-//! Sets the skills against the agents, and explains each gap.
+//! Sets the skills against the agents, and explains each problem.
 
 mod exam;
 mod setup;
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use savoir_runtime::{Runtime, Scope};
+use savoir_runtime::{Runtime, Scope, Skill};
+use savoir_system::fs;
+use tracing::debug;
 
 use self::exam::Exam;
-use crate::view::{View, is_copy};
-use crate::{Agent, Gap, Machine};
+use crate::view::{Entry, View, is_copy};
+use crate::{Agent, Machine, Problem};
 
-/// A skill that savoir or some agent has found.
 #[derive(Debug)]
-pub struct Row {
+pub struct Report {
+    pub agents: Vec<AgentReport>,
+    pub skills: Vec<SkillReport>,
+}
+
+#[derive(Debug)]
+pub struct AgentReport {
+    pub agent: Agent,
+    pub hook: HookStatus,
+    /// How many skills it loads.
+    pub loaded: usize,
+    pub startup_tokens: usize,
+    /// Those that concern no skill in particular.
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub struct SkillReport {
     pub name: String,
     pub file: PathBuf,
-    pub real_folder: PathBuf,
-    scope: Scope,
+    /// One for each of [`Report::agents`], in that order.
+    pub verdicts: Vec<Verdict>,
 }
 
 /// How one skill fares in one agent.
 #[derive(Debug)]
-pub struct Cell {
-    /// `ok`, `name only`, `cut`, `omitted`, `manual`, `off`, `dropped`, `unseen` or `by hook`.
-    pub status: &'static str,
-    pub gaps: Vec<Gap>,
+pub struct Verdict {
+    pub status: Status,
+    pub problems: Vec<Problem>,
 }
 
-#[derive(Debug)]
-pub struct Column {
-    pub agent: Agent,
-    pub is_connected: bool,
-    pub loaded: usize,
-    pub startup_tokens: usize,
-    /// What concerns no skill in particular.
-    pub gaps: Vec<Gap>,
-    /// One for each row.
-    pub cells: Vec<Cell>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The agent lists it whole.
+    Ok,
+    NameOnly,
+    /// The agent lists it with part of its description.
+    Cut,
+    /// The agent loads it, and leaves it out of its list.
+    Omitted,
+    Manual,
+    Off,
+    /// The agent finds it, and does not load it.
+    Dropped,
+    /// It is in no folder that the agent reads.
+    Unseen,
+    /// The model hears of it only from savoir's hook.
+    ByHook,
 }
 
-pub fn examine(agents: &[Agent], machine: &Machine, runtime: &Runtime) -> (Vec<Row>, Vec<Column>) {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookStatus {
+    Connected,
+    Absent,
+    /// The program that it runs is gone.
+    Broken,
+    /// The agent skips it until the user trusts it.
+    Untrusted,
+}
+
+impl Status {
+    /// Its word in tables and in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::NameOnly => "name only",
+            Self::Cut => "cut",
+            Self::Omitted => "omitted",
+            Self::Manual => "manual",
+            Self::Off => "off",
+            Self::Dropped => "dropped",
+            Self::Unseen => "unseen",
+            Self::ByHook => "by hook",
+        }
+    }
+}
+
+impl Report {
+    /// Each skill, with how it fares in the agent at this position of [`Self::agents`].
+    pub fn verdicts_of(&self, position: usize) -> impl Iterator<Item = (&SkillReport, &Verdict)> {
+        self.skills.iter().map(move |skill| (skill, &skill.verdicts[position]))
+    }
+
+    /// Whether the user has something to mend.
+    pub fn needs_attention(&self) -> bool {
+        self.agents.iter().enumerate().any(|(position, agent)| {
+            let of_skills = self.verdicts_of(position).flat_map(|(_, verdict)| &verdict.problems);
+            agent.problems.iter().chain(of_skills).any(|problem| match problem.kind {
+                Problem::DISABLED => false,
+                // The hook makes up for what the list leaves out.
+                Problem::BUDGET => agent.hook != HookStatus::Connected,
+                _ => true,
+            })
+        })
+    }
+}
+
+impl SkillReport {
+    /// Whether it has a problem other than a full list, which hundreds of skills may share.
+    pub fn has_own_problem(&self) -> bool {
+        let mut problems = self.verdicts.iter().flat_map(|verdict| &verdict.problems);
+        problems.any(|problem| problem.kind != Problem::BUDGET)
+    }
+}
+
+/// Examines every skill, or `only` those that a name, a `scope:name` or a path stands for. With no
+/// `agents`, it takes those on this machine, or else all.
+pub fn examine(
+    machine: &Machine,
+    runtime: &Runtime,
+    agents: &[Agent],
+    only: Option<&str>,
+) -> Report {
+    let mut agents = if agents.is_empty() { machine.present() } else { agents.into() };
+    if agents.is_empty() {
+        agents.extend(Agent::all());
+    }
     let views: Vec<View> = agents.iter().map(|agent| View::of(*agent, machine)).collect();
-    let rows = rows(runtime, &views);
-    let column = |view| Exam::new(view, machine).column(&rows);
-    let columns = views.iter().map(column).collect();
-    (rows, columns)
+    let exams: Vec<Exam<'_>> = views.iter().map(|view| Exam::new(view, machine)).collect();
+    let mut subjects = subjects(runtime, &views);
+    if let Some(reference) = only {
+        subjects.retain(|subject| subject.answers_to(reference));
+    }
+    debug!(?agents, skills = subjects.len(), "examining");
+    let skills = subjects.into_iter().map(|subject| SkillReport {
+        verdicts: exams.iter().map(|exam| exam.verdict(&subject)).collect(),
+        name: subject.name,
+        file: subject.file,
+    });
+    Report { agents: exams.iter().map(Exam::agent_report).collect(), skills: skills.collect() }
 }
 
-fn rows(runtime: &Runtime, views: &[View]) -> Vec<Row> {
-    let known = runtime.skills().map(|it| Row {
-        name: it.id(),
-        file: it.path(),
-        real_folder: it.real_folder(),
-        scope: it.scope(),
-    });
-    let found = views
-        .iter()
-        .flat_map(|view| &view.entries)
-        .filter(|it| !it.file.components().any(|part| part.as_os_str() == ".system"));
-    let by_name: HashMap<_, _> = runtime
-        .skills()
-        .map(|it| it.real_folder())
-        .map(|it| (it.file_name().map(ToOwned::to_owned), it))
-        .collect();
-    let is_known = |folder: &Path| {
-        by_name
-            .get(&folder.file_name().map(ToOwned::to_owned))
-            .is_some_and(|it| it == folder || is_copy(it, folder))
-    };
-    let found = found.filter(|it| !is_known(&it.real_folder)).map(|it| {
-        let name = it.real_folder.file_name().unwrap_or_default().to_string_lossy().into();
-        Row { name, file: it.file.clone(), real_folder: it.real_folder.clone(), scope: it.scope }
-    });
+/// A skill that savoir or some agent has found.
+struct Subject {
+    name: String,
+    file: PathBuf,
+    real_folder: PathBuf,
+    scope: Scope,
+}
+
+impl Subject {
+    fn of_skill(skill: Skill<'_>) -> Self {
+        Self {
+            name: skill.id(),
+            file: skill.path(),
+            real_folder: skill.real_folder(),
+            scope: skill.scope(),
+        }
+    }
+
+    fn of_entry(entry: &Entry) -> Self {
+        Self {
+            name: entry.real_folder.file_name().unwrap_or_default().to_string_lossy().into(),
+            file: entry.file.clone(),
+            real_folder: entry.real_folder.clone(),
+            scope: entry.scope,
+        }
+    }
+
+    fn answers_to(&self, reference: &str) -> bool {
+        self.name == reference
+            || self.name.ends_with(&format!(":{reference}"))
+            || self.real_folder.ends_with(reference)
+            || (reference.contains('/') && self.is_at(Path::new(reference)))
+    }
+
+    /// Whether `path` is its folder, or a file in it.
+    fn is_at(&self, path: &Path) -> bool {
+        fs::canonicalize(path)
+            .is_ok_and(|real| real == self.real_folder || real.parent() == Some(&self.real_folder))
+    }
+}
+
+/// savoir's skills, then those that only an agent finds. Built-in ones are left out.
+fn subjects(runtime: &Runtime, views: &[View]) -> Vec<Subject> {
+    let known: Vec<Subject> = runtime.skills().map(Subject::of_skill).collect();
+    let by_folder_name: HashMap<Option<&OsStr>, &Path> =
+        known.iter().map(|it| (it.real_folder.file_name(), it.real_folder.as_path())).collect();
+    let mut others = Vec::new();
+    for entry in views.iter().flat_map(|view| &view.entries) {
+        let is_known = by_folder_name.get(&entry.real_folder.file_name()).is_some_and(|folder| {
+            *folder == entry.real_folder || is_copy(folder, &entry.real_folder)
+        });
+        let is_bundled = Agent::all().any(|agent| agent.client().is_bundled(&entry.file));
+        if !is_known && !is_bundled {
+            others.push(Subject::of_entry(entry));
+        }
+    }
     let mut seen = HashSet::new();
-    known
-        .chain(found)
-        .filter(|row| row.scope != Scope::Builtin && seen.insert(row.real_folder.clone()))
-        .collect()
+    let all = known.into_iter().chain(others);
+    all.filter(|it| it.scope != Scope::Builtin && seen.insert(it.real_folder.clone())).collect()
 }

@@ -9,7 +9,7 @@ use savoir_system::fs::{Edit, TextFile};
 use savoir_system::{Error, Result};
 use serde_json::Value;
 
-/// A document that can be changed in place. `None` means that a key on the way holds another type.
+/// A document that can be changed in place. `None` means that a key on the way has another type.
 trait Syntax: ToString {
     fn value(&self) -> Value;
     fn set(&mut self, keys: &[&str], value: &Value) -> Option<()>;
@@ -25,6 +25,23 @@ pub(crate) struct SettingsFile {
     is_changed: bool,
     /// Keys that stay even when they are left empty.
     pub(crate) kept: Vec<Vec<String>>,
+}
+
+/// The content of all the settings files of one agent.
+#[derive(Debug, Default)]
+pub(crate) struct AgentSettings {
+    weakest_first: Vec<Value>,
+}
+
+impl AgentSettings {
+    pub(crate) fn add_stronger(&mut self, content: Value) {
+        self.weakest_first.push(content);
+    }
+
+    /// The value that the strongest file gives a key.
+    pub(crate) fn get(&self, keys: &[&str]) -> Option<&Value> {
+        self.weakest_first.iter().rev().find_map(|content| at(content, keys))
+    }
 }
 
 /// The content of a settings file; null if there is none.
@@ -75,6 +92,13 @@ impl SettingsFile {
         if self.get(keys).is_some() && self.document.remove(keys).is_some() {
             self.is_changed = true;
             self.prune(&keys[..keys.len() - 1]);
+        }
+    }
+
+    /// As [`Self::remove`], unless the user has given the key another value.
+    pub(crate) fn remove_if(&mut self, keys: &[&str], value: &Value) {
+        if self.get(keys).as_ref() == Some(value) {
+            self.remove(keys);
         }
     }
 

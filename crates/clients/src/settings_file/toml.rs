@@ -1,4 +1,4 @@
-//! TOML, for Codex.
+//! TOML, edited in place.
 
 use serde::Serialize;
 use serde_json::Value;

@@ -48,12 +48,11 @@ pub(super) fn templates(options: &Options) -> Result<Environment<'static>> {
     ] {
         templates.add_template(name, source).map_err(failed)?;
     }
-    let folder = |agent: Agent| {
-        Ok(json!({"title": agent.traits().title, "folder": folders::of(agent.id())?.user}))
-    };
+    let folder =
+        |agent: Agent| Ok(json!({"title": agent.title(), "folder": folders::of(agent.id())?.user}));
     templates.add_global(
         "agents",
-        Value::from(Serde(Agent::ALL.into_iter().map(folder).collect::<Result<Vec<_>>>()?)),
+        Value::from(Serde(Agent::all().map(folder).collect::<Result<Vec<_>>>()?)),
     );
     templates.add_global("t", Value::from(Serde(&options.words)));
     templates.add_global("title", options.title.clone());

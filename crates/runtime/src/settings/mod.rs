@@ -3,12 +3,11 @@
 #![allow(missing_docs, reason = "the fields are the keys that docs/using.md describes")]
 
 pub(crate) mod rules;
-pub(crate) mod switch;
 
 use std::path::PathBuf;
 
 use savoir_system::Result;
-use savoir_system::toml::{Keys, parse};
+use savoir_system::toml::Keys;
 use serde::Deserialize;
 
 use self::rules::{Owner, Rule, SkillsTable};

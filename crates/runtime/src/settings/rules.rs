@@ -18,6 +18,12 @@ pub enum Owner {
 }
 
 impl Owner {
+    /// The rules that have an effect in `text`, which is the content of this owner's file.
+    pub fn rules_in(self, text: &str, locations: &Locations) -> savoir_system::Result<Vec<Rule>> {
+        let written: RulesFile = savoir_system::toml::parse(text, &self.file(locations))?;
+        Ok(written.skills.into_rules(self, locations, &mut Vec::new()))
+    }
+
     pub(crate) fn file(self, locations: &Locations) -> PathBuf {
         match self {
             Self::Savoir => locations.settings_file(),
@@ -58,16 +64,16 @@ impl Target {
 }
 
 #[derive(Clone, Debug, Hash)]
-pub(crate) struct Rule {
-    pub(crate) target: Target,
-    pub(crate) enabled: bool,
+pub struct Rule {
+    pub target: Target,
+    pub enabled: bool,
     pub(crate) file: PathBuf,
     /// Its place among the file's rules, from 0.
-    pub(crate) position: usize,
+    pub position: usize,
 }
 
 impl Rule {
-    pub(crate) fn covers(&self, skill: Skill<'_>) -> bool {
+    pub fn covers(&self, skill: Skill<'_>) -> bool {
         match &self.target {
             Target::Name(name) => name == skill.name(),
             Target::Folder(folder) => *folder == skill.real_folder(),
@@ -76,9 +82,9 @@ impl Rule {
 }
 
 #[derive(Default, Deserialize)]
-pub(crate) struct RulesFile {
+struct RulesFile {
     #[serde(default)]
-    pub(crate) skills: SkillsTable,
+    skills: SkillsTable,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,11 +1,11 @@
 //! What each conversation has been offered. If it cannot be kept, offers may repeat.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use savoir_clients::Machine;
+use savoir_clients::hook::Event;
+use savoir_clients::{Agent, Machine};
 use savoir_system::fs::{self, Lock};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
@@ -13,8 +13,6 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::offer::{Offer, Reason};
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
-/// Opens the summary that Gemini CLI puts in place of the turns that it compresses.
-const GEMINI_SUMMARY: &str = "<state_snapshot>";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Stored {
@@ -39,13 +37,9 @@ pub(super) fn forget(machine: &Machine, session: &str) {
 }
 
 impl Memory {
-    /// Gemini CLI has no event for an automatic compression, so its `transcript` is searched.
-    pub(super) fn open(
-        machine: &Machine,
-        session: Option<&str>,
-        transcript: Option<&Path>,
-    ) -> Self {
-        let file = session.map(|session| file(machine, session));
+    /// An agent may compact without an event, so the transcript is searched too.
+    pub(super) fn open(machine: &Machine, agent: Agent, event: &Event) -> Self {
+        let file = event.session_id.as_deref().map(|session| file(machine, session));
         let lock = file
             .as_ref()
             .and_then(|_| Lock::acquire(&machine.locations.cache.join("sessions.lock")).ok());
@@ -55,18 +49,11 @@ impl Memory {
         }
         let mut stored: Stored =
             bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        if let Some((mut transcript, size)) =
-            transcript.and_then(|path| fs::open_regular(path).ok())
-        {
-            let _ = transcript.seek(SeekFrom::Start(stored.transcript_read));
-            if BufReader::new(transcript)
-                .lines()
-                .map_while(Result::ok)
-                .any(|line| line.contains(GEMINI_SUMMARY))
-            {
+        if let Some(scan) = agent.scan_transcript(event, stored.transcript_read) {
+            if scan.context_emptied {
                 stored.offered.clear();
             }
-            stored.transcript_read = size;
+            stored.transcript_read = scan.end;
         }
         Self { file, stored, _lock: lock }
     }

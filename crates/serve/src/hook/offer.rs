@@ -47,8 +47,8 @@ pub(super) fn choose<'a>(
     let offer = |skill: Skill<'a>, reason| {
         let known =
             view::look_up(agent, machine, switches, skill).filter(|_| switches.loads_skills());
-        let access = match (known, agent.traits().skill_tool) {
-            (Some(_), None) if reason == Reason::Requested && codex_injects(prompt, skill) => {
+        let access = match (known, agent.skill_tool()) {
+            (Some(_), _) if reason == Reason::Requested && agent.injects(prompt, skill) => {
                 Access::Injected
             }
             (Some((State::On, reading)), Some(tool)) => Access::Tool { tool, name: reading.name },
@@ -58,10 +58,7 @@ pub(super) fn choose<'a>(
         Offer { skill, reason, access }
     };
     // The client expands a leading `/name` itself, and the user has made their choice.
-    let command = prompt.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-    if let Some(skill) =
-        command.filter(|_| agent == Agent::Claude).and_then(|name| runtime.find(name).ok())
-    {
+    if let Some(skill) = agent.command_in(prompt).and_then(|name| runtime.find(name).ok()) {
         return (
             vec![Offer { skill, reason: Reason::Requested, access: Access::Injected }],
             Vec::new(),
@@ -78,15 +75,4 @@ pub(super) fn choose<'a>(
         offer(it.skill, reason)
     });
     (offers.collect(), if routing.has_mention { routing.notices } else { Vec::new() })
-}
-
-/// Codex has its own grammar for mentions, and injects nothing for a name that two skills share.
-fn codex_injects(prompt: &str, skill: Skill<'_>) -> bool {
-    let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | ':' | '-');
-    let is_named = prompt
-        .split('$')
-        .skip(1)
-        .any(|rest| rest.split(|c| !in_name(c)).next() == Some(skill.name()));
-    let is_linked = prompt.contains(&format!("{})", skill.path().display()));
-    is_linked || (is_named && skill.id() == skill.name())
 }

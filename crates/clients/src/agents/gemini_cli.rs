@@ -1,0 +1,211 @@
+//! Gemini CLI.
+
+use std::path::{Path, PathBuf};
+
+use savoir_runtime::{Scope, Skill};
+use savoir_skill::text::one_line;
+use savoir_skill::{Document, Quirk, QuirkKind};
+use serde_json::{Value, json};
+
+use crate::budget::{self, Listing};
+use crate::client::{Client, Facts, Namesakes, Search};
+use crate::connect::Connection;
+use crate::hook::{Event, EventKind, Resemblance};
+use crate::reading::{self, Reading};
+use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, ResetEvent};
+use crate::settings_file::{self, AgentSettings, SettingsFile};
+use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
+use crate::switching::SwitchStyle;
+use crate::view::View;
+use crate::{Level, Machine, Problem, Root};
+
+/// Names the folder that it takes for the user's home, which holds `.gemini` and `.agents`.
+const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
+const DISABLED_KEYS: &[&str] = &["skills", "disabled"];
+const PROMPT_EVENT: &str = "BeforeAgent";
+/// An automatic one comes on every turn, before it decides whether to compress.
+const COMPRESS_EVENT: &str = "PreCompress";
+/// It writes `-` for each of these in a skill's name.
+const NOT_IN_NAMES: [char; 9] = [':', '\\', '/', '<', '>', '*', '?', '"', '|'];
+
+static FACTS: Facts = Facts {
+    id: "gemini-cli",
+    program: "gemini",
+    title: "Gemini CLI",
+    checked_version: "0.72.0",
+    variables: &[HOME_VARIABLE],
+    search: Search {
+        depth: 0..=1,
+        hidden_folders_in: &[],
+        reads_linked_file: true,
+        root_capacity: None,
+        namesakes: Namesakes::Strongest,
+    },
+    plugin_folder: Some("extensions"),
+    skill_tool: Some("activate_skill"),
+    manual_only_fix: None,
+};
+
+pub(super) struct GeminiCli;
+
+impl Client for GeminiCli {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn home(&self, machine: &Machine) -> PathBuf {
+        user_home(machine).join(".gemini")
+    }
+
+    fn roots(&self, machine: &Machine) -> Vec<Root> {
+        let mut roots = machine.roots_in_cwd(&[".agents/skills", ".gemini/skills"]);
+        roots.extend([
+            Root::new(user_home(machine).join(".agents/skills"), Scope::User),
+            Root::new(self.home(machine).join("skills"), Scope::User),
+        ]);
+        roots
+    }
+
+    fn settings_file(&self, machine: &Machine, level: Level) -> PathBuf {
+        let folder = match level {
+            Level::User => self.home(machine),
+            Level::Project => machine.project().join(".gemini"),
+        };
+        folder.join("settings.json")
+    }
+
+    fn read(&self, _folder_name: &str, document: &Document) -> Result<Reading, Problem> {
+        reading::check_quirks(document, forgives)?;
+        let node = reading::required_description(document)?;
+        let description = match node.text() {
+            Some(text) => text.into(),
+            // A list or a map stands as it was written.
+            None => one_line(&document.text[node.span.clone()]),
+        };
+        let name = reading::required_name(document)?.replace(NOT_IN_NAMES, "-");
+        Ok(Reading::new(name, Some(description)))
+    }
+
+    fn listing(&self, view: &View) -> Listing {
+        budget::whole_xml_listing(view)
+    }
+
+    fn list_switch(&self) -> ListSwitch {
+        ListSwitch { keys: &["skills", "enabled"], off: json!(false), stops_loading: true }
+    }
+
+    fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {
+        let names = source.items(DISABLED_KEYS).filter_map(Value::as_str);
+        names.map(|name| Ok(source.rule(Target::Name(name.into()), State::Off))).collect()
+    }
+
+    fn switch_style(&self, _machine: &Machine) -> SwitchStyle {
+        SwitchStyle::ByName(switch)
+    }
+
+    fn name_of(&self, skill: Skill<'_>) -> String {
+        skill.name().replace(':', "-")
+    }
+
+    fn comparable_name(&self, name: &str) -> String {
+        name.to_ascii_lowercase()
+    }
+
+    fn distrusts_project(&self, machine: &Machine, settings: &AgentSettings) -> Option<Problem> {
+        let checks_trust =
+            settings.get(&["security", "folderTrust", "enabled"]) != Some(&Value::Bool(false));
+        let trust_file = self.home(machine).join("trustedFolders.json");
+        (checks_trust && !is_trusted(&machine.locations.cwd, &trust_file)).then(|| {
+            Problem::new(
+                "untrusted",
+                "it reads a project's skills only in a trusted folder",
+                "run `/permissions` in Gemini CLI to trust the folder",
+            )
+        })
+    }
+
+    fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
+        HookRegistration::Commands(HookCommands {
+            file: self.settings_file(machine, level),
+            prompt_event: PROMPT_EVENT,
+            reset_events: &[
+                ResetEvent { name: "SessionStart", matcher: "clear" },
+                ResetEvent { name: COMPRESS_EVENT, matcher: "manual" },
+            ],
+            timeout: 10_000,
+        })
+    }
+
+    fn mcp_registration(&self, machine: &Machine, level: Level) -> McpRegistration {
+        McpRegistration {
+            file: self.settings_file(machine, level),
+            key: "mcpServers",
+            server: registration::usual_server,
+        }
+    }
+
+    fn steps_after_connect(&self, _: Level, _: &Connection<'_>) -> Vec<&'static str> {
+        vec!["trust the folder when Gemini CLI asks: it runs hooks only in trusted folders"]
+    }
+
+    fn resemblance(&self, event: &Event) -> Resemblance {
+        match event.name.as_deref() {
+            Some(PROMPT_EVENT | COMPRESS_EVENT) => Resemblance::Name,
+            _ => Resemblance::None,
+        }
+    }
+
+    fn read_event<'a>(&self, event: &'a Event) -> EventKind<'a> {
+        match (event.name.as_deref(), event.trigger.as_deref()) {
+            (Some(COMPRESS_EVENT), Some("auto")) => EventKind::Other,
+            (Some(COMPRESS_EVENT), _) => EventKind::ContextEmptied,
+            _ => event.usual_kind(PROMPT_EVENT),
+        }
+    }
+
+    fn reply(&self, event: &Event, context: &str) -> Value {
+        event.usual_reply(PROMPT_EVENT, context)
+    }
+
+    /// Opens the summary that it puts in place of the turns that it compresses.
+    fn compaction_marker(&self) -> Option<&'static str> {
+        Some("<state_snapshot>")
+    }
+}
+
+fn user_home(machine: &Machine) -> &Path {
+    machine.folder_in(HOME_VARIABLE).unwrap_or(&machine.locations.home)
+}
+
+/// Where the YAML is invalid, it reads line by line.
+fn forgives(_document: &Document, quirk: &Quirk) -> bool {
+    match quirk.kind {
+        QuirkKind::Preamble => false,
+        QuirkKind::Bom(_)
+        | QuirkKind::TabIndent
+        | QuirkKind::RepeatedKey(_)
+        | QuirkKind::Unquoted { .. } => true,
+    }
+}
+
+/// The most specific entry of the file that covers `cwd` decides.
+fn is_trusted(cwd: &Path, trust_file: &Path) -> bool {
+    let content = settings_file::read(trust_file).unwrap_or_default();
+    let entries = content.as_object().into_iter().flatten();
+    entries
+        .filter(|(folder, trust)| cwd.starts_with(covered_folder(Path::new(folder), trust)))
+        .max_by_key(|(folder, _)| folder.len())
+        .is_some_and(|(_, trust)| trust != "DO_NOT_TRUST")
+}
+
+fn covered_folder<'a>(folder: &'a Path, trust: &Value) -> &'a Path {
+    match folder.parent() {
+        Some(parent) if trust == "TRUST_PARENT" => parent,
+        _ => folder,
+    }
+}
+
+fn switch(settings: &mut SettingsFile, name: &str, enabled: bool) -> savoir_system::Result<()> {
+    let wanted = if enabled { Vec::new() } else { vec![json!(name)] };
+    settings.replace_items(DISABLED_KEYS, |item| item == name, &wanted)
+}

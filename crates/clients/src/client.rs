@@ -1,0 +1,189 @@
+//! What savoir must know of an agent. Each module of `agents/` implements this once.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use savoir_runtime::Skill;
+use savoir_skill::Document;
+use serde_json::{Map, Value};
+
+use crate::budget::Listing;
+use crate::connect::Connection;
+use crate::hook::{Event, EventKind, Resemblance};
+use crate::reading::Reading;
+use crate::registration::{HookRegistration, McpRegistration};
+use crate::settings_file::AgentSettings;
+use crate::switches::{ListSwitch, Rule, RuleSource};
+use crate::switching::SwitchStyle;
+use crate::view::{Entry, View};
+use crate::{Level, Machine, Problem, Root};
+
+/// The facts about an agent that are the same on every machine.
+#[derive(Debug)]
+pub(crate) struct Facts {
+    pub(crate) id: &'static str,
+    /// Its command, which is accepted for its id too.
+    pub(crate) program: &'static str,
+    pub(crate) title: &'static str,
+    pub(crate) checked_version: &'static str,
+    /// The variables that its module asks [`Machine::folder_in`] for.
+    pub(crate) variables: &'static [&'static str],
+    pub(crate) search: Search,
+    /// The folder in its home where it keeps the plugins that bring skills.
+    pub(crate) plugin_folder: Option<&'static str>,
+    /// The tool that loads a skill by name. Without one, the model reads the file.
+    pub(crate) skill_tool: Option<&'static str>,
+    /// How an author makes a skill manual-only in it, if that can be done.
+    pub(crate) manual_only_fix: Option<&'static str>,
+}
+
+/// How an agent searches a root.
+#[derive(Debug)]
+pub(crate) struct Search {
+    /// How many levels below a root a skill's folder may be.
+    pub(crate) depth: RangeInclusive<usize>,
+    /// The roots, by the end of their path, in which it searches hidden folders.
+    pub(crate) hidden_folders_in: &'static [&'static str],
+    pub(crate) reads_linked_file: bool,
+    /// Skills past this many in one root are dropped without a word.
+    pub(crate) root_capacity: Option<usize>,
+    pub(crate) namesakes: Namesakes,
+}
+
+/// Which of several skills with one name an agent keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Namesakes {
+    All,
+    /// The one in the strongest root.
+    Strongest,
+    /// One of them, and not always the same.
+    Random,
+}
+
+/// An agent. A method has a default only where it describes something that most agents lack.
+pub(crate) trait Client: Sync {
+    fn facts(&self) -> &'static Facts;
+
+    // Folders and files.
+
+    /// Its folder at user level.
+    fn home(&self, machine: &Machine) -> PathBuf;
+
+    /// The folders that it searches for skills, whether they exist or not, strongest first.
+    fn roots(&self, machine: &Machine) -> Vec<Root>;
+
+    /// The settings file that savoir edits at this level.
+    fn settings_file(&self, machine: &Machine, level: Level) -> PathBuf;
+
+    /// A file of one user's own settings for the project, which overrides both levels.
+    fn local_settings_file(&self, _machine: &Machine) -> Option<PathBuf> {
+        None
+    }
+
+    /// Whether this `SKILL.md` is one that it ships, and writes out among the user's.
+    fn is_bundled(&self, _file: &Path) -> bool {
+        false
+    }
+
+    // Reading a skill.
+
+    /// What it makes of a `SKILL.md` that savoir could parse. The error says why it cannot read it.
+    fn read(&self, folder_name: &str, document: &Document) -> Result<Reading, Problem>;
+
+    /// What it lists for a `SKILL.md` that it cannot read. `None` drops the skill.
+    fn salvage(&self, _folder_name: &str, _bytes: &[u8], _problem: &Problem) -> Option<Reading> {
+        None
+    }
+
+    /// The reading, once the other files of the skill's folder are taken into account.
+    fn read_other_files(&self, _folder: &Path, reading: Reading) -> Result<Reading, Problem> {
+        Ok(reading)
+    }
+
+    // Its own list of skills.
+
+    /// What the list costs and leaves out, on its default model.
+    fn listing(&self, view: &View) -> Listing;
+
+    /// The setting that turns the list off.
+    fn list_switch(&self) -> ListSwitch;
+
+    // Switching a skill off.
+
+    /// The rules in one of its settings files, weakest first. An error is a rule that it ignores.
+    fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>>;
+
+    /// How `enable` and `disable` write its switch.
+    fn switch_style(&self, machine: &Machine) -> SwitchStyle;
+
+    /// What it calls one of savoir's skills.
+    fn name_of(&self, skill: Skill<'_>) -> String;
+
+    /// The form in which it compares a rule's name with a skill's.
+    fn comparable_name(&self, name: &str) -> String {
+        name.into()
+    }
+
+    // Trust.
+
+    /// Why it reads none of this project's skills.
+    fn distrusts_project(&self, _machine: &Machine, _settings: &AgentSettings) -> Option<Problem> {
+        None
+    }
+
+    /// Why it skips savoir's hook, though that is registered.
+    fn distrusts_hook(&self, _settings: &AgentSettings) -> Option<Problem> {
+        None
+    }
+
+    // Connecting.
+
+    fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration;
+
+    fn mcp_registration(&self, machine: &Machine, level: Level) -> McpRegistration;
+
+    /// The MCP servers that it has outside the places of [`Self::mcp_registration`], by name.
+    fn other_mcp_servers(&self, _machine: &Machine) -> Map<String, Value> {
+        Map::new()
+    }
+
+    /// What the user must do in it before the connection works.
+    fn steps_after_connect(&self, level: Level, connection: &Connection<'_>) -> Vec<&'static str>;
+
+    // The hook.
+
+    /// How much an event looks like one of its own.
+    fn resemblance(&self, event: &Event) -> Resemblance;
+
+    fn read_event<'a>(&self, event: &'a Event) -> EventKind<'a>;
+
+    /// The JSON that makes it add `context` to the prompt of `event`.
+    fn reply(&self, event: &Event, context: &str) -> Value;
+
+    /// The text that marks a compaction in its transcript, if it compacts without an event.
+    fn compaction_marker(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The name in a prompt that it takes for a command, and expands to that skill by itself.
+    fn command_in<'a>(&self, _prompt: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    /// Whether it puts this skill, which it has loaded, into this prompt by itself.
+    fn injects(&self, _prompt: &str, _skill: Skill<'_>) -> bool {
+        false
+    }
+
+    // `doctor`.
+
+    /// What else is wrong with its list while savoir's hook does not run, for the reason `hook`.
+    fn advice_without_hook(&self, _listing: &Listing, _hook: &Problem) -> Option<Problem> {
+        None
+    }
+
+    /// What else is wrong with a skill that it loads.
+    fn advice_on_skill(&self, _machine: &Machine, _entry: &Entry) -> Option<Problem> {
+        None
+    }
+}

@@ -1,0 +1,249 @@
+//! Plans the edits to one agent's files, and keeps the receipts that undo them.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::{Path, PathBuf};
+
+use savoir_system::fs::{Edit, TextFile};
+use savoir_system::{Error, Result};
+use serde_json::Value;
+use tracing::debug;
+
+use super::receipt::{self, Receipt, Receipts};
+use crate::registration::{self, HookRegistration};
+use crate::settings_file::{self, SettingsFile};
+use crate::switches::ListSwitch;
+use crate::{Agent, Level, Machine};
+
+/// The name of savoir's MCP server in an agent's settings.
+const SERVER: &str = "savoir";
+
+pub(super) struct Plan {
+    pub(super) edits: Vec<Edit>,
+    /// As they are to be once the edits are made.
+    receipts: Receipts,
+}
+
+impl Plan {
+    pub(super) fn apply(&self, machine: &Machine) -> Result<()> {
+        if self.edits.is_empty() {
+            return Ok(());
+        }
+        // A receipt is written before what it undoes, and dropped only after its use, so that a
+        // crash at any point leaves what `disconnect` needs.
+        let path = receipt::file(machine);
+        let mut old_and_new = Receipts::read(&path)?;
+        old_and_new.files.extend(self.receipts.files.clone());
+        old_and_new.write(&path)?;
+        for edit in &self.edits {
+            debug!(file = ?edit.path, removes = edit.after.is_none(), "editing the agent's file");
+            edit.apply()?;
+        }
+        self.receipts.write(&path)
+    }
+}
+
+/// One agent's files at one level, while they are being changed.
+pub(super) struct Draft<'a> {
+    agent: Agent,
+    machine: &'a Machine,
+    level: Level,
+    /// Each is opened once, since one file may hold the hook, the server and the list's switch.
+    files: BTreeMap<PathBuf, SettingsFile>,
+    plugin: Option<Edit>,
+    receipts: Receipts,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(agent: Agent, machine: &'a Machine, level: Level) -> Result<Self> {
+        let receipts = Receipts::read(&receipt::file(machine))?;
+        Ok(Self { agent, machine, level, files: BTreeMap::new(), plugin: None, receipts })
+    }
+
+    pub(super) fn add_hook(&mut self, program: &str) -> Result<()> {
+        match self.agent.client().hook_registration(self.machine, self.level) {
+            HookRegistration::Commands(commands) => {
+                for (event, group) in commands.groups(self.agent, program) {
+                    let keys = ["hooks", event];
+                    let (file, _) = self.open_to_add(&commands.file, &keys)?;
+                    file.replace_items(&keys, registration::is_our_group, &[group])?;
+                }
+            }
+            HookRegistration::Plugin { file, source } => {
+                self.plugin = write_plugin(file, registration::plugin(source, program))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_hook(&mut self) -> Result<()> {
+        match self.agent.client().hook_registration(self.machine, self.level) {
+            HookRegistration::Commands(commands) => {
+                let file = self.open(&commands.file)?;
+                for event in commands.events() {
+                    file.replace_items(&["hooks", event], registration::is_our_group, &[])?;
+                }
+            }
+            HookRegistration::Plugin { file, .. } => self.plugin = remove_plugin(file)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_server(&mut self, program: &str) -> Result<()> {
+        let mcp = self.agent.client().mcp_registration(self.machine, self.level);
+        let keys = [mcp.key, SERVER];
+        let (file, _) = self.open_to_add(&mcp.file, &keys)?;
+        let server = (mcp.server)(program);
+        match file.get(&keys) {
+            None => file.set(&keys, &server),
+            // An entry that is already there keeps the user's own arguments and keys.
+            Some(present) if registration::is_our_server(&present) => {
+                let command = with_new_program(&present["command"], &server["command"]);
+                file.set(&[mcp.key, SERVER, "command"], &command)
+            }
+            Some(_) => {
+                let path = mcp.file.display();
+                let message = format!("`{path}` already has another MCP server named `{SERVER}`");
+                Err(Error::refused(message)
+                    .with_hint("rename that server, or connect without `--mcp`"))
+            }
+        }
+    }
+
+    pub(super) fn remove_server(&mut self) -> Result<()> {
+        let mcp = self.agent.client().mcp_registration(self.machine, self.level);
+        let keys = [mcp.key, SERVER];
+        let file = self.open(&mcp.file)?;
+        if file.get(&keys).is_some_and(|server| registration::is_our_server(&server)) {
+            file.remove(&keys);
+        }
+        Ok(())
+    }
+
+    pub(super) fn hide_list(&mut self) -> Result<()> {
+        let switch = self.agent.client().list_switch();
+        let (file, receipt) = self.open_to_add(&self.settings_file(), switch.keys)?;
+        let current = file.get(switch.keys);
+        // A list that the user turned off is not savoir's to turn on again.
+        if current.as_ref() == Some(&switch.off) {
+            return Ok(());
+        }
+        receipt.hid_list = true;
+        if let Some(value) = current {
+            receipt.note_previous(switch.keys, value);
+        }
+        file.set(switch.keys, &switch.off)
+    }
+
+    pub(super) fn into_plan(self) -> Plan {
+        let mut edits = Vec::from_iter(self.plugin);
+        edits.extend(self.files.into_values().filter_map(SettingsFile::into_edit));
+        Plan { edits, receipts: self.receipts }
+    }
+
+    /// As [`Self::into_plan`], and puts back what the receipts of these files say `connect` found.
+    pub(super) fn into_restoring_plan(mut self) -> Result<Plan> {
+        // The list's switch may be in a file that has neither the hook nor the server.
+        self.open(&self.settings_file())?;
+        let switch = self.agent.client().list_switch();
+        let mut edits = Vec::from_iter(self.plugin);
+        for (path, mut file) in self.files {
+            let receipt = self.receipts.files.remove(&path).unwrap_or_default();
+            restore_list(&mut file, &switch, &receipt)?;
+            let Some(mut edit) = file.into_edit() else { continue };
+            if receipt.created && edit.after.as_deref().is_some_and(is_blank) {
+                edit.after = None;
+            }
+            edits.push(edit);
+        }
+        Ok(Plan { edits, receipts: self.receipts })
+    }
+
+    fn settings_file(&self) -> PathBuf {
+        self.agent.client().settings_file(self.machine, self.level)
+    }
+
+    fn open(&mut self, path: &Path) -> Result<&mut SettingsFile> {
+        open_once(&mut self.files, path, self.receipts.files.get(path))
+    }
+
+    /// Opens a file to add something at `keys`. The empty values on the way there are noted, so
+    /// that `disconnect` leaves them in place.
+    fn open_to_add(
+        &mut self,
+        path: &Path,
+        keys: &[&str],
+    ) -> Result<(&mut SettingsFile, &mut Receipt)> {
+        let receipt = self.receipts.files.entry(path.into()).or_default();
+        let file = open_once(&mut self.files, path, Some(receipt))?;
+        receipt.created |= !file.exists();
+        for length in 1..=keys.len() {
+            if let Some(empty) = file.get(&keys[..length]).filter(settings_file::is_empty) {
+                receipt.note_previous(&keys[..length], empty);
+            }
+        }
+        Ok((file, receipt))
+    }
+}
+
+fn open_once<'a>(
+    files: &'a mut BTreeMap<PathBuf, SettingsFile>,
+    path: &Path,
+    receipt: Option<&Receipt>,
+) -> Result<&'a mut SettingsFile> {
+    match files.entry(path.into()) {
+        Entry::Occupied(open) => Ok(open.into_mut()),
+        Entry::Vacant(slot) => {
+            let mut file = SettingsFile::open(path.into())?;
+            if let Some(receipt) = receipt {
+                file.kept = receipt.previous.iter().map(|(keys, _)| keys.clone()).collect();
+            }
+            Ok(slot.insert(file))
+        }
+    }
+}
+
+/// A server's `command` is either the program, or a list that starts with it.
+fn with_new_program(present: &Value, wanted: &Value) -> Value {
+    let mut command = present.clone();
+    match command.get_mut(0) {
+        Some(program) => *program = wanted[0].clone(),
+        None => command = wanted.clone(),
+    }
+    command
+}
+
+/// Turns the agent's list back on, unless the user has set its switch since.
+fn restore_list(file: &mut SettingsFile, switch: &ListSwitch, receipt: &Receipt) -> Result<()> {
+    if !receipt.hid_list || file.get(switch.keys).as_ref() != Some(&switch.off) {
+        return Ok(());
+    }
+    match receipt.previous_value(switch.keys) {
+        Some(value) => file.set(switch.keys, value)?,
+        None => file.remove(switch.keys),
+    }
+    Ok(())
+}
+
+/// Whether a file has neither a setting nor a comment.
+fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || matches!(c, '{' | '}'))
+}
+
+fn write_plugin(path: PathBuf, text: String) -> Result<Option<Edit>> {
+    let before = TextFile::read(&path)?;
+    if before.exists && !is_our_plugin(&before) {
+        return Err(Error::refused(format!("`{}` is not savoir's plugin", path.display()))
+            .with_hint("rename it, and try again"));
+    }
+    Ok((before.text != text).then_some(Edit { path, before, after: Some(text) }))
+}
+
+fn remove_plugin(path: PathBuf) -> Result<Option<Edit>> {
+    let before = TextFile::read(&path)?;
+    Ok(is_our_plugin(&before).then_some(Edit { path, before, after: None }))
+}
+
+fn is_our_plugin(file: &TextFile) -> bool {
+    registration::program_of_plugin(&file.text).is_some()
+}

@@ -1,0 +1,168 @@
+//! Connects savoir to agents, and takes it out again.
+
+mod draft;
+mod receipt;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use savoir_runtime::{Runtime, Skill};
+use savoir_system::fs::Edit;
+use savoir_system::{Error, Result};
+use tracing::debug;
+
+use self::draft::Draft;
+use crate::switches::State;
+use crate::view::{self, View};
+use crate::{Agent, Level, Machine};
+
+/// Which settings to change.
+#[derive(Debug)]
+pub struct Request<'a> {
+    /// With none, those on this machine.
+    pub agents: &'a [Agent],
+    pub level: Level,
+    pub dry_run: bool,
+}
+
+/// What to add to them.
+#[derive(Debug)]
+pub struct Connection<'a> {
+    /// The command that starts savoir.
+    pub program: &'a str,
+    pub mcp: bool,
+    pub hide_list: bool,
+}
+
+/// What was changed for one agent, or would be on a dry run.
+#[derive(Debug)]
+pub struct Change {
+    pub edits: Vec<Edit>,
+    /// What is left for the user to do.
+    pub steps: Vec<&'static str>,
+    /// The skills of a hidden list that savoir cannot offer in its place, in words for the user.
+    pub unroutable: Vec<String>,
+}
+
+/// Each agent has a result of its own, so that one's broken settings do not stop the others.
+pub type Changes = Vec<(Agent, Result<Change>)>;
+
+pub fn connect(
+    machine: &Machine,
+    request: &Request<'_>,
+    connection: &Connection<'_>,
+) -> Result<Changes> {
+    for_each_agent(machine, request, |agent| connect_one(agent, machine, request, connection))
+}
+
+pub fn disconnect(machine: &Machine, request: &Request<'_>) -> Result<Changes> {
+    for_each_agent(machine, request, |agent| disconnect_one(agent, machine, request))
+}
+
+fn for_each_agent(
+    machine: &Machine,
+    request: &Request<'_>,
+    change: impl Fn(Agent) -> Result<Change>,
+) -> Result<Changes> {
+    let agents = if request.agents.is_empty() { machine.present() } else { request.agents.into() };
+    if agents.is_empty() {
+        return Err(Error::refused("no agent was found on this machine")
+            .with_hint(format!("name one: {}", Agent::choices())));
+    }
+    let _lock = machine.lock_settings(request.dry_run)?;
+    Ok(agents.into_iter().map(|agent| (agent, change(agent))).collect())
+}
+
+fn connect_one(
+    agent: Agent,
+    machine: &Machine,
+    request: &Request<'_>,
+    connection: &Connection<'_>,
+) -> Result<Change> {
+    debug!(?agent, level = ?request.level, ?connection, "connecting");
+    let mut draft = Draft::new(agent, machine, request.level)?;
+    draft.add_hook(connection.program)?;
+    if connection.mcp {
+        draft.add_server(connection.program)?;
+    }
+    if connection.hide_list {
+        draft.hide_list()?;
+    }
+    let plan = draft.into_plan();
+
+    let mut unroutable = Vec::new();
+    if connection.hide_list || !request.dry_run {
+        // Loading also writes the index, so that the first prompt does not wait for it.
+        let runtime = Runtime::load(&view::options_for(agent, machine, machine.options()?));
+        if connection.hide_list {
+            unroutable = find_unroutable(agent, machine, &runtime);
+        }
+    }
+    if !request.dry_run {
+        plan.apply(machine)?;
+    }
+    let steps = steps_after_connect(agent, request.level, connection);
+    Ok(Change { edits: plan.edits, steps, unroutable })
+}
+
+fn disconnect_one(agent: Agent, machine: &Machine, request: &Request<'_>) -> Result<Change> {
+    debug!(?agent, level = ?request.level, "disconnecting");
+    let mut draft = Draft::new(agent, machine, request.level)?;
+    draft.remove_hook()?;
+    draft.remove_server()?;
+    let plan = draft.into_restoring_plan()?;
+    if !request.dry_run {
+        plan.apply(machine)?;
+    }
+    let steps = Vec::from_iter(step_for_other_level(agent, machine, request.level));
+    Ok(Change { edits: plan.edits, steps, unroutable: Vec::new() })
+}
+
+fn steps_after_connect(
+    agent: Agent,
+    level: Level,
+    connection: &Connection<'_>,
+) -> Vec<&'static str> {
+    let mut steps = agent.client().steps_after_connect(level, connection);
+    if level == Level::Project {
+        steps.push("have `savoir` on the PATH of everyone who works on the project");
+    }
+    steps.push("restart any session that is open");
+    steps
+}
+
+/// The step that removes the hook of the other level, if there is one.
+fn step_for_other_level(agent: Agent, machine: &Machine, level: Level) -> Option<&'static str> {
+    let (other_level, step) = match level {
+        Level::User => {
+            (Level::Project, "this project has a hook too: run it again with `--project`")
+        }
+        Level::Project => {
+            (Level::User, "your own settings have a hook too: run it again without `--project`")
+        }
+    };
+    let here = agent.client().hook_registration(machine, level);
+    let there = agent.client().hook_registration(machine, other_level);
+    // For someone who works in the home, the two levels are one file.
+    (here.file() != there.file() && there.registered_program().is_some()).then_some(step)
+}
+
+/// The skills in an agent's own list that `runtime` lacks.
+fn find_unroutable(agent: Agent, machine: &Machine, runtime: &Runtime) -> Vec<String> {
+    let routed: HashSet<PathBuf> = runtime.skills().map(Skill::real_folder).collect();
+    let mut names = Vec::new();
+    for (entry, reading) in View::of(agent, machine).loaded() {
+        if entry.state == State::On && !routed.contains(&entry.real_folder) {
+            names.push(format!("`{}`", reading.name));
+        }
+    }
+    if let Some(plugins) = agent.facts().plugin_folder {
+        let files = view::files_below(&agent.client().home(machine).join(plugins));
+        let folders = files.iter().filter_map(|file| file.parent()?.file_name());
+        names.extend(folders.map(|name| format!("`{}` (from a plugin)", name.display())));
+    }
+    if agent.client().list_switch().stops_loading {
+        names.push(format!("the skills built into {agent}"));
+    }
+    names
+}
