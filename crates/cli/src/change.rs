@@ -2,12 +2,13 @@
 
 use savoir_check::audit::Audit;
 use savoir_install::{Action, Change};
-use savoir_skill::text::some_of;
-use savoir_skill::text::{count, tokens};
-use savoir_skill::tree::Tree;
+use savoir_skill::text::{count, some_of, tokens};
+use savoir_skill::tree::{File, Tree};
 use savoir_skill::{SKILL_FILE, files, version};
 use savoir_system::fs;
 use serde_json::{Value, json};
+
+use crate::diff;
 
 fn scripts(tree: &Tree) -> Vec<String> {
     tree.0
@@ -17,30 +18,43 @@ fn scripts(tree: &Tree) -> Vec<String> {
         .collect()
 }
 
-/// Its tokens in a catalog, and when it is loaded.
-fn cost(tree: &Tree) -> (usize, usize) {
-    let sizes = tree
-        .document()
-        .map(|it| (it.field("description").unwrap_or_default().len(), it.body().len()));
-    sizes.map_or((0, 0), |(description, body)| (tokens(description), tokens(body)))
+/// A skill's size in tokens.
+#[derive(Default)]
+struct Cost {
+    /// Paid on every prompt that lists it.
+    catalog: usize,
+    /// Paid when it is loaded.
+    body: usize,
+}
+
+fn cost(tree: &Tree) -> Cost {
+    let Ok(document) = tree.document() else { return Cost::default() };
+    let description = document.field("description").unwrap_or_default();
+    Cost { catalog: tokens(description.len()), body: tokens(document.body().len()) }
 }
 
 /// `+added`, `~changed` and `-removed` files.
 fn changed_files(change: &Change) -> Vec<String> {
-    let Some((old, new)) = change.old.as_ref().zip(change.new.as_ref()) else { return Vec::new() };
-    let sign = |old: bool, new: bool| {
-        if !old {
-            '+'
-        } else if new {
-            '~'
-        } else {
-            '-'
-        }
-    };
-    old.changes(new)
-        .into_iter()
-        .map(|(path, old, new)| format!("{}{path}", sign(old.is_some(), new.is_some())))
-        .collect()
+    let (Some(old), Some(new)) = (&change.old, &change.new) else { return Vec::new() };
+    let files = old.changes(new).into_iter().map(|file| match file {
+        (path, None, _) => format!("+{path}"),
+        (path, Some(_), Some(_)) => format!("~{path}"),
+        (path, Some(_), None) => format!("-{path}"),
+    });
+    files.collect()
+}
+
+/// The changed lines of each file, as unified diffs.
+pub(crate) fn diffs(change: &Change) -> Vec<String> {
+    let (Some(old), Some(new)) = (&change.old, &change.new) else { return Vec::new() };
+    let diffs = old.changes(new).into_iter().map(|(path, old, new)| {
+        diff::unified(&format!("{}/{path}", change.name), text_of(old), text_of(new), 3)
+    });
+    diffs.collect()
+}
+
+fn text_of(file: Option<&File>) -> &str {
+    file.map_or("", |file| file.text().unwrap_or("(binary)\n"))
 }
 
 pub(crate) fn versions(old: Option<&str>, new: Option<&str>) -> String {
@@ -74,18 +88,20 @@ pub(crate) fn summary(change: &Change) -> Vec<String> {
         Action::Remove => format!("- {name}"),
     }];
     if let Some(tree) = change.new.as_ref().filter(|_| change.action == Action::Add) {
-        let ((described, loaded), size) = (cost(tree), fs::human_size(tree.size()));
+        let Cost { catalog, body } = cost(tree);
+        let size = fs::human_size(tree.size());
         lines.push(format!(
-            "{}, {size}; tokens: {described} for its description, {loaded} for its {SKILL_FILE}",
+            "{}, {size}; tokens: {catalog} for its description, {body} for its {SKILL_FILE}",
             count(tree.0.len(), "file")
         ));
     }
-    lines.extend(
-        Some(changed_files(change))
-            .filter(|it| !it.is_empty())
-            .map(|it| format!("files: {}", some_of(&it))),
-    );
-    lines.extend(change.merged.then(|| "your edits are merged in".into()));
+    let changed = changed_files(change);
+    if !changed.is_empty() {
+        lines.push(format!("files: {}", some_of(&changed)));
+    }
+    if change.merged {
+        lines.push("your edits are merged in".into());
+    }
     lines
 }
 
@@ -101,7 +117,7 @@ pub(crate) fn to_json((change, audit): (&Change, &Option<Audit>)) -> Value {
         "files": tree.map(|tree| tree.0.keys().collect::<Vec<_>>()),
         "changed_files": changed_files(change),
         "scripts": tree.map(scripts),
-        "tokens": tree.map(cost).map(|(catalog, body)| json!({"catalog": catalog, "body": body})),
+        "tokens": tree.map(cost).map(|it| json!({"catalog": it.catalog, "body": it.body})),
         "merged": change.merged,
         "audit": audit,
     })

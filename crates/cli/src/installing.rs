@@ -5,15 +5,14 @@ use std::time::Duration;
 use rayon::prelude::*;
 use savoir_check::audit::Audit;
 use savoir_install::fetch::{Fetcher, Network};
-use savoir_install::{Action, Plan, Workspace};
+use savoir_install::{Access, Plan, Workspace};
 use savoir_skill::text::count;
 use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
-use crate::change::{summary, to_json};
 use crate::environment::Environment;
 use crate::vetting::{self, RiskArgs};
-use crate::{Exit, prompt, ui};
+use crate::{Exit, change, prompt, ui};
 
 #[derive(clap::Args)]
 pub(crate) struct NetworkArgs {
@@ -21,7 +20,8 @@ pub(crate) struct NetworkArgs {
     #[arg(long)]
     offline: bool,
     /// Give up on a server that stays silent this long
-    #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    #[arg(long, default_value_t = 30, value_name = "SECONDS")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,
 }
 
@@ -30,7 +30,7 @@ impl NetworkArgs {
         Fetcher::new(Network {
             offline: self.offline,
             interactive: prompt::is_possible(),
-            patience: Duration::from_secs(self.timeout),
+            silence_limit: Duration::from_secs(self.timeout),
         })
     }
 }
@@ -51,15 +51,19 @@ pub(crate) struct WriteArgs {
     pub(crate) json: bool,
 }
 
-pub(crate) fn open(environment: &Environment, global: bool, writing: bool) -> Result<Workspace> {
-    let workspace = Workspace::open(environment.machine()?, global, writing)?;
+pub(crate) fn open(environment: &Environment, global: bool, access: Access) -> Result<Workspace> {
+    let workspace = Workspace::open(environment.machine()?, global, access)?;
     workspace.recovery.iter().for_each(ui::warning);
     Ok(workspace)
 }
 
 impl WriteArgs {
+    pub(crate) fn access(&self) -> Access {
+        if self.dry_run { Access::Read } else { Access::Write }
+    }
+
     pub(crate) fn open(&self, environment: &Environment) -> Result<Workspace> {
-        open(environment, self.global, !self.dry_run)
+        open(environment, self.global, self.access())
     }
 
     /// Shows a plan and applies it. New content is confirmed first, when there is someone to ask.
@@ -70,42 +74,53 @@ impl WriteArgs {
         risk: &RiskArgs,
     ) -> Result<Exit> {
         let audits: Vec<Option<Audit>> = plan.changes.par_iter().map(vetting::audit).collect();
-        for (change, audit) in plan.changes.iter().zip(&audits) {
-            let risks = audit.iter().flat_map(|audit| vetting::summary(change, audit));
-            ui::message(
-                summary(change).into_iter().chain(risks).collect::<Vec<_>>().join("\n    "),
-            );
+        show(plan, &audits);
+        if let Err(error) = risk.check(&audits) {
+            // A script still gets the findings, as from a dry run.
+            self.print_json(plan, &audits, None);
+            return Err(error);
         }
-        plan.warnings.iter().for_each(ui::warning);
-        let print_json = |notes: &[String], dry_run: bool| {
-            let changes = || plan.changes.iter().zip(&audits).map(to_json).collect::<Value>();
-            if self.json {
-                ui::json(
-                    &json!({"changes": changes(), "warnings": plan.warnings, "notes": notes, "dry_run": dry_run}),
-                );
-            }
+        let skills = count(plan.changes.len(), "skill");
+        let (notes, outcome) = if self.dry_run {
+            (None, format!("{skills} would change; nothing was written"))
+        } else {
+            self.confirm(plan)?;
+            (Some(plan.apply(workspace)?), format!("{skills} changed"))
         };
-        risk.check(&audits).inspect_err(|_| print_json(&[], true))?;
-        let is_new =
-            plan.changes.iter().any(|change| matches!(change.action, Action::Add | Action::Update));
-        if is_new
-            && !self.yes
-            && !self.dry_run
-            && prompt::is_possible()
-            && !prompt::confirm("Go on?", true)?
-        {
-            return Err(Error::refused("nothing was changed"));
-        }
-        let notes = if self.dry_run { Vec::new() } else { plan.apply(workspace)? };
-        notes.iter().for_each(ui::message);
-        ui::message(match (plan.changes.len(), self.dry_run) {
-            (0, _) => "nothing to change".into(),
-            (changed, true) => {
-                format!("{} would change; nothing was written", count(changed, "skill"))
-            }
-            (changed, false) => format!("{} changed", count(changed, "skill")),
-        });
-        print_json(&notes, self.dry_run);
+        notes.iter().flatten().for_each(ui::message);
+        ui::message(if plan.changes.is_empty() { "nothing to change" } else { &outcome });
+        self.print_json(plan, &audits, notes.as_deref());
         Ok(Exit::SUCCESS)
     }
+
+    fn confirm(&self, plan: &Plan) -> Result<()> {
+        let has_new_content = plan.changes.iter().any(|change| change.action.brings_new_content());
+        let must_ask = has_new_content && !self.yes && prompt::is_possible();
+        if must_ask && !prompt::confirm("Go on?", true)? {
+            return Err(Error::refused("nothing was changed"));
+        }
+        Ok(())
+    }
+
+    /// `notes` are those of applying the plan, and `None` if it was not applied.
+    fn print_json(&self, plan: &Plan, audits: &[Option<Audit>], notes: Option<&[String]>) {
+        if self.json {
+            let changes = plan.changes.iter().zip(audits).map(change::to_json);
+            ui::json(&json!({
+                "changes": changes.collect::<Value>(),
+                "warnings": plan.warnings,
+                "notes": notes.unwrap_or_default(),
+                "dry_run": notes.is_none(),
+            }));
+        }
+    }
+}
+
+fn show(plan: &Plan, audits: &[Option<Audit>]) {
+    for (change, audit) in plan.changes.iter().zip(audits) {
+        let mut lines = change::summary(change);
+        lines.extend(audit.iter().flat_map(|audit| vetting::summary(change, audit)));
+        ui::message(lines.join("\n    "));
+    }
+    plan.warnings.iter().for_each(ui::warning);
 }

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use savoir_check::Severity;
-use savoir_check::audit::{Audit, Kind};
+use savoir_check::audit::Audit;
 use savoir_install::{Action, Change};
-use savoir_skill::text::one_line;
-use savoir_skill::text::some_of;
+use savoir_skill::text::{one_line, some_of};
 use savoir_system::{Error, Result};
 
 /// Findings shown for one skill, gravest first.
@@ -21,21 +20,21 @@ pub(crate) struct RiskArgs {
 
 /// What a change brings that the user has not accepted yet.
 pub(crate) fn audit(change: &Change) -> Option<Audit> {
-    let new =
-        change.new.as_ref().filter(|_| matches!(change.action, Action::Add | Action::Update))?;
-    let of = |tree| Audit::of(Path::new(&change.name), tree);
-    Some(match change.old.as_ref().filter(|_| change.action == Action::Update) {
-        Some(old) => of(new).since(&of(old)),
-        None => of(new),
+    let new = change.new.as_ref().filter(|_| change.action.brings_new_content())?;
+    let name = Path::new(&change.name);
+    let audit = Audit::of(name, new);
+    Some(match (change.action, &change.old) {
+        (Action::Update, Some(old)) => audit.since(&Audit::of(name, old)),
+        _ => audit,
     })
 }
 
 pub(crate) fn summary(change: &Change, audit: &Audit) -> Vec<String> {
     let new = if change.action == Action::Update { "new " } else { "" };
-    let capability = |(kind, details): (Kind, Vec<String>)| {
-        format!("{new}{}: {}", kind.title(), some_of(&details))
-    };
-    let mut lines: Vec<String> = audit.summary().into_iter().map(capability).collect();
+    let mut lines = Vec::new();
+    for (kind, details) in audit.summary() {
+        lines.push(format!("{new}{}: {}", kind.title(), some_of(&details)));
+    }
     for it in audit.report.diagnostics.iter().take(SHOWN) {
         let level = if it.severity == Severity::Error { "HIGH RISK" } else { "warning" };
         lines.push(one_line(&format!(
@@ -62,6 +61,9 @@ impl RiskArgs {
             "the audit finds a high risk in {}, so nothing was changed",
             some_of(&names)
         ))
-        .with_hint("read the HIGH RISK lines above; pass `--allow-high-risk` if you trust it, or leave it out: `add` and `import` take `--exclude NAME`, and `update` takes names"))
+        .with_hint(
+            "read the HIGH RISK lines above; pass `--allow-high-risk` if you trust it, or \
+             leave it out: `add` and `import` take `--exclude NAME`, and `update` takes names",
+        ))
     }
 }

@@ -1,6 +1,7 @@
 //! The repositories in which a bare name is looked up, and that `search` ranks.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use savoir_clients::Machine;
@@ -8,11 +9,12 @@ use savoir_skill::SKILL_FILE;
 use savoir_skill::tree::{File, Tree};
 use savoir_system::fs::Lock;
 use savoir_system::{Error, ErrorKind, Result, digest};
+use tracing::debug;
 
 use crate::entry::default_name;
-use crate::fetch::snapshot::join;
-use crate::fetch::{Appetite, Fetcher, Offer, Remote, in_parallel};
-use crate::source::Source;
+use crate::fetch::{Extent, Fetcher, Offer, Remote, in_parallel};
+use crate::inner_path::join;
+use crate::source::{Origin, Source};
 
 const DEFAULT: [&str; 3] =
     ["openai/skills/skills/.curated", "openai/skills/skills/.experimental", "anthropics/skills"];
@@ -31,9 +33,10 @@ pub(crate) fn find(machine: &Machine, fetcher: &Fetcher, name: &str) -> Result<S
     for mut source in sources(machine)? {
         // One that fails is an error: going on could install another author's namesake.
         let offers = fetcher
-            .open_typed(&mut source, Appetite::Some)?
+            .open_typed(&mut source, Extent::OnDemand)?
             .offers(&source.path, &[name.into()])?;
         if offers.iter().any(|offer| offer.is_named(name)) {
+            debug!(name, catalogue = source.short(), "found in a catalogue");
             return Ok(Source { skill: Some(name.into()), ..source });
         }
     }
@@ -42,59 +45,63 @@ pub(crate) fn find(machine: &Machine, fetcher: &Fetcher, name: &str) -> Result<S
 }
 
 /// A catalogue's `SKILL.md` files, kept in the cache for the ranker.
-pub struct Mirror {
+pub(crate) struct Mirror {
     /// What to give to `savoir add`.
-    pub source: String,
-    pub folder: PathBuf,
+    pub(crate) source: String,
+    pub(crate) folder: PathBuf,
     /// Why it could not be brought up to date.
-    pub error: Option<Error>,
+    pub(crate) error: Option<Error>,
 }
 
-pub fn mirrors(machine: &Machine, fetcher: &Fetcher, refresh: bool) -> Result<Vec<Mirror>> {
+/// The mirror of each catalogue. With `refresh`, even a fresh one is fetched again.
+pub(crate) fn mirrors(machine: &Machine, fetcher: &Fetcher, refresh: bool) -> Result<Vec<Mirror>> {
     let cache = machine.locations.cache.join("catalogues");
     let _lock = Lock::acquire(&cache.join("lock"))?;
     Ok(in_parallel(&sources(machine)?, |source| {
         let name = source.short();
         let folder = cache.join(digest::short(name.as_bytes(), 16));
-        let age = folder
-            .metadata()
-            .and_then(|it| it.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
-        let is_local = matches!(source.origin, crate::source::Origin::Local(_));
+        // Reading a local catalogue again costs little.
+        let is_local = matches!(source.origin, Origin::Local(_));
         let is_fresh = !is_local
             && !refresh
-            && age.is_some_and(|age| age < FRESH_FOR || fetcher.network.offline);
-        let error = if is_fresh { None } else { mirror(fetcher, source.clone(), &folder).err() };
+            && age(&folder).is_some_and(|age| age < FRESH_FOR || fetcher.network.offline);
+        debug!(catalogue = name, ?folder, is_fresh, "checked a mirror");
+        let error = if is_fresh { None } else { update(fetcher, source.clone(), &folder).err() };
         Mirror { source: name, folder, error }
     }))
 }
 
-fn mirror(fetcher: &Fetcher, mut source: Source, folder: &std::path::Path) -> Result<()> {
-    let remote = fetcher.open_typed(&mut source, Appetite::Some)?;
-    let mut tree = Tree::default();
-    for offer in remote
-        .offers(&source.path, &[])?
-        .iter()
-        .filter(|it| it.fault.is_none() && !it.is_internal && !default_name(&it.name).is_empty())
-    {
-        let bytes = match &*remote {
-            Remote::Files(snapshot) => {
-                snapshot.read(&snapshot.resolve(&join(&offer.path, SKILL_FILE))?)?
-            }
-            Remote::Site(_) => summary(offer).as_bytes().into(),
-        };
-        tree.0.insert(join(&default_name(&offer.name), SKILL_FILE), File::new(bytes, false));
-    }
-    let draft = folder.with_extension("draft");
-    let _ = std::fs::remove_dir_all(&draft);
-    let replaced = tree.write(&draft).and_then(|()| {
-        let _ = std::fs::remove_dir_all(folder);
-        std::fs::rename(&draft, folder)
-    });
-    replaced.map_err(|error| Error::io("write", folder, error))
+fn age(folder: &Path) -> Option<Duration> {
+    folder.metadata().ok()?.modified().ok()?.elapsed().ok()
 }
 
+fn update(fetcher: &Fetcher, mut source: Source, folder: &Path) -> Result<()> {
+    let remote = fetcher.open_typed(&mut source, Extent::OnDemand)?;
+    let mut tree = Tree::default();
+    for offer in remote.offers(&source.path, &[])? {
+        let name = default_name(&offer.name);
+        if offer.fault.is_some() || offer.is_internal || name.is_empty() {
+            continue;
+        }
+        let bytes = match &*remote {
+            Remote::Files(files) => files.read_through_links(&join(&offer.path, SKILL_FILE))?,
+            Remote::Site(_) => summary(&offer).as_bytes().into(),
+        };
+        tree.0.insert(join(&name, SKILL_FILE), File::new(bytes, false));
+    }
+    replace_folder(folder, &tree).map_err(|error| Error::io("write", folder, error))
+}
+
+/// Written beside its place first, so that half a mirror is never taken for a fresh one.
+fn replace_folder(folder: &Path, tree: &Tree) -> io::Result<()> {
+    let draft = folder.with_extension("draft");
+    let _ = std::fs::remove_dir_all(&draft);
+    tree.write(&draft)?;
+    let _ = std::fs::remove_dir_all(folder);
+    std::fs::rename(&draft, folder)
+}
+
+/// A `SKILL.md` made from a site's index, which saves a download for each skill.
 fn summary(offer: &Offer) -> String {
     let [name, description] =
         [&offer.name, &offer.description].map(|text| savoir_skill::text::yaml_quoted(text));

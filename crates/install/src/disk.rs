@@ -1,4 +1,4 @@
-//! What is at the place of an installed skill, links and all.
+//! What is at a location of an installed skill, links and all.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -35,8 +35,8 @@ impl Found {
         }
     }
 
-    /// Differs whenever the content does.
-    pub(crate) fn mark(&self) -> String {
+    /// Differs whenever the content does. Journals store it, so its form must not change.
+    pub(crate) fn fingerprint(&self) -> String {
         match self {
             Self::Nothing => String::new(),
             Self::Link(target) => format!("link:{}", target.display()),
@@ -56,60 +56,66 @@ fn entries(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
     walk.filter_entry(|it| !it.file_name().to_str().is_some_and(is_disposable))
 }
 
-/// Whether a folder plainly holds the locked files. Most do, and this costs less than [`Found::at`].
+/// Whether a folder plainly holds the locked files. Most do, and this costs less than
+/// [`Found::at`].
 pub(crate) fn holds(folder: &Path, locked: &Locked) -> bool {
-    let hash = || {
-        let mut sizes = BTreeMap::new();
-        for entry in
-            entries(folder).filter(|it| !it.as_ref().is_ok_and(|it| it.file_type().is_dir()))
-        {
-            let entry = entry.ok()?;
-            let details = entry.metadata().ok().filter(|it| it.is_file())?;
-            let path = files::slashed(entry.path().strip_prefix(folder).ok()?);
-            if locked.executable.contains(&path) && !platform::is_executable(&details) {
-                return None;
-            }
-            sizes.insert(path, details.len());
+    !folder.is_symlink()
+        && plain_file_sizes(folder, locked).is_some_and(|sizes| {
+            tree::hash_on_disk(folder, &sizes).is_ok_and(|hash| hash == locked.hash)
+        })
+}
+
+/// The size of each file by its path. `None` if the listing alone shows that the folder is not as
+/// locked: it holds a link, has lost an executable bit, or is too large.
+fn plain_file_sizes(folder: &Path, locked: &Locked) -> Option<BTreeMap<String, u64>> {
+    let mut sizes = BTreeMap::new();
+    for entry in entries(folder) {
+        let entry = entry.ok()?;
+        if entry.file_type().is_dir() {
+            continue;
         }
-        tree::check_size("", sizes.len(), sizes.values().sum()).ok()?;
-        tree::hash_on_disk(folder, &sizes).ok()
-    };
-    !folder.is_symlink() && hash().as_ref() == Some(&locked.hash)
+        let metadata = entry.metadata().ok().filter(|it| it.is_file())?;
+        let path = files::slashed(entry.path().strip_prefix(folder).ok()?);
+        if locked.executable.contains(&path) && !platform::is_executable(&metadata) {
+            return None;
+        }
+        sizes.insert(path, metadata.len());
+    }
+    tree::check_size("", sizes.len(), sizes.values().sum()).ok()?;
+    Some(sizes)
 }
 
 fn read_folder(folder: &Path) -> Result<Tree> {
-    let (mut tree, mut size) = (Tree::default(), 0);
+    let mut tree = Tree::default();
+    let mut size = 0;
     for entry in entries(folder) {
         let entry = entry.map_err(|error| Error::io("list", folder, error.into()))?;
-        let read = || -> io::Result<File> {
-            entry
-                .path()
-                .strip_prefix(folder)
-                .ok()
-                .and_then(Path::to_str)
-                .ok_or(io::Error::other("its name is not UTF-8"))?;
-            Ok(match entry.path_is_symlink() {
-                true => File {
-                    bytes: entry.path().read_link()?.as_os_str().as_encoded_bytes().into(),
-                    kind: Kind::Link,
-                },
-                false => File::new(
-                    fs::read_limited(entry.path(), limits::SKILL_BYTES)?,
-                    platform::is_executable(&entry.metadata()?),
-                ),
-            })
-        };
-        if !entry.file_type().is_dir() {
-            let file = read().map_err(|error| Error::io("read", entry.path(), error))?;
-            size += file.bytes.len() as u64;
-            tree.0.insert(
-                files::slashed(entry.path().strip_prefix(folder).unwrap_or(entry.path())),
-                file,
-            );
-            tree::check_size(&folder.to_string_lossy(), tree.0.len(), size)?;
+        if entry.file_type().is_dir() {
+            continue;
         }
+        let (path, file) =
+            read_file(folder, &entry).map_err(|error| Error::io("read", entry.path(), error))?;
+        size += file.bytes.len() as u64;
+        tree.0.insert(path, file);
+        tree::check_size(&folder.to_string_lossy(), tree.0.len(), size)?;
     }
     Ok(tree)
+}
+
+/// A file and its path in `folder`. A link is not followed.
+fn read_file(folder: &Path, entry: &DirEntry) -> io::Result<(String, File)> {
+    let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+    if path.to_str().is_none() {
+        return Err(io::Error::other("its name is not UTF-8"));
+    }
+    let file = if entry.path_is_symlink() {
+        let target = entry.path().read_link()?;
+        File { bytes: target.as_os_str().as_encoded_bytes().into(), kind: Kind::Link }
+    } else {
+        let bytes = fs::read_limited(entry.path(), limits::SKILL_BYTES)?;
+        File::new(bytes, platform::is_executable(&entry.metadata()?))
+    };
+    Ok((files::slashed(path), file))
 }
 
 #[cfg(test)]

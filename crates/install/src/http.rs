@@ -105,7 +105,7 @@ pub(crate) struct Downloader {
 impl Downloader {
     pub(crate) fn new(network: Network) -> Self {
         Self {
-            silence_limit: network.patience,
+            silence_limit: network.silence_limit,
             transfer_limit: network.transfer_limit(),
             client: OnceLock::new(),
         }

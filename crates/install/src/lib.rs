@@ -1,28 +1,39 @@
 //! Installs and updates skills: sources, manifest, lockfile and transactions.
 //!
-//! Each command computes a [`Plan`], which the caller shows and then applies.
+//! Each command computes a [`Plan`], which the caller shows and then applies:
+//!
+//! 1. [`Workspace`] reads three records: the manifest (what is wanted), the lockfile (what the team
+//!    got), and savoir's own record of what it put on this disk.
+//! 2. [`source`] parses where skills come from, and [`fetch`] gets their files.
+//! 3. The command ([`add`], [`sync`], [`update`], [`import`] or [`remove()`]) chooses the version of
+//!    each skill.
+//! 4. `planner` compares that with what is at each `location`, and decides what to write.
+//! 5. `transaction` writes it, so that each skill is wholly old or wholly new.
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 pub mod add;
 mod address;
-pub mod catalogue;
+mod catalogue;
 mod disk;
 mod entry;
 pub mod fetch;
 mod http;
 pub mod hub;
 pub mod import;
+mod inner_path;
+mod line_ends;
+mod location;
 pub mod lockfile;
-pub mod manifest;
+mod manifest;
 mod merge;
 mod pinned;
 mod plan;
 mod planner;
 mod remove;
 mod resolve;
+pub mod search;
 pub mod source;
-mod spot;
 mod store;
 pub mod sync;
 mod transaction;
@@ -31,4 +42,4 @@ mod workspace;
 
 pub use plan::{Action, Change, Plan};
 pub use remove::remove;
-pub use workspace::Workspace;
+pub use workspace::{Access, Workspace};

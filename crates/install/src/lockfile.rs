@@ -4,11 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use savoir_skill::name;
+use savoir_system::fs::TextFile;
 use savoir_system::{Error, Result, toml};
 use serde::{Deserialize, Serialize};
 
-use crate::source::{is_inner_path, is_reference};
+use crate::inner_path;
+use crate::source::is_reference;
 
+pub(crate) const FILE: &str = "savoir.lock";
+/// savoir's record of what it put on this disk, in the same format.
+pub(crate) const INSTALLED_FILE: &str = "installed.lock";
 const VERSION: i64 = 1;
 const HEADER: &str =
     "# Written by savoir. Commit this file, and change it with savoir's commands.\n";
@@ -51,7 +56,7 @@ pub struct Locked {
 }
 
 /// Skills by the name of their folder.
-pub type Lockfile = BTreeMap<String, Locked>;
+pub(crate) type Lockfile = BTreeMap<String, Locked>;
 
 #[derive(Deserialize)]
 struct Written {
@@ -60,17 +65,11 @@ struct Written {
 }
 
 /// The file comes with a cloned project, so nothing in it may name a place of its own choosing.
-pub(crate) fn parse(text: &str, file: &Path) -> Result<Lockfile> {
-    let Written { skills } = toml::parse_versioned(text, file, VERSION)?;
+pub(crate) fn read(file: &Path) -> Result<Lockfile> {
+    let Written { skills } = toml::parse_versioned(&TextFile::read(file)?.text, file, VERSION)?;
     for (name, locked) in &skills {
-        let is_hex = |text: &str, length| {
-            text.len() >= length && text.chars().all(|c| c.is_ascii_hexdigit())
-        };
-        let has_hash = locked.placement.link
-            || locked.hash.strip_prefix("blake3:").is_some_and(|it| is_hex(it, 64));
-        let is_sound = has_hash && locked.commit.as_deref().is_none_or(|it| is_hex(it, 40));
         check_entry(name, &locked.path, locked.reference.as_deref(), file)?;
-        if !is_sound {
+        if !has_sound_ids(locked) {
             return Err(Error::invalid(format!(
                 "the hash or the commit of `{name}` in `{}` is malformed",
                 file.display()
@@ -78,9 +77,22 @@ pub(crate) fn parse(text: &str, file: &Path) -> Result<Lockfile> {
             .with_hint("restore the file from git"));
         }
     }
+    tracing::debug!(?file, skills = skills.len(), "read");
     Ok(skills)
 }
 
+/// The hash becomes the name of a file in the cache, and the commit an argument of git.
+fn has_sound_ids(locked: &Locked) -> bool {
+    let has_hash = locked.hash.strip_prefix("blake3:").is_some_and(|it| is_hexadecimal(it, 64));
+    (has_hash || locked.placement.link)
+        && locked.commit.as_deref().is_none_or(|commit| is_hexadecimal(commit, 40))
+}
+
+fn is_hexadecimal(text: &str, least_digits: usize) -> bool {
+    text.len() >= least_digits && text.chars().all(|c| c.is_ascii_hexdigit())
+}
+
+/// Refuses an entry of `file` that could lead outside its folder, or be an option to git.
 pub(crate) fn check_entry(
     name: &str,
     path: &str,
@@ -89,7 +101,7 @@ pub(crate) fn check_entry(
 ) -> Result<()> {
     let fault = match name::fault(name) {
         Some(fault) => format!("its name {fault}"),
-        None if !is_inner_path(path) => format!("its path `{path}` leaves the source"),
+        None if !inner_path::is_safe(path) => format!("its path `{path}` leaves the source"),
         None if !reference.is_none_or(is_reference) => {
             "its `ref` is not a branch, a tag or a commit".into()
         }
@@ -107,9 +119,9 @@ pub(crate) fn render(skills: &Lockfile) -> Result<String> {
         #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         skills: &'a Lockfile,
     }
-    let text = toml_edit::ser::to_string_pretty(&File { version: VERSION, skills });
-    Ok(format!(
-        "{HEADER}{}",
-        text.map_err(|error| Error::invalid(format!("cannot write the lockfile: {error}")))?
-    ))
+    let text =
+        toml_edit::ser::to_string_pretty(&File { version: VERSION, skills }).map_err(|error| {
+            Error::invalid(format!("cannot write the lockfile: {error}")).with_cause(error)
+        })?;
+    Ok(format!("{HEADER}{text}"))
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use savoir_system::{Error, Result, toml};
 use serde::{Deserialize, Serialize};
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use crate::lockfile::{Placement, check_entry};
 
-pub const FILE: &str = "savoir.toml";
+pub(crate) const FILE: &str = "savoir.toml";
 const VERSION: i64 = 1;
 
+/// One skill's entry.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Wanted {
@@ -34,6 +35,7 @@ pub(crate) struct Manifest {
     copy: bool,
     #[serde(default)]
     pub(crate) skills: BTreeMap<String, Wanted>,
+    /// The file as it is written. Every change goes both here and to the fields above.
     #[serde(skip)]
     document: DocumentMut,
 }
@@ -77,57 +79,59 @@ impl Manifest {
             return Ok(());
         }
         let entry = toml_edit::ser::to_document(&wanted)
-            .map_err(|error| Error::invalid(error.to_string()))?;
-        let mut parent = Table::new();
-        parent.set_implicit(true);
+            .map_err(|error| Error::invalid(error.to_string()).with_cause(error))?;
         self.document.entry("version").or_insert(toml_edit::value(VERSION));
-        let skills = self.document.entry("skills").or_insert(Item::Table(parent));
-        // Beside its neighbour by name rather than at the end, where every branch would add its own.
-        let before = self
-            .skills
-            .range(..name.to_owned())
-            .next_back()
-            .and_then(|(name, _)| skills.get(name)?.as_table()?.position());
-        let mut table = Table::new();
-        table.set_position(before.or(Some(0)));
-        let empty = if skills.is_table() {
-            Item::Table(table)
-        } else {
-            toml_edit::value(table.into_inline_table())
-        };
-        if let Some(table) = skills
-            .as_table_like_mut()
-            .and_then(|it| it.entry(name).or_insert(empty).as_table_like_mut())
-        {
-            let stale: Vec<String> = table
-                .iter()
-                .map(|(key, _)| key.to_owned())
-                .filter(|key| !entry.contains_key(key))
-                .collect();
-            stale.iter().for_each(|key| drop(table.remove(key)));
-            for (key, item) in entry.iter() {
-                let mut item = item.clone();
-                if let (Some(new), Some(old)) =
-                    (item.as_value_mut(), table.get(key).and_then(Item::as_value))
-                {
-                    *new.decor_mut() = old.decor().clone();
-                }
-                *table.entry(key).or_insert(Item::None) = item;
-            }
+        if let Some(table) = self.table_of(name) {
+            overwrite(table, &entry);
         }
         self.skills.insert(name.into(), wanted);
         Ok(())
     }
 
+    /// A skill's table in the document, which is added if need be.
+    fn table_of(&mut self, name: &str) -> Option<&mut dyn TableLike> {
+        let mut without_header = Table::new();
+        without_header.set_implicit(true);
+        let skills = self.document.entry("skills").or_insert(Item::Table(without_header));
+
+        // Beside its neighbour by name, not at the end, where every git branch would add its own.
+        let neighbour = self.skills.range(..name.to_owned()).next_back();
+        let position = neighbour.and_then(|(name, _)| skills.get(name)?.as_table()?.position());
+        let mut table = Table::new();
+        table.set_position(position.or(Some(0)));
+        let empty = if skills.is_table() {
+            Item::Table(table)
+        } else {
+            toml_edit::value(table.into_inline_table())
+        };
+        skills.as_table_like_mut()?.entry(name).or_insert(empty).as_table_like_mut()
+    }
+
     pub(crate) fn remove(&mut self, name: &str) {
         self.skills.remove(name);
-        self.document
-            .get_mut("skills")
-            .and_then(Item::as_table_like_mut)
-            .map(|skills| skills.remove(name));
+        if let Some(skills) = self.document.get_mut("skills").and_then(Item::as_table_like_mut) {
+            skills.remove(name);
+        }
     }
 
     pub(crate) fn text(&self) -> String {
         self.document.to_string()
+    }
+}
+
+/// Gives `table` the keys and values of `new`. A key that stays keeps its place and its comments.
+fn overwrite(table: &mut dyn TableLike, new: &Table) {
+    let keys: Vec<String> = table.iter().map(|(key, _)| key.to_owned()).collect();
+    for key in keys.iter().filter(|key| !new.contains_key(key)) {
+        table.remove(key);
+    }
+    for (key, item) in new {
+        let mut item = item.clone();
+        if let Some(value) = item.as_value_mut()
+            && let Some(old) = table.get(key).and_then(Item::as_value)
+        {
+            *value.decor_mut() = old.decor().clone();
+        }
+        *table.entry(key).or_insert(Item::None) = item;
     }
 }

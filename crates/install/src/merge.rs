@@ -5,55 +5,99 @@ use std::collections::BTreeSet;
 use savoir_skill::tree::{File, Kind, Tree};
 use similar::{MergeResolution, TextMerge};
 
-/// The error lists the files in conflict. With `prefer_ours`, a conflict is settled for the user.
-pub(crate) fn merge(
-    base: &Tree,
-    ours: &Tree,
-    theirs: &Tree,
-    prefer_ours: bool,
-) -> Result<Tree, Vec<String>> {
-    let ours = with_line_ends_of(base, ours);
-    let paths: BTreeSet<&String> =
-        [base, &ours, theirs].into_iter().flat_map(|tree| tree.0.keys()).collect();
-    let (mut merged, mut conflicts) = (Tree::default(), Vec::new());
-    for path in paths {
-        let [base, ours, theirs] = [base, &ours, theirs].map(|tree| tree.0.get(path));
-        match pick(base, ours, theirs)
-            .map(Option::<&File>::cloned)
-            .or_else(|| merge_file(base?, ours?, theirs?, prefer_ours).map(Some))
-            .or_else(|| prefer_ours.then(|| ours.cloned()))
-        {
-            Some(file) => merged.0.extend(file.map(|file| (path.clone(), file))),
-            None => conflicts.push(path.clone()),
-        }
-    }
-    // One side may have made a file where the other made a folder.
-    let above =
-        merged.0.keys().flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
-    conflicts.extend(above.filter(|folder| merged.0.contains_key(*folder)).map(String::from));
-    if conflicts.is_empty() { Ok(merged) } else { Err(conflicts) }
+use crate::{inner_path, line_ends};
+
+pub(crate) enum Merge {
+    Clean(Tree),
+    Conflict {
+        files: Vec<String>,
+        /// The merge with the user's side of each conflict, if that makes a folder.
+        keeping_ours: Option<Tree>,
+    },
 }
 
-/// The side that changed, if at most one did.
-fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
+/// `ours` is the user's edit of `base`, and `theirs` the source's new version of it.
+pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Merge {
+    let ours = line_ends::restored(base, &with_executables_of(base, ours));
+    let sides = [base, &ours, theirs];
+    match merge_trees(sides, Conflicts::Report) {
+        Ok(tree) => Merge::Clean(tree),
+        Err(files) => {
+            Merge::Conflict { files, keeping_ours: merge_trees(sides, Conflicts::KeepOurs).ok() }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Conflicts {
+    Report,
+    KeepOurs,
+}
+
+/// A lost executable bit is no edit.
+fn with_executables_of(base: &Tree, ours: &Tree) -> Tree {
+    let mut ours = ours.clone();
+    for path in base.executables() {
+        if let Some(file) = ours.0.get_mut(&path).filter(|file| file.kind == Kind::Plain) {
+            file.kind = Kind::Executable;
+        }
+    }
+    ours
+}
+
+/// The sides are the base, ours and theirs. The error lists the files in conflict.
+fn merge_trees(sides: [&Tree; 3], conflicts: Conflicts) -> Result<Tree, Vec<String>> {
+    let paths: BTreeSet<&String> = sides.into_iter().flat_map(|tree| tree.0.keys()).collect();
+    let mut merged = Tree::default();
+    let mut in_conflict = Vec::new();
+    for path in paths {
+        // A side that deleted the file, or never had it, is `None`.
+        let [base, ours, theirs] = sides.map(|tree| tree.0.get(path));
+        let file = if let Some(changed) = changed_side(base, ours, theirs) {
+            changed.cloned()
+        } else if let (Some(base), Some(ours), Some(theirs)) = (base, ours, theirs)
+            && let Some(file) = merge_files(base, ours, theirs, conflicts)
+        {
+            Some(file)
+        } else if conflicts == Conflicts::KeepOurs {
+            ours.cloned()
+        } else {
+            in_conflict.push(path.clone());
+            None
+        };
+        if let Some(file) = file {
+            merged.0.insert(path.clone(), file);
+        }
+    }
+    in_conflict.extend(files_that_are_also_folders(&merged));
+    if in_conflict.is_empty() { Ok(merged) } else { Err(in_conflict) }
+}
+
+/// One side may have made a file where the other made a folder.
+fn files_that_are_also_folders(tree: &Tree) -> Vec<String> {
+    let folders = tree.0.keys().flat_map(|path| inner_path::parents(path));
+    folders.filter(|folder| tree.0.contains_key(*folder)).map(String::from).collect()
+}
+
+/// The side that changed, unless both did and differ.
+fn changed_side<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
-fn merge_file(base: &File, ours: &File, theirs: &File, prefer_ours: bool) -> Option<File> {
-    let kind = pick(base.kind, ours.kind, theirs.kind).filter(|kind| *kind != Kind::Link)?;
-    let by_line = || {
-        let texts = [base.text()?, ours.text()?, theirs.text()?];
-        merge_text(texts, prefer_ours).map(|text| text.as_bytes().into())
+fn merge_files(base: &File, ours: &File, theirs: &File, conflicts: Conflicts) -> Option<File> {
+    let kind = changed_side(base.kind, ours.kind, theirs.kind).filter(|it| *it != Kind::Link)?;
+    let bytes = match changed_side(&base.bytes, &ours.bytes, &theirs.bytes) {
+        Some(bytes) => bytes.clone(),
+        None => {
+            merge_lines(base.text()?, ours.text()?, theirs.text()?, conflicts)?.as_bytes().into()
+        }
     };
-    Some(File {
-        bytes: pick(&base.bytes, &ours.bytes, &theirs.bytes).cloned().or_else(by_line)?,
-        kind,
-    })
+    Some(File { bytes, kind })
 }
 
-fn merge_text([base, ours, theirs]: [&str; 3], prefer_ours: bool) -> Option<String> {
+fn merge_lines(base: &str, ours: &str, theirs: &str, conflicts: Conflicts) -> Option<String> {
     let merge = TextMerge::from_lines(base, ours, theirs);
-    if merge.is_conflicted() && !prefer_ours {
+    if merge.is_conflicted() && conflicts == Conflicts::Report {
         return None;
     }
     let mut merged = String::new();
@@ -67,28 +111,23 @@ fn merge_text([base, ours, theirs]: [&str; 3], prefer_ours: bool) -> Option<Stri
     Some(merged)
 }
 
-/// Whether `found` is `base`, but for the line ends that a checkout changed.
-pub(crate) fn is_checkout_of(base: &Tree, found: &Tree) -> bool {
-    with_line_ends_of(base, found).hash() == base.hash()
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Undoes what git's `autocrlf` or a Windows editor did to files that had no CRLF in `base`.
-pub(crate) fn with_line_ends_of(base: &Tree, ours: &Tree) -> Tree {
-    without_crlf(ours, |path| {
-        base.0.get(path).and_then(File::text).is_some_and(|text| !text.contains('\r'))
-    })
-}
+    const BASE: &str = "a\nb\nc\nd\ne";
 
-pub(crate) fn without_crlf(tree: &Tree, applies: impl Fn(&str) -> bool) -> Tree {
-    let convert = |(path, file): (&String, &File)| {
-        let text = file.text().filter(|text| text.contains("\r\n") && applies(path));
-        (
-            path.clone(),
-            text.map_or(file.clone(), |text| File {
-                bytes: text.replace("\r\n", "\n").as_bytes().into(),
-                kind: file.kind,
-            }),
-        )
-    };
-    Tree(tree.0.iter().map(convert).collect())
+    #[test]
+    fn edits_that_are_apart_merge_and_those_that_touch_conflict() {
+        let ours = "A\nb\nc\nd\ne";
+        let merged = merge_lines(BASE, ours, "a\nb\nd\nE", Conflicts::Report);
+        assert_eq!(merged.as_deref(), Some("A\nb\nd\nE"));
+        assert_eq!(merge_lines(BASE, ours, "a\nB\nc\nd\ne", Conflicts::Report), None);
+    }
+
+    #[test]
+    fn keeping_ours_still_takes_the_rest_of_theirs() {
+        let merged = merge_lines(BASE, "a\nb\nc\nd\nmine", "A\nb\nc\nd\nE", Conflicts::KeepOurs);
+        assert_eq!(merged.as_deref(), Some("A\nb\nc\nd\nmine"));
+    }
 }

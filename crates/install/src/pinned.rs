@@ -2,65 +2,76 @@
 
 use savoir_skill::tree::{Kind, Tree};
 use savoir_system::{Error, Result};
+use tracing::debug;
 
-use crate::Workspace;
 use crate::disk::Found;
-use crate::entry::lock;
 use crate::fetch::{Fetched, Fetcher};
 use crate::lockfile::Locked;
 use crate::source::Source;
+use crate::{Workspace, entry, line_ends};
 
-/// The locked files, from the cache or from a folder that was committed with the project.
-pub(crate) fn at_hand(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
-    let committed =
-        || match Found::at(&workspace.main_folder(name, &locked.placement).ok()?).ok()? {
-            Found::Folder { tree, .. } if tree.0.values().all(|file| file.kind != Kind::Link) => {
-                [crate::merge::without_crlf(&tree, |_| true), tree]
-                    .into_iter()
-                    .find(|tree| tree.hash() == locked.hash)
-                    .map(|tree| with_modes(tree, locked))
-            }
-            _ => None,
-        };
-    workspace.store.get(locked).or_else(committed)
+/// The locked files, from this machine or else from the source.
+pub(crate) fn tree(
+    workspace: &Workspace,
+    fetcher: &Fetcher,
+    name: &str,
+    locked: &Locked,
+) -> Result<Tree> {
+    if let Some(tree) = on_machine(workspace, name, locked) {
+        return Ok(tree);
+    }
+    let fetched = fetcher.skills(&[source(workspace, locked)?]).remove(0)?;
+    verify(name, locked, fetched)
 }
 
-fn with_modes(mut tree: Tree, locked: &Locked) -> Tree {
-    tree.0.iter_mut().for_each(|(path, file)| {
-        file.kind = if locked.executable.contains(path) { Kind::Executable } else { Kind::Plain }
-    });
+/// The locked files, from the cache or from a folder that was committed with the project.
+pub(crate) fn on_machine(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
+    let tree = workspace.store.get(locked).or_else(|| in_main_folder(workspace, name, locked));
+    debug!(name, found = tree.is_some(), "looked for the locked files on this machine");
     tree
 }
 
-pub(crate) fn pinned_source(workspace: &Workspace, locked: &Locked) -> Result<Source> {
-    let latest = workspace.latest(locked)?;
-    Ok(Source { reference: locked.commit.clone().or(latest.reference), ..latest })
+fn in_main_folder(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
+    let folder = workspace.main_folder(name, &locked.placement).ok()?;
+    let Found::Folder { tree, .. } = Found::at(&folder).ok()? else { return None };
+    // savoir installs no link inside a skill, and the hash cannot tell one from a file.
+    if tree.0.values().any(|file| file.kind == Kind::Link) {
+        return None;
+    }
+    let candidates = [line_ends::without_crlf(&tree), tree];
+    let tree = candidates.into_iter().find(|tree| tree.hash() == locked.hash)?;
+    Some(with_locked_modes(tree, locked))
 }
 
-pub(crate) fn verified(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
-    let (found, tree) = lock(name, locked.clone(), fetched)?;
+/// Where the locked files are. Without a commit, that is only where they once were.
+pub(crate) fn source(workspace: &Workspace, locked: &Locked) -> Result<Source> {
+    Ok(Source {
+        reference: locked.commit.clone().or_else(|| locked.reference.clone()),
+        path: locked.path.clone(),
+        ..workspace.parse_source(&locked.source)?
+    })
+}
+
+/// The files that were fetched, if they are the locked ones.
+pub(crate) fn verify(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
+    let (found, tree) = entry::complete(name, locked.clone(), fetched)?;
     if found.hash != locked.hash {
         return Err(Error::refused(format!(
             "`{}` does not give the locked content of `{name}`: its hash differs",
             locked.source
         ))
         .with_hint(format!(
-            "nothing was changed; `savoir update {name}` takes what the source has now. Only git keeps old versions: for other sources, commit the installed folders"
+            "nothing was changed; `savoir update {name}` takes what the source has now. \
+             Only git keeps old versions: for other sources, commit the installed folders"
         )));
     }
-    Ok(with_modes(tree, locked))
+    Ok(with_locked_modes(tree, locked))
 }
 
-pub(crate) fn locked_tree(
-    workspace: &Workspace,
-    fetcher: &Fetcher,
-    name: &str,
-    locked: &Locked,
-) -> Result<Tree> {
-    match at_hand(workspace, name, locked) {
-        Some(tree) => Ok(tree),
-        None => {
-            verified(name, locked, fetcher.skills(&[pinned_source(workspace, locked)?]).remove(0)?)
-        }
+/// The hash leaves modes out, so the lockfile's list decides them.
+fn with_locked_modes(mut tree: Tree, locked: &Locked) -> Tree {
+    for (path, file) in &mut tree.0 {
+        file.kind = if locked.executable.contains(path) { Kind::Executable } else { Kind::Plain };
     }
+    tree
 }

@@ -23,6 +23,15 @@ pub enum Action {
     Remove,
 }
 
+impl Action {
+    /// Whether the user has yet to accept the files. What is restored was accepted when it was
+    /// locked.
+    pub fn brings_new_content(self) -> bool {
+        matches!(self, Self::Add | Self::Update)
+    }
+}
+
+/// What happens to one skill, as the user is told.
 #[derive(Debug)]
 pub struct Change {
     pub name: String,
@@ -44,6 +53,7 @@ pub struct Plan {
     /// What is left differing from the lockfile, and why.
     pub warnings: Vec<String>,
     pub(crate) operations: Vec<Operation>,
+    /// The versions to add to the cache, each with its hash.
     pub(crate) to_store: Vec<(String, Arc<Tree>)>,
 }
 

@@ -1,4 +1,5 @@
-//! Every version of a skill that was installed, by its hash: for `--offline`, and as the base of a merge.
+//! The cache of every version of a skill that was installed, by its hash: for `--offline`, and as
+//! the base of a merge.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -45,6 +46,9 @@ impl Store {
             header.set_size(file.bytes.len() as u64);
             archive.append_data(&mut header, path, &file.bytes[..])
         });
-        let _ = packed.and_then(|()| fs::write_cache(&self.file(hash), &archive.into_inner()?));
+        let saved = packed.and_then(|()| fs::write_cache(&self.file(hash), &archive.into_inner()?));
+        if let Err(error) = saved {
+            tracing::debug!(hash, %error, "cannot cache a skill");
+        }
     }
 }

@@ -4,116 +4,140 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use savoir_skill::tree::Tree;
-use savoir_system::Result;
+use savoir_skill::text::some_of;
+use savoir_system::{Error, Result};
+use tracing::debug;
 
 use crate::disk::Found;
+use crate::entry::Incoming;
 use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
-use crate::pinned::{at_hand, pinned_source, verified};
 use crate::planner::{OnEdit, Planner};
-use crate::resolve::{resolve, still_locked};
-use crate::source::Source;
-use crate::spot::Spot;
-use crate::{Plan, Workspace};
+use crate::resolve::{self, still_locked};
+use crate::{Plan, Workspace, location, pinned};
+
+/// With `force`, edited skills are restored too, and kept as backups.
+pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Plan> {
+    let mut locked = Vec::new();
+    let mut unlocked = Vec::new();
+    for (name, wanted) in &workspace.manifest.skills {
+        match still_locked(workspace, name, wanted)? {
+            Some(entry) => locked.push((name, entry)),
+            None => unlocked.push((name, wanted)),
+        }
+    }
+    let to_restore: Vec<_> =
+        locked.into_par_iter().filter(|(name, it)| !is_in_place(workspace, name, it)).collect();
+    debug!(to_restore = to_restore.len(), to_lock = unlocked.len(), "compared with the lockfile");
+
+    let on_edit = if force { OnEdit::BackUp } else { OnEdit::Keep };
+    let mut planner = Planner::new(workspace, Some(fetcher));
+    for (name, incoming) in with_locked_files(workspace, fetcher, to_restore)? {
+        planner.install(name, incoming, on_edit)?;
+    }
+    for (name, incoming) in resolve::latest(workspace, fetcher, &unlocked) {
+        // A new skill must not take an existing folder for an edit of itself. With no earlier
+        // version to merge from, `Merge` refuses it.
+        let is_new = workspace.known_entries(name).is_empty();
+        planner.install(name, incoming?, if is_new && !force { OnEdit::Merge } else { on_edit })?;
+    }
+    for name in no_longer_wanted(workspace) {
+        planner.uninstall(name, on_edit)?;
+    }
+    planner.finish()
+}
+
+/// Fails unless the manifest and the lockfile agree.
+pub fn require_locked(workspace: &Workspace) -> Result<()> {
+    let names = disagreements(workspace)?;
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(Error::refused(format!("savoir.toml and savoir.lock disagree on {}", some_of(&names)))
+        .with_hint("run `savoir sync` without `--locked`, and commit the lockfile"))
+}
+
+/// Every way in which the disk, the lockfile and the manifest differ. It needs no network.
+pub fn differences(workspace: &Workspace) -> Result<Vec<String>> {
+    let mut differences = Vec::new();
+    for name in disagreements(workspace)? {
+        differences.push(format!("`{name}`: the manifest and the lockfile disagree"));
+    }
+    for (name, locked) in &workspace.lockfile {
+        for location in location::read_all(workspace, name, locked)? {
+            if location.is_up_to_date(locked, workspace.installed.get(name)) {
+                continue;
+            }
+            let path = location.path.display();
+            differences.push(match location.found {
+                Found::Nothing => format!("`{path}` is missing"),
+                _ => format!("`{path}` differs from the lockfile"),
+            });
+        }
+    }
+    for name in no_longer_wanted(workspace) {
+        if !workspace.lockfile.contains_key(name) {
+            differences.push(format!("`{name}` is installed, and no longer locked"));
+        }
+    }
+    Ok(differences)
+}
 
 /// The names on which the manifest and the lockfile disagree.
-pub fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
-    let mut names: BTreeSet<&String> = workspace
-        .lockfile
-        .keys()
-        .filter(|name| !workspace.manifest.skills.contains_key(*name))
-        .collect();
-    for (name, wanted) in &workspace.manifest.skills {
-        if still_locked(workspace, name, wanted)?
-            .is_none_or(|it| workspace.lockfile.get(name) != Some(&it))
-        {
+fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
+    let wanted = &workspace.manifest.skills;
+    let mut names: BTreeSet<&String> =
+        workspace.lockfile.keys().filter(|name| !wanted.contains_key(*name)).collect();
+    for (name, wanted) in wanted {
+        let entry = still_locked(workspace, name, wanted)?;
+        if entry.is_none() || entry.as_ref() != workspace.lockfile.get(name) {
             names.insert(name);
         }
     }
     Ok(names.into_iter().cloned().collect())
 }
 
-/// Every way in which the disk, the lockfile and the manifest differ. It needs no network.
-pub fn differences(workspace: &Workspace) -> Result<Vec<String>> {
-    let mut found: Vec<String> = disagreements(workspace)?
-        .iter()
-        .map(|name| format!("`{name}`: the manifest and the lockfile disagree"))
-        .collect();
-    for (name, locked) in &workspace.lockfile {
-        let was_copied = workspace.installed.get(name).is_some_and(|it| it.placement.copy);
-        for spot in Spot::all(workspace, name, locked)?
-            .into_iter()
-            .filter(|spot| !spot.is_right(locked, was_copied))
-        {
-            let how = if matches!(spot.found, Found::Nothing) {
-                "is missing"
-            } else {
-                "differs from the lockfile"
-            };
-            found.push(format!("`{}` {how}", spot.place.display()));
-        }
-    }
-    found.extend(
-        leftovers(workspace)
-            .filter(|name| !workspace.lockfile.contains_key(*name))
-            .map(|name| format!("`{name}` is installed, and no longer locked")),
-    );
-    Ok(found)
+/// Whether both records and the disk already hold `entry`.
+fn is_in_place(workspace: &Workspace, name: &str, entry: &Locked) -> bool {
+    workspace.installed.get(name) == Some(entry)
+        && workspace.lockfile.get(name) == Some(entry)
+        && location::all_in_place(workspace, name, entry)
 }
 
-/// Skills that are locked or installed, and no longer wanted. Personal links are in no manifest.
-fn leftovers(workspace: &Workspace) -> impl Iterator<Item = &String> {
-    let is_personal = |it: &Locked| it.placement.link && !it.source.starts_with("./");
-    let installed =
-        workspace.installed.iter().filter(|(_, it)| !is_personal(it)).map(|(name, _)| name);
-    let names: BTreeSet<&String> = workspace.lockfile.keys().chain(installed).collect();
+/// Gets the files of locked skills. Those that are not on this machine are fetched together.
+fn with_locked_files<'a>(
+    workspace: &Workspace,
+    fetcher: &Fetcher,
+    entries: Vec<(&'a String, Locked)>,
+) -> Result<Vec<(&'a String, Incoming)>> {
+    let mut skills: Vec<_> = entries
+        .into_par_iter()
+        .map(|(name, locked)| {
+            let tree = pinned::on_machine(workspace, name, &locked).map(Arc::new);
+            (name, Incoming { locked, tree })
+        })
+        .collect();
+    let missing: Vec<_> = skills
+        .iter_mut()
+        .filter(|(_, it)| it.tree.is_none() && !it.locked.placement.link)
+        .collect();
+    let sources = missing.iter().map(|(_, skill)| pinned::source(workspace, &skill.locked));
+    let fetched = fetcher.skills(&sources.collect::<Result<Vec<_>>>()?);
+    for ((name, skill), fetched) in missing.into_iter().zip(fetched) {
+        skill.tree = Some(Arc::new(pinned::verify(name, &skill.locked, fetched?)?));
+    }
+    Ok(skills)
+}
+
+/// Skills that are locked or installed, and not in the manifest.
+fn no_longer_wanted(workspace: &Workspace) -> impl Iterator<Item = &String> {
+    let installed = workspace.installed.iter().filter(|(_, entry)| !is_personal_link(entry));
+    let names: BTreeSet<&String> =
+        workspace.lockfile.keys().chain(installed.map(|(name, _)| name)).collect();
     names.into_iter().filter(|name| !workspace.manifest.skills.contains_key(*name))
 }
 
-/// With `force`, edited skills are restored too, and kept as backups.
-pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Plan> {
-    let on_edit = if force { OnEdit::Backup } else { OnEdit::Keep };
-    let mut planner = Planner::new(workspace, Some(fetcher));
-    let (mut pinned, mut unlocked) = (Vec::new(), Vec::new());
-    for (name, wanted) in &workspace.manifest.skills {
-        match still_locked(workspace, name, wanted)? {
-            Some(locked) => pinned.push((name, locked)),
-            None => unlocked.push((name, wanted)),
-        }
-    }
-    let is_in_place = |(name, locked): &(&String, Locked)| {
-        let is_recorded = [&workspace.installed, &workspace.lockfile]
-            .iter()
-            .all(|it| it.get(*name) == Some(locked));
-        is_recorded && Spot::are_in_place(workspace, name, locked)
-    };
-    let pending: Vec<_> = pinned.into_par_iter().filter(|it| !is_in_place(it)).collect();
-    let mut trees: Vec<Option<Tree>> =
-        pending.par_iter().map(|(name, locked)| at_hand(workspace, name, locked)).collect();
-    let absent: Vec<usize> = (0..pending.len())
-        .filter(|at| trees[*at].is_none() && !pending[*at].1.placement.link)
-        .collect();
-    let sources: Vec<Source> =
-        absent.iter().map(|at| pinned_source(workspace, &pending[*at].1)).collect::<Result<_>>()?;
-    for (at, fetched) in absent.into_iter().zip(fetcher.skills(&sources)) {
-        trees[at] = Some(verified(pending[at].0, &pending[at].1, fetched?)?);
-    }
-    for ((name, locked), tree) in pending.into_iter().zip(trees) {
-        planner.install(name, locked, tree.map(Arc::new), on_edit)?;
-    }
-    for (name, resolved) in resolve(workspace, fetcher, &unlocked) {
-        let (locked, tree) = resolved?;
-        // A skill that is new to the lockfile must not take an existing folder for an edit of itself.
-        let is_new =
-            !workspace.lockfile.contains_key(name) && !workspace.installed.contains_key(name);
-        planner.install(
-            name,
-            locked,
-            tree,
-            if is_new && !force { OnEdit::Merge } else { on_edit },
-        )?;
-    }
-    leftovers(workspace).try_for_each(|name| planner.uninstall(name, on_edit))?;
-    planner.finish()
+/// A link to a folder outside the project is in no manifest, and is wanted all the same.
+fn is_personal_link(entry: &Locked) -> bool {
+    entry.placement.link && !entry.source.starts_with("./")
 }

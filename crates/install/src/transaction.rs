@@ -14,6 +14,7 @@ use savoir_skill::tree::Tree;
 use savoir_system::fs::{self, TextFile};
 use savoir_system::{Error, Result, platform};
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use crate::disk::Found;
 
@@ -32,27 +33,39 @@ pub(crate) enum Content {
     Text(String),
 }
 
+/// What becomes of the content that is replaced.
 #[derive(Debug)]
-pub(crate) struct Operation {
-    pub(crate) place: PathBuf,
-    pub(crate) content: Content,
-    /// The mark of what may be destroyed there. Anything else is kept as a backup.
-    pub(crate) disposable: String,
+pub(crate) enum Old {
+    /// It is destroyed if it still has this fingerprint. If somebody has changed it since the plan
+    /// was made, it goes to a backup.
+    DiscardIf(String),
+    BackUp,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug)]
+pub(crate) struct Operation {
+    pub(crate) path: PathBuf,
+    pub(crate) content: Content,
+    pub(crate) old: Old,
+}
+
+/// An operation as the journal stores it. A later savoir may read these keys.
+#[derive(Clone, Serialize, Deserialize)]
 struct Step {
     place: PathBuf,
     /// Holds the new content before the swap, and the old one after.
     staged: PathBuf,
-    /// The identity of the new content; `None` for a removal.
+    /// The file system's id of the new content, which tells whether it is still staged. `None` for
+    /// a removal.
     identity: Option<u64>,
+    /// The fingerprint of what may be destroyed. When it is empty, nothing may.
     disposable: String,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Journal {
     version: u32,
+    /// All is staged, and the swaps must happen. Otherwise what is staged is only cleared away.
     committed: bool,
     backups: PathBuf,
     steps: Vec<Step>,
@@ -61,65 +74,75 @@ struct Journal {
 /// Returns what the user should be told.
 pub(crate) fn apply(state: &Path, backups: &Path, operations: &[Operation]) -> Result<Vec<String>> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-    let step = |(number, operation): (usize, &Operation)| {
-        // On the same file system as its place, and outside the folder that agents read.
-        let levels = if matches!(operation.content, Content::Text(_)) { 1 } else { 2 };
-        let staging = operation
-            .place
-            .ancestors()
-            .nth(levels)
-            .unwrap_or(state)
-            .join(format!(".savoir-staging-{now}"));
-        Step {
-            place: operation.place.clone(),
-            staged: staging.join(number.to_string()),
-            identity: None,
-            disposable: operation.disposable.clone(),
-        }
-    };
-    let steps = operations.iter().enumerate().map(step).collect();
+    let steps = operations.iter().enumerate().map(|(number, operation)| {
+        let staging = operation.staging_parent().unwrap_or(state);
+        Step::new(
+            operation,
+            staging.join(format!(".savoir-staging-{now}")).join(number.to_string()),
+        )
+    });
     let mut journal = Journal {
         version: VERSION,
         committed: false,
         backups: backups.join(now.to_string()),
-        steps,
+        steps: steps.collect(),
     };
+    // Written before anything is staged, so that the next command knows what to clear away.
     journal.write(state)?;
-    let staged = journal.steps.par_iter_mut().zip(operations).try_for_each(|(step, operation)| {
-        step.stage(&operation.content).map_err(|error| Error::io("write", &step.place, error))
-    });
-    journal.committed = true;
-    if let Err(error) = staged.and_then(|()| journal.write(state)) {
+    if let Err(error) = journal.stage_and_commit(operations, state) {
         // The journal on disk decides, in case only the end of writing it failed.
-        let _ = recover(state, true);
+        let _ = recover(state);
         return Err(error);
     }
+    debug!(steps = journal.steps.len(), "committed the journal");
     journal.finish(state)
 }
 
-pub(crate) fn recover(state: &Path, writing: bool) -> Result<Vec<String>> {
-    let path = state.join(JOURNAL);
-    let file = TextFile::read(&path)?;
-    if !file.exists {
-        return Ok(Vec::new());
-    } else if !writing {
-        return Ok(vec![
-            "another command is running or was interrupted; `savoir sync` finishes it".into(),
-        ]);
-    }
-    let journal = serde_json::from_str(&file.text)
-        .ok()
-        .filter(|it: &Journal| it.version <= VERSION)
-        .ok_or_else(|| {
-            Error::invalid(format!("`{}` is damaged, or from a newer savoir", path.display()))
-                .with_hint("upgrade savoir, or delete that file and run `savoir sync`")
-        })?;
+/// Finishes or clears away what an interrupted command left. The caller holds the workspace's lock.
+pub(crate) fn recover(state: &Path) -> Result<Vec<String>> {
+    let Some(journal) = Journal::read(state)? else { return Ok(Vec::new()) };
+    debug!(committed = journal.committed, steps = journal.steps.len(), "recovering a journal");
     let mut notes = journal.finish(state)?;
-    notes.extend(journal.committed.then(|| "finished a command that was interrupted".into()));
+    if journal.committed {
+        notes.push("finished a command that was interrupted".into());
+    }
     Ok(notes)
 }
 
+/// For a command that only reads, and so cannot [`recover`].
+pub(crate) fn warn_if_unfinished(state: &Path) -> Result<Option<String>> {
+    let warning = "another command is running or was interrupted; `savoir sync` finishes it";
+    Ok(TextFile::read(&state.join(JOURNAL))?.exists.then(|| warning.into()))
+}
+
+impl Operation {
+    /// A folder on the same file system as the path, so that a rename works, and outside the folder
+    /// of skills, so that no agent reads half a skill.
+    fn staging_parent(&self) -> Option<&Path> {
+        match self.content {
+            Content::Text(_) => self.path.parent(),
+            _ => self.path.parent()?.parent(),
+        }
+    }
+}
+
 impl Journal {
+    fn read(state: &Path) -> Result<Option<Self>> {
+        let path = state.join(JOURNAL);
+        let file = TextFile::read(&path)?;
+        if !file.exists {
+            return Ok(None);
+        }
+        let unreadable =
+            Error::invalid(format!("`{}` is damaged, or from a newer savoir", path.display()))
+                .with_hint("upgrade savoir, or delete that file and run `savoir sync`");
+        match serde_json::from_str::<Self>(&file.text) {
+            Ok(journal) if journal.version <= VERSION => Ok(Some(journal)),
+            Ok(_) => Err(unreadable),
+            Err(cause) => Err(unreadable.with_cause(cause)),
+        }
+    }
+
     fn write(&self, state: &Path) -> Result<()> {
         let path = state.join(JOURNAL);
         let json = serde_json::to_vec(self).map_err(io::Error::from);
@@ -127,57 +150,60 @@ impl Journal {
             .map_err(|error| Error::io("write", &path, error))
     }
 
+    fn stage_and_commit(&mut self, operations: &[Operation], state: &Path) -> Result<()> {
+        self.steps.par_iter_mut().zip(operations).try_for_each(|(step, operation)| {
+            step.stage(&operation.content).map_err(|error| Error::io("write", &step.place, error))
+        })?;
+        self.committed = true;
+        self.write(state)
+    }
+
+    /// Safe to run again after it was stopped at any point.
     fn finish(&self, state: &Path) -> Result<Vec<String>> {
-        let failed = |step: &Step, error| {
-            Error::io("replace", &step.place, error)
-                .with_hint("mend that; the next savoir command finishes the change")
-        };
         let mut notes = Vec::new();
         if self.committed {
-            self.steps
-                .iter()
-                .try_for_each(|step| step.swap().map_err(|error| failed(step, error)))?;
+            for step in &self.steps {
+                step.swap().map_err(|error| step.failure(error))?;
+            }
             for (number, step) in self.steps.iter().enumerate() {
-                notes.extend(
-                    step.save_old(&self.backups.join(number.to_string()))
-                        .map_err(|error| failed(step, error))?,
-                );
+                let backups = self.backups.join(number.to_string());
+                notes.extend(step.back_up_old(&backups).map_err(|error| step.failure(error))?);
             }
+            // Only the clearing away is left. Without this, old content that is half deleted would
+            // look like an edit to the next command.
+            let steps = self.steps.clone();
+            Self { version: VERSION, committed: false, backups: PathBuf::new(), steps }
+                .write(state)?;
         }
-        // From here on, what is staged is only in the way: half of it gone must not look like an edit.
-        if self.committed {
-            let steps = self.steps.iter().map(|step| Step {
-                place: step.place.clone(),
-                staged: step.staged.clone(),
-                identity: None,
-                disposable: String::new(),
-            });
-            Self {
-                committed: false,
-                steps: steps.collect(),
-                backups: PathBuf::new(),
-                version: VERSION,
-            }
-            .write(state)?;
-        }
-        for staging in
-            self.steps.iter().filter_map(|step| step.staged.parent()).filter(|it| it.exists())
-        {
-            std::fs::remove_dir_all(staging)
-                .map_err(|error| Error::io("remove", staging, error))?;
-        }
-        std::fs::remove_file(state.join(JOURNAL))
-            .map_err(|error| Error::io("remove", &state.join(JOURNAL), error))?;
+        self.clear_away(state)?;
         Ok(notes)
+    }
+
+    fn clear_away(&self, state: &Path) -> Result<()> {
+        for staging in self.steps.iter().filter_map(|step| step.staged.parent()) {
+            if staging.exists() {
+                std::fs::remove_dir_all(staging)
+                    .map_err(|error| Error::io("remove", staging, error))?;
+            }
+        }
+        let journal = state.join(JOURNAL);
+        std::fs::remove_file(&journal).map_err(|error| Error::io("remove", &journal, error))
     }
 }
 
 impl Step {
+    fn new(operation: &Operation, staged: PathBuf) -> Self {
+        let disposable = match &operation.old {
+            Old::DiscardIf(fingerprint) => fingerprint.clone(),
+            Old::BackUp => String::new(),
+        };
+        Self { place: operation.path.clone(), staged, identity: None, disposable }
+    }
+
     fn stage(&mut self, content: &Content) -> io::Result<()> {
-        [&self.place, &self.staged]
-            .into_iter()
-            .filter_map(|it| it.parent())
-            .try_for_each(std::fs::create_dir_all)?;
+        for folder in [self.place.parent(), self.staged.parent()].into_iter().flatten() {
+            std::fs::create_dir_all(folder)?;
+        }
         match content {
             Content::Nothing => return Ok(()),
             Content::Folder(tree) => tree.write(&self.staged)?,
@@ -186,6 +212,7 @@ impl Step {
             }
             Content::Link { target, copy } => match (platform::link(target, &self.staged), copy) {
                 (Err(error), Some(copy)) if error.kind() != io::ErrorKind::StorageFull => {
+                    debug!(place = ?self.place, %error, "cannot link, so copying");
                     copy.write(&self.staged)?
                 }
                 (linked, _) => linked?,
@@ -202,35 +229,48 @@ impl Step {
 
     /// Does nothing when it is already done.
     fn swap(&self) -> io::Result<()> {
-        let exists = |path: &Path| path.symlink_metadata().is_ok();
-        let is_waiting = match self.identity {
-            Some(identity) => platform::identity(&self.staged).ok() == Some(identity),
-            None => !exists(&self.aside()) && self.staged.parent().is_some_and(exists),
-        };
-        if !is_waiting {
-            return Ok(());
-        } else if exists(&self.place) {
-            match self.identity.map(|_| platform::exchange(&self.staged, &self.place)) {
-                Some(Ok(())) => return Ok(()),
-                Some(Err(error)) if error.kind() == io::ErrorKind::StorageFull => {
-                    return Err(error);
-                }
-                _ => std::fs::rename(&self.place, self.aside())?,
-            }
+        match self.identity {
+            Some(identity) => self.put_in_place(identity),
+            None => self.remove(),
         }
-        self.identity.map_or(Ok(()), |_| std::fs::rename(&self.staged, &self.place))
     }
 
-    /// Keeps the old content if it is not what the plan agreed to destroy.
-    fn save_old(&self, backups: &Path) -> io::Result<Option<String>> {
-        let old = [self.aside(), self.staged.clone()]
-            .into_iter()
-            .find(|it| it.symlink_metadata().is_ok());
-        let Some((found, old)) = old.map(|old| (Found::at(&old), old)) else { return Ok(None) };
-        if found.as_ref().is_ok_and(|found| found.mark() == self.disposable) {
+    fn put_in_place(&self, identity: u64) -> io::Result<()> {
+        let is_still_staged = platform::identity(&self.staged).ok() == Some(identity);
+        if !is_still_staged {
+            return Ok(());
+        }
+        if exists(&self.place) {
+            match platform::exchange(&self.staged, &self.place) {
+                Ok(()) => return Ok(()),
+                Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error),
+                // This system has no atomic exchange, so it takes two renames.
+                Err(_) => std::fs::rename(&self.place, self.aside())?,
+            }
+        }
+        std::fs::rename(&self.staged, &self.place)
+    }
+
+    fn remove(&self) -> io::Result<()> {
+        let is_done = exists(&self.aside()) || !self.staged.parent().is_some_and(exists);
+        if !is_done && exists(&self.place) {
+            std::fs::rename(&self.place, self.aside())?;
+        }
+        Ok(())
+    }
+
+    /// After the swap, keeps the old content if it is not what the plan agreed to destroy.
+    fn back_up_old(&self, backups: &Path) -> io::Result<Option<String>> {
+        let Some(old) = [self.aside(), self.staged.clone()].into_iter().find(|it| exists(it))
+        else {
+            return Ok(None);
+        };
+        let found = Found::at(&old);
+        if found.as_ref().is_ok_and(|found| found.fingerprint() == self.disposable) {
             return Ok(None);
         }
         let backup = backups.join(self.place.file_name().unwrap_or_default());
+        // An interrupted command may have left half a backup.
         let _ = std::fs::remove_dir_all(backups);
         std::fs::create_dir_all(backups)?;
         // The backups may be on another file system.
@@ -242,4 +282,14 @@ impl Step {
         })?;
         Ok(Some(format!("kept a backup of `{}` in `{}`", self.place.display(), backup.display())))
     }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        Error::io("replace", &self.place, cause)
+            .with_hint("mend that; the next savoir command finishes the change")
+    }
+}
+
+/// A broken link exists too.
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }

@@ -1,14 +1,16 @@
 //! Compares installed skills with their sources, and takes the new versions.
 
+use std::collections::BTreeMap;
+
 use savoir_skill::version::{self, Step};
 use savoir_system::{Error, Result};
+use tracing::debug;
 
+use crate::entry::Incoming;
 use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
-use crate::planner::{OnEdit, Planner, not_installed};
-use crate::resolve::{Resolved, resolve};
-use crate::spot::Spot;
-use crate::{Plan, Workspace};
+use crate::planner::{OnEdit, Planner};
+use crate::{Plan, Workspace, location, resolve};
 
 /// How a skill's source differs from the locked copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,18 +49,19 @@ pub struct Comparison {
     pub is_edited: bool,
 }
 
+/// The named skills, or all, as their sources have them now. A link is always up to date.
 fn latest<'a>(
     workspace: &'a Workspace,
     fetcher: &Fetcher,
     names: &[String],
-) -> Result<impl Iterator<Item = (&'a String, Resolved)> + use<'a>> {
+) -> Result<BTreeMap<&'a String, Result<Incoming>>> {
     if let Some(name) = names.iter().find(|name| !workspace.manifest.skills.contains_key(*name)) {
-        return Err(not_installed(workspace, name));
+        return Err(workspace.not_installed(name));
     }
     let chosen = workspace.manifest.skills.iter().filter(|(name, wanted)| {
         wanted.link != Some(true) && (names.is_empty() || names.contains(name))
     });
-    Ok(resolve(workspace, fetcher, &chosen.collect::<Vec<_>>()).into_iter())
+    Ok(resolve::latest(workspace, fetcher, &chosen.collect::<Vec<_>>()))
 }
 
 /// One source that fails does not hide the news from the others.
@@ -67,28 +70,29 @@ pub fn compare(
     fetcher: &Fetcher,
     names: &[String],
 ) -> Result<(Vec<Comparison>, Vec<Error>)> {
-    let (mut comparisons, mut errors) = (Vec::new(), Vec::new());
-    for (name, resolved) in latest(workspace, fetcher, names)? {
-        match (resolved, workspace.lockfile.get(name)) {
-            (Ok((latest, _)), Some(locked)) => {
-                let known: Vec<&Locked> =
-                    workspace.installed.get(name).into_iter().chain([locked]).collect();
-                let is_edited = Spot::all(workspace, name, locked)?
-                    .iter()
-                    .any(|spot| !spot.is_ours(&known, workspace));
-                comparisons.push(Comparison {
-                    name: name.clone(),
-                    drift: Drift::between(locked, &latest),
-                    locked: locked.clone(),
-                    latest,
-                    is_edited,
-                });
-            }
+    let mut comparisons = Vec::new();
+    let mut errors = Vec::new();
+    for (name, latest) in latest(workspace, fetcher, names)? {
+        match (latest, workspace.lockfile.get(name)) {
+            (Ok(latest), Some(locked)) => comparisons.push(Comparison {
+                name: name.clone(),
+                drift: Drift::between(locked, &latest.locked),
+                is_edited: is_edited(workspace, name, locked)?,
+                locked: locked.clone(),
+                latest: latest.locked,
+            }),
+            // The skills of one source all fail with the same error.
             (Err(error), _) if !errors.contains(&error) => errors.push(error),
             _ => {}
         }
     }
     Ok((comparisons, errors))
+}
+
+fn is_edited(workspace: &Workspace, name: &str, locked: &Locked) -> Result<bool> {
+    let known = workspace.known_entries(name);
+    let locations = location::read_all(workspace, name, locked)?;
+    Ok(locations.iter().any(|location| !location.is_replaceable(&known, workspace)))
 }
 
 /// What to do when the user's edits conflict with a new version.
@@ -100,43 +104,73 @@ pub enum OnConflict {
     TakeTheirs,
 }
 
-/// Returns the plan, the skills that `corrections_only` held back, and the sources that failed.
+#[derive(Debug)]
+pub struct Options {
+    /// Anything more than a correction is held back.
+    pub corrections_only: bool,
+    pub on_conflict: OnConflict,
+}
+
+#[derive(Debug)]
+pub struct Update {
+    pub plan: Plan,
+    /// The skills that [`Options::corrections_only`] left as they are.
+    pub held_back: Vec<String>,
+    /// The sources that failed. The plan holds the skills of the others.
+    pub errors: Vec<Error>,
+}
+
+/// Plans the update of the named skills, or of all.
 pub fn plan(
     workspace: &Workspace,
     fetcher: &Fetcher,
     names: &[String],
-    corrections_only: bool,
-    on_conflict: OnConflict,
-) -> Result<(Plan, Vec<String>, Vec<Error>)> {
+    options: &Options,
+) -> Result<Update> {
+    let mut planner = Planner::new(workspace, Some(fetcher));
+    let mut held_back = Vec::new();
     let mut errors = Vec::new();
-    let (mut planner, mut held_back) = (Planner::new(workspace, Some(fetcher)), Vec::new());
-    for (name, resolved) in latest(workspace, fetcher, names)? {
-        let Ok((mut latest, tree)) = resolved.map_err(|error| errors.push(error)) else { continue };
-        match workspace.lockfile.get(name).map(|locked| (Drift::between(locked, &latest), locked)) {
-            // A commit that changed only other skills is no reason to touch the lockfile.
-            Some((Drift::None, locked))
-                if (&locked.source, &locked.reference) == (&latest.source, &latest.reference) =>
-            {
-                (latest.commit, latest.digest) = (locked.commit.clone(), locked.digest.clone());
+    for (name, incoming) in latest(workspace, fetcher, names)? {
+        let mut incoming = match incoming {
+            Ok(incoming) => incoming,
+            Err(error) => {
+                errors.push(error);
+                continue;
             }
-            Some((drift, _)) if corrections_only && drift != Drift::Version(Step::Correction) => {
+        };
+        if let Some(locked) = workspace.lockfile.get(name) {
+            let latest = &mut incoming.locked;
+            let drift = Drift::between(locked, latest);
+            debug!(name, drift = drift.as_str(), "compared with its source");
+            let has_same_source =
+                locked.source == latest.source && locked.reference == latest.reference;
+            if drift == Drift::None && has_same_source {
+                // A commit that changed only other skills is no reason to touch the lockfile.
+                latest.commit.clone_from(&locked.commit);
+                latest.digest.clone_from(&locked.digest);
+            } else if options.corrections_only && drift != Drift::Version(Step::Correction) {
                 held_back.push(name.clone());
                 continue;
             }
-            _ => {}
         }
-        // Whichever side wins a conflict, edits that merge are carried over.
-        let on_edit =
-            if on_conflict == OnConflict::KeepMine { OnEdit::Prefer } else { OnEdit::Merge };
-        let operations = planner.plan.operations.len();
-        match planner.install(name, latest.clone(), tree.clone(), on_edit) {
-            Err(_) if on_conflict == OnConflict::TakeTheirs => {
-                planner.plan.operations.truncate(operations);
-                planner.install(name, latest, tree, OnEdit::Backup)?;
-            }
-            planned => planned?,
-        }
+        install(&mut planner, name, incoming, options.on_conflict)?;
     }
     errors.dedup();
-    Ok((planner.finish()?, held_back, errors))
+    Ok(Update { plan: planner.finish()?, held_back, errors })
+}
+
+fn install(
+    planner: &mut Planner<'_>,
+    name: &str,
+    incoming: Incoming,
+    on_conflict: OnConflict,
+) -> Result<()> {
+    match on_conflict {
+        OnConflict::Refuse => planner.install(name, incoming, OnEdit::Merge),
+        OnConflict::KeepMine => planner.install(name, incoming, OnEdit::MergeKeepingMine),
+        // Even then, edits that merge cleanly are carried over.
+        OnConflict::TakeTheirs => planner
+            .install(name, incoming.clone(), OnEdit::Merge)
+            .or_else(|_| planner.install(name, incoming, OnEdit::BackUp)),
+    }
 }

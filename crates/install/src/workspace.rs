@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use savoir_clients::{Level, Machine, folders};
 use savoir_system::fs::{Lock, TextFile};
 use savoir_system::path::real;
-use savoir_system::{Error, Result, digest, git};
+use savoir_system::{Error, ErrorKind, Result, digest, git};
+use tracing::debug;
 
 use crate::lockfile::{self, Locked, Lockfile, Placement};
 use crate::manifest::{self, Manifest};
@@ -13,15 +14,23 @@ use crate::source::{Origin, Source};
 use crate::store::Store;
 use crate::transaction;
 
+/// What a command will do to a workspace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// Waits for other commands, and finishes one that was interrupted.
+    Write,
+}
+
 pub struct Workspace {
     pub(crate) machine: Machine,
     pub(crate) level: Level,
     /// The folder of the manifest and the lockfile.
     pub(crate) root: PathBuf,
-    /// savoir's notes on this workspace. They are outside it, where a cloned project cannot forge them.
+    /// The folder of savoir's own records. It is outside the project, so a clone cannot forge them.
     pub(crate) state: PathBuf,
     pub(crate) manifest: Manifest,
-    pub lockfile: Lockfile,
+    pub(crate) lockfile: Lockfile,
     /// What savoir last put on this disk, which tells an old version from an edit. Personal links
     /// are only here.
     pub(crate) installed: Lockfile,
@@ -32,28 +41,25 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// With `writing`, waits for other commands, and finishes one that was interrupted.
-    pub fn open(machine: &Machine, global: bool, writing: bool) -> Result<Self> {
-        let locations = &machine.locations;
-        let project = git::up_to_root(&locations.cwd)
-            .find(|it| it.join("savoir.lock").exists() || it.join(manifest::FILE).exists());
-        let project = real(project.unwrap_or(machine.project()));
-        let (level, root) = match global || project == real(&locations.home) {
-            true => (Level::User, locations.config.clone()),
-            false => (Level::Project, project),
-        };
+    /// Opens the project around the working folder, or with `global` the user's own level.
+    pub fn open(machine: &Machine, global: bool, access: Access) -> Result<Self> {
+        let (level, root) = find_root(machine, global);
         let id = digest::short(root.as_os_str().as_encoded_bytes(), 16);
         let state = machine.state.join("workspaces").join(id);
-        let lock = writing.then(|| Lock::acquire(&state.join("lock"))).transpose()?;
-        let recovery = transaction::recover(&state, writing)?;
-
-        let read_lock = |file: PathBuf| lockfile::parse(&TextFile::read(&file)?.text, &file);
-        let file = root.join(manifest::FILE);
+        debug!(?level, ?root, ?state, ?access, "opening the workspace");
+        // The records are read last: under the lock, and once an interrupted change is finished.
+        let (lock, recovery) = match access {
+            Access::Read => (None, Vec::from_iter(transaction::warn_if_unfinished(&state)?)),
+            Access::Write => {
+                (Some(Lock::acquire(&state.join("lock"))?), transaction::recover(&state)?)
+            }
+        };
+        let manifest_file = root.join(manifest::FILE);
         Ok(Self {
-            manifest: Manifest::parse(&TextFile::read(&file)?.text, &file)?,
-            lockfile: read_lock(root.join("savoir.lock"))?,
-            installed: read_lock(state.join("installed.lock"))?,
-            store: Store::new(&locations.cache),
+            manifest: Manifest::parse(&TextFile::read(&manifest_file)?.text, &manifest_file)?,
+            lockfile: lockfile::read(&root.join(lockfile::FILE))?,
+            installed: lockfile::read(&state.join(lockfile::INSTALLED_FILE))?,
+            store: Store::new(&machine.locations.cache),
             machine: machine.clone(),
             level,
             root,
@@ -61,6 +67,46 @@ impl Workspace {
             recovery,
             _lock: lock,
         })
+    }
+
+    pub fn is_locked(&self, name: &str) -> bool {
+        self.lockfile.contains_key(name)
+    }
+
+    pub fn locked_names(&self) -> Vec<String> {
+        self.lockfile.keys().cloned().collect()
+    }
+
+    /// The entries that the skill on disk may have come from, likeliest first. They differ after a
+    /// `git pull` that changed the lockfile.
+    pub(crate) fn known_entries(&self, name: &str) -> Vec<&Locked> {
+        self.installed.get(name).into_iter().chain(self.lockfile.get(name)).collect()
+    }
+
+    /// What the name stands for now: a locked skill, or a personal link.
+    pub(crate) fn current_entry(&self, name: &str) -> Option<&Locked> {
+        self.lockfile.get(name).or(self.installed.get(name).filter(|it| it.placement.link))
+    }
+
+    /// The start of an entry: where a skill comes from, and where it goes.
+    pub(crate) fn new_entry(&self, source: &Source, placement: Placement) -> Locked {
+        Locked {
+            source: self.written(&source.origin),
+            path: source.path.clone(),
+            reference: source.reference.clone(),
+            placement,
+            ..Locked::default()
+        }
+    }
+
+    pub(crate) fn not_installed(&self, name: &str) -> Error {
+        let elsewhere = match self.level {
+            Level::Project => "add `--global` for the user's skills",
+            Level::User => "leave out `--global` for the project's skills",
+        };
+        let message = format!("savoir has installed no skill named `{name}` here");
+        Error::new(ErrorKind::NotFound, message)
+            .with_hint(format!("{elsewhere}; savoir leaves alone what it did not install"))
     }
 
     /// The folder of the one real copy.
@@ -82,13 +128,11 @@ impl Workspace {
     /// Its folder for each agent that does not read the main one.
     pub(crate) fn agent_folders(&self, name: &str, placement: &Placement) -> Result<Vec<PathBuf>> {
         let main = self.main_folder(name, placement)?;
-        let folder = |id: &String| {
-            Ok(self
-                .confined(&folders::of(id)?.path(self.level, &self.root, &self.machine))?
-                .join(name))
-        };
-        let mut folders: Vec<PathBuf> =
-            placement.agents.iter().map(folder).collect::<Result<_>>()?;
+        let mut folders = Vec::new();
+        for id in &placement.agents {
+            let folder = folders::of(id)?.path(self.level, &self.root, &self.machine);
+            folders.push(self.confined(&folder)?.join(name));
+        }
         folders.retain(|folder| *folder != main);
         folders.sort();
         folders.dedup();
@@ -115,24 +159,35 @@ impl Workspace {
         if self.level == Level::User { &self.machine.locations.home } else { &self.root }
     }
 
+    /// An origin as the manifest and the lockfile hold it.
     pub(crate) fn written(&self, origin: &Origin) -> String {
-        match (self.level, origin.written(self.base()), origin) {
-            (Level::User, inside, _) if inside.starts_with("./") => inside.replacen('.', "~", 1),
-            (Level::User, _, Origin::Local(path)) => path.display().to_string(),
-            (_, written, _) => written,
+        let written = origin.written(self.base());
+        match (self.level, origin) {
+            // The user's own files move between machines whose homes differ.
+            (Level::User, Origin::Local(path)) => match written.strip_prefix("./") {
+                Some(in_home) => format!("~/{in_home}"),
+                None => path.display().to_string(),
+            },
+            _ => written,
         }
     }
 
+    /// The reverse of [`Self::written`].
     pub(crate) fn parse_source(&self, text: &str) -> Result<Source> {
         Source::parse(text, self.base(), &self.machine.locations.home)
     }
+}
 
-    /// Where a locked skill is now, at the head of its branch.
-    pub(crate) fn latest(&self, locked: &Locked) -> Result<Source> {
-        Ok(Source {
-            reference: locked.reference.clone(),
-            path: locked.path.clone(),
-            ..self.parse_source(&locked.source)?
-        })
+/// The folder of the manifest: the nearest that has one, or else the top of the project.
+fn find_root(machine: &Machine, global: bool) -> (Level, PathBuf) {
+    let locations = &machine.locations;
+    let nearest = git::up_to_root(&locations.cwd)
+        .find(|it| it.join(lockfile::FILE).exists() || it.join(manifest::FILE).exists());
+    let project = real(nearest.unwrap_or(machine.project()));
+    // As a project, the home would share its folder of skills with the user's level.
+    if global || project == real(&locations.home) {
+        (Level::User, locations.config.clone())
+    } else {
+        (Level::Project, project)
     }
 }

@@ -1,10 +1,8 @@
-use savoir_install::Plan;
-use savoir_install::add::{Options, Shelf};
+use savoir_install::Access;
+use savoir_install::add::{self, IfUnnamed, Options, Request, Selection};
 use savoir_install::fetch::Offer;
-use savoir_runtime::{Runtime, internal};
-use savoir_skill::text::some_of;
-use savoir_skill::text::{count, shorten};
-use savoir_system::{Error, ErrorKind, Result};
+use savoir_skill::text::{count, shorten, some_of};
+use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
 use crate::environment::Environment;
@@ -58,30 +56,23 @@ pub(crate) struct Args {
 
 pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     args.write.yes |= args.all;
-    let all =
-        args.skills.iter().any(|name| name == "*") || (args.skills.is_empty() && args.write.yes);
-    args.skills.retain(|name| name != "*");
-    let workspace = installing::open(
-        environment,
-        args.write.global || args.library,
-        !args.write.dry_run && !args.list,
-    )?;
+    let (access, if_unnamed) = match (args.list, args.write.yes) {
+        (true, _) => (Access::Read, IfUnnamed::List),
+        (false, true) => (args.write.access(), IfUnnamed::TakeAll),
+        (false, false) => (args.write.access(), IfUnnamed::Ask),
+    };
+    let workspace = installing::open(environment, args.write.global || args.library, access)?;
     let fetcher = args.network.fetcher();
-    let mut shelf = prompt::spinning("reading the source", || {
-        Shelf::open(&workspace, &fetcher, &args.source, &args.skills, all && !args.list)
-    })?;
-    for name in &args.exclude {
-        if !shelf.offers.iter().any(|it| it.is_named(name)) {
-            return Err(Error::invalid(format!("there is no skill named `{name}` to exclude"))
-                .with_hint("`--list` shows the skills"));
-        }
-        shelf.offers.retain(|it| !it.is_named(name));
-    }
+    let request =
+        Request { source: &args.source, skills: &args.skills, excluded: &args.exclude, if_unnamed };
+    let mut selection =
+        prompt::spinning("reading the source", || Selection::open(&workspace, &fetcher, &request))?;
     if args.list {
-        list(&shelf.offers, args.write.json);
+        list(selection.offers(), args.write.json);
         return Ok(Exit::SUCCESS);
-    } else if !all && !shelf.is_chosen && shelf.offers.len() > 1 {
-        shelf.offers = pick(&shelf)?;
+    }
+    if selection.needs_choice() {
+        selection.choose(&ask(&selection)?)?;
     }
     let options = Options {
         agents: args.agents,
@@ -92,61 +83,51 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         force: args.force,
     };
     let plan =
-        prompt::spinning("fetching the skills", || shelf.plan(&workspace, &fetcher, &options))?;
+        prompt::spinning("fetching the skills", || selection.plan(&workspace, &fetcher, &options))?;
     let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
-    warn_if_disabled(&plan, environment)?;
+    for disabled in add::still_disabled(environment.machine()?, &plan)? {
+        ui::warning(disabled.one_line());
+    }
     Ok(exit)
 }
 
-/// A rule outlives the removal of its skill.
-fn warn_if_disabled(plan: &Plan, environment: &Environment) -> Result<()> {
-    let options = environment.machine()?.options()?;
-    if internal::may_disable_skills(&options) {
-        let runtime = Runtime::load(&options);
-        let errors = plan.changes.iter().filter_map(|it| runtime.find(&it.name).err());
-        errors
-            .filter(|it| it.kind() == ErrorKind::Disabled)
-            .for_each(|it| ui::warning(it.one_line()));
-    }
-    Ok(())
-}
-
-fn pick(shelf: &Shelf) -> Result<Vec<Offer>> {
+/// The positions of the offers that the user picks.
+fn ask(selection: &Selection) -> Result<Vec<usize>> {
+    let offers = selection.offers().iter();
     if !prompt::is_possible() {
-        let names: Vec<String> = shelf.offers.iter().map(|offer| offer.name.clone()).collect();
-        return Err(Error::invalid(format!(
-            "`{}` has {}: {}",
-            shelf.source.origin,
-            count(names.len(), "skill"),
-            some_of(&names)
-        ))
-        .with_hint(
+        let names: Vec<String> = offers.map(|offer| offer.name.clone()).collect();
+        let skills = count(names.len(), "skill");
+        let message = format!("`{}` has {skills}: {}", selection.origin(), some_of(&names));
+        return Err(Error::invalid(message).with_hint(
             "choose with `--skill NAME`, take them all with `--all`, or see them with `--list`",
         ));
     }
-    let items: Vec<String> = shelf
-        .offers
-        .iter()
-        .map(|it| shorten(&format!("{}: {}", it.name, it.description), 72).into())
-        .collect();
-    let picked = prompt::pick_several("Which skills?", &items)?;
-    if picked.is_empty() {
-        return Err(Error::refused("no skill was chosen"));
-    }
-    Ok(picked.into_iter().map(|at| shelf.offers[at].clone()).collect())
+    let items = offers.map(|it| shorten(&format!("{}: {}", it.name, it.description), 72).into());
+    prompt::pick_several("Which skills?", &items.collect::<Vec<String>>())
 }
 
 fn list(offers: &[Offer], as_json: bool) {
     if as_json {
-        let entry = |it: &Offer| json!({"name": it.name, "description": it.description, "path": it.path, "version": it.version, "problem": it.fault});
-        return ui::json(&json!({"skills": offers.iter().map(entry).collect::<Value>()}));
+        ui::json(&json!({"skills": offers.iter().map(to_json).collect::<Value>()}));
+    } else {
+        ui::table(&["SKILL", "VERSION", "DESCRIPTION"], offers.iter().map(row));
     }
-    let row = |it: &Offer| {
-        let about = it.fault.as_ref().map_or_else(
-            || shorten(&it.description, 72).into(),
-            |fault| format!("does not load: {fault}"),
-        );
-        vec![it.name.clone(), it.version.clone().unwrap_or("-".into()), about]
+}
+
+fn to_json(offer: &Offer) -> Value {
+    json!({
+        "name": offer.name,
+        "description": offer.description,
+        "path": offer.path,
+        "version": offer.version,
+        "problem": offer.fault,
+    })
+}
+
+fn row(offer: &Offer) -> Vec<String> {
+    let about = match &offer.fault {
+        Some(fault) => format!("does not load: {fault}"),
+        None => shorten(&offer.description, 72).into(),
     };
-    ui::table(&["SKILL", "VERSION", "DESCRIPTION"], offers.iter().map(row));
+    vec![offer.name.clone(), offer.version.clone().unwrap_or("-".into()), about]
 }

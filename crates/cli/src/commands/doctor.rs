@@ -61,8 +61,8 @@ fn explain_absence(name: &str, runtime: &Runtime, environment: &Environment) -> 
 
 fn not_yet_synced(name: &str, environment: &Environment) -> Option<Error> {
     for (global, command) in [(false, "savoir sync"), (true, "savoir sync --global")] {
-        let workspace = installing::open(environment, global, false);
-        if workspace.is_ok_and(|workspace| workspace.lockfile.contains_key(name)) {
+        let workspace = installing::open(environment, global, savoir_install::Access::Read);
+        if workspace.is_ok_and(|workspace| workspace.is_locked(name)) {
             let message = format!("`{name}` is locked, and not installed");
             let error = Error::new(ErrorKind::NotFound, message);
             return Some(error.with_hint(format!("run `{command}`")));

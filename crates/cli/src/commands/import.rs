@@ -28,7 +28,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
-    args.write.global |= args.file.as_ref().is_some_and(|file| file.ends_with(".skill-lock.json"));
+    args.write.global |= args.file.as_deref().is_some_and(import::is_user_file);
     let workspace = args.write.open(environment)?;
     let (plan, errors) = prompt::spinning("checking the sources", || {
         import::plan(&workspace, &args.network.fetcher(), args.file.as_deref(), &args.exclude)

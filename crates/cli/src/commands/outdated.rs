@@ -1,3 +1,4 @@
+use savoir_install::Access;
 use savoir_install::update::{self, Comparison, Drift};
 use savoir_skill::text::count;
 use savoir_system::Result;
@@ -27,29 +28,38 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let workspace = installing::open(environment, args.global, false)?;
+    let workspace = installing::open(environment, args.global, Access::Read)?;
     let (all, errors) = prompt::spinning("asking the sources", || {
         update::compare(&workspace, &args.network.fetcher(), &args.names)
     })?;
     let outdated: Vec<&Comparison> = all.iter().filter(|it| it.drift != Drift::None).collect();
     if args.json {
-        let entry = |it: &&Comparison| json!({"name": it.name, "source": it.locked.source, "version": it.locked.version, "latest": it.latest.version, "change": it.drift.as_str(), "edited": it.is_edited});
-        ui::json(
-            &json!({"skills": outdated.iter().map(entry).collect::<Value>(), "problems": errors.iter().map(|it| json!({"message": it.one_line()})).collect::<Value>()}),
-        );
+        let problems = errors.iter().map(|error| json!({"message": error.one_line()}));
+        ui::json(&json!({
+            "skills": outdated.iter().copied().map(to_json).collect::<Value>(),
+            "problems": problems.collect::<Value>(),
+        }));
     } else if !outdated.is_empty() {
-        let row = |it: &&Comparison| {
-            let change =
-                change::versions(it.locked.version.as_deref(), it.latest.version.as_deref());
-            vec![
-                it.name.clone(),
-                change + if it.is_edited { "; edited here" } else { "" },
-                it.locked.source.clone(),
-            ]
-        };
-        ui::table(&["SKILL", "CHANGE", "SOURCE"], outdated.iter().map(row));
+        ui::table(&["SKILL", "CHANGE", "SOURCE"], outdated.iter().copied().map(row));
     }
     ui::message(format!("{} compared, {} outdated", count(all.len(), "skill"), outdated.len()));
     errors.iter().for_each(ui::error);
     Ok(errors.first().map_or(Exit::findings_if(args.check && !outdated.is_empty()), Exit::of))
+}
+
+fn to_json(skill: &Comparison) -> Value {
+    json!({
+        "name": skill.name,
+        "source": skill.locked.source,
+        "version": skill.locked.version,
+        "latest": skill.latest.version,
+        "change": skill.drift.as_str(),
+        "edited": skill.is_edited,
+    })
+}
+
+fn row(skill: &Comparison) -> Vec<String> {
+    let change = change::versions(skill.locked.version.as_deref(), skill.latest.version.as_deref());
+    let edited = if skill.is_edited { "; edited here" } else { "" };
+    vec![skill.name.clone(), change + edited, skill.locked.source.clone()]
 }

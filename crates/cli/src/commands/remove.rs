@@ -23,10 +23,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let workspace = args.write.open(environment)?;
-    let names = if args.all { workspace.lockfile.keys().cloned().collect() } else { args.names };
-    args.write.carry_out(
-        &workspace,
-        &savoir_install::remove(&workspace, &names, args.force)?,
-        &RiskArgs::default(),
-    )
+    let names = if args.all { workspace.locked_names() } else { args.names };
+    let plan = savoir_install::remove(&workspace, &names, args.force)?;
+    args.write.carry_out(&workspace, &plan, &RiskArgs::default())
 }

@@ -1,7 +1,4 @@
-use std::collections::HashSet;
-
-use savoir_install::catalogue::{self, Mirror};
-use savoir_runtime::{Match, Options, Runtime, Scope};
+use savoir_install::search::{Catalogues, Hit};
 use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -32,46 +29,37 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let machine = environment.machine()?;
-    let mut mirrors = prompt::spinning("reading the catalogues", || {
-        catalogue::mirrors(machine, &args.network.fetcher(), args.refresh)
+    let catalogues = prompt::spinning("reading the catalogues", || {
+        Catalogues::open(machine, &args.network.fetcher(), args.refresh)
     })?;
-    let mut errors: Vec<_> = mirrors.iter().filter_map(|mirror| mirror.error.clone()).collect();
-    errors.dedup();
-    mirrors.retain(|mirror| mirror.folder.exists());
-    if let Some(error) = errors.pop_if(|_| mirrors.is_empty()) {
-        return Err(error);
-    }
-    errors.iter().for_each(|error| ui::warning(error.one_line()));
-
-    let options = mirrors.iter().fold(Options::new().cache(&machine.locations.cache), |all, it| {
-        all.root(&it.folder, Scope::Library)
-    });
-    let (offered, here) = (Runtime::load(&options), Runtime::load(&machine.options()?));
-    let installed: HashSet<&str> =
-        here.skills().filter(|it| it.scope() != Scope::Builtin).map(|it| it.name()).collect();
-    let source = |it: &Match<'_>| {
-        mirrors
-            .iter()
-            .find(|mirror| it.skill.path().starts_with(&mirror.folder))
-            .map(|mirror: &Mirror| mirror.source.clone())
-    };
-    let matches = offered.rank(&args.words.join(" "), args.limit).matches;
+    catalogues.errors.iter().for_each(|error| ui::warning(error.one_line()));
+    let hits = catalogues.search(machine, &args.words.join(" "), args.limit)?;
     if args.json {
-        let entry = |it: &Match<'_>| json!({"name": it.skill.name(), "description": it.skill.description(), "source": source(it), "score": rounded(it.score), "installed": installed.contains(it.skill.name())});
-        ui::json(&json!({"matches": matches.iter().map(entry).collect::<Value>()}));
-    } else if matches.is_empty() {
+        ui::json(&json!({"matches": hits.iter().map(to_json).collect::<Value>()}));
+    } else if hits.is_empty() {
         ui::message("no skill matches");
     } else {
-        let row = |it: &Match<'_>| {
-            let mark = if installed.contains(it.skill.name()) { " (installed)" } else { "" };
-            vec![
-                format!("{}{mark}", it.skill.name()),
-                source(it).unwrap_or_default(),
-                shorten(it.skill.description(), 60).into(),
-            ]
-        };
-        ui::table(&["SKILL", "SOURCE", "DESCRIPTION"], matches.iter().map(row));
+        ui::table(&["SKILL", "SOURCE", "DESCRIPTION"], hits.iter().map(row));
         ui::hint("install one with `savoir add SOURCE --skill SKILL`");
     }
     Ok(Exit::SUCCESS)
+}
+
+fn to_json(hit: &Hit) -> Value {
+    json!({
+        "name": hit.name,
+        "description": hit.description,
+        "source": hit.source,
+        "score": rounded(hit.score),
+        "installed": hit.is_installed,
+    })
+}
+
+fn row(hit: &Hit) -> Vec<String> {
+    let mark = if hit.is_installed { " (installed)" } else { "" };
+    vec![
+        format!("{}{mark}", hit.name),
+        hit.source.clone().unwrap_or_default(),
+        shorten(&hit.description, 60).into(),
+    ]
 }

@@ -1,6 +1,5 @@
-use savoir_install::sync;
-use savoir_skill::text::some_of;
-use savoir_system::{Error, Result};
+use savoir_install::{Access, sync};
+use savoir_system::Result;
 use serde_json::json;
 
 use crate::environment::Environment;
@@ -32,27 +31,27 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     if args.check {
-        let differences =
-            sync::differences(&installing::open(environment, args.write.global, false)?)?;
-        match (args.write.json, &differences[..]) {
-            (true, _) => ui::json(&json!({"differences": differences})),
-            (false, []) => ui::message("the disk matches the lockfile"),
-            (false, _) => differences.iter().for_each(ui::line),
-        }
-        return Ok(Exit::findings_if(!differences.is_empty()));
+        return check(&args.write, environment);
     }
     let workspace = args.write.open(environment)?;
-    if args.locked
-        && let names @ [_, ..] = &sync::disagreements(&workspace)?[..]
-    {
-        return Err(Error::refused(format!(
-            "savoir.toml and savoir.lock disagree on {}",
-            some_of(names)
-        ))
-        .with_hint("run `savoir sync` without `--locked`, and commit the lockfile"));
+    if args.locked {
+        sync::require_locked(&workspace)?;
     }
     let plan = prompt::spinning("fetching the skills", || {
         sync::plan(&workspace, &args.network.fetcher(), args.force)
     })?;
     args.write.carry_out(&workspace, &plan, &args.risk)
+}
+
+fn check(args: &WriteArgs, environment: &Environment) -> Result<Exit> {
+    let workspace = installing::open(environment, args.global, Access::Read)?;
+    let differences = sync::differences(&workspace)?;
+    if args.json {
+        ui::json(&json!({"differences": differences}));
+    } else if differences.is_empty() {
+        ui::message("the disk matches the lockfile");
+    } else {
+        differences.iter().for_each(ui::line);
+    }
+    Ok(Exit::findings_if(!differences.is_empty()))
 }

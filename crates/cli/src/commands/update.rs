@@ -1,12 +1,11 @@
-use savoir_install::update::{self, OnConflict};
+use savoir_install::update::{self, OnConflict, Options, Update};
 use savoir_skill::text::some_of;
-use savoir_skill::tree::File;
 use savoir_system::Result;
 
 use crate::environment::Environment;
 use crate::installing::{NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
-use crate::{Exit, diff, prompt, ui};
+use crate::{Exit, change, prompt, ui};
 
 /// Take the new versions of installed skills, keeping your edits
 ///
@@ -37,26 +36,21 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let (workspace, fetcher) = (args.write.open(environment)?, args.network.fetcher());
+    let workspace = args.write.open(environment)?;
     let on_conflict = match (args.keep_mine, args.force) {
         (true, _) => OnConflict::KeepMine,
         (_, true) => OnConflict::TakeTheirs,
         _ => OnConflict::Refuse,
     };
-    let (plan, held_back, errors) = prompt::spinning("asking the sources", || {
-        update::plan(&workspace, &fetcher, &args.names, args.corrections, on_conflict)
+    let options = Options { corrections_only: args.corrections, on_conflict };
+    let Update { plan, held_back, errors } = prompt::spinning("asking the sources", || {
+        update::plan(&workspace, &args.network.fetcher(), &args.names, &options)
     })?;
     if !held_back.is_empty() {
         ui::message(format!("held back, as more than a correction: {}", some_of(&held_back)));
     }
-    for change in plan.changes.iter().filter(|_| args.diff) {
-        for (path, old, new) in
-            change.old.iter().zip(&change.new).flat_map(|(old, new)| old.changes(new))
-        {
-            let [old, new] =
-                [old, new].map(|file| file.map_or(Some(""), File::text).unwrap_or("(binary)\n"));
-            ui::line(diff::unified(&format!("{}/{path}", change.name), old, new, 3));
-        }
+    if args.diff {
+        plan.changes.iter().flat_map(change::diffs).for_each(ui::line);
     }
     errors.iter().for_each(ui::error);
     let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;

@@ -8,7 +8,7 @@ use savoir_skill::{SKILL_FILE, limits};
 use savoir_system::{Error, Result, digest, fs};
 
 use super::snapshot::{Content, Entry, Snapshot};
-use crate::source::is_inner_path;
+use crate::inner_path;
 
 pub(super) fn read_file(path: &Path) -> Result<Snapshot> {
     let bytes = fs::read_limited(path, limits::ARCHIVE_BYTES)
@@ -16,6 +16,7 @@ pub(super) fn read_file(path: &Path) -> Result<Snapshot> {
     read(&path.to_string_lossy(), &bytes)
 }
 
+/// The first bytes tell the format. `name` is for messages, and marks a lone Markdown file.
 pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Snapshot> {
     let snapshot =
         Snapshot { name: name.into(), digest: Some(digest::sha256(bytes)), ..Snapshot::default() };
@@ -31,16 +32,19 @@ pub(super) fn read(name: &str, bytes: &[u8]) -> Result<Snapshot> {
         }
         _ => unpacker.tar(bytes),
     };
+    // A refusal comes wrapped in an I/O error. Any other error is the archive's own.
     unpacked.map(|()| unpacker.snapshot).map_err(|error| {
         error.downcast::<Error>().unwrap_or_else(|cause| {
             Error::invalid(format!("`{name}` is not a sound zip or tar archive: {cause}"))
                 .with_hint("download or pack it again")
+                .with_cause(cause)
         })
     })
 }
 
 struct Unpacker {
     snapshot: Snapshot,
+    /// The bytes that it may still expand to.
     room: u64,
 }
 
@@ -53,9 +57,10 @@ impl Unpacker {
             let path = file.name()?.replace('\\', "/");
             let kind =
                 if file.is_symlink() { Kind::Link } else { kind_of(file.unix_mode().unwrap_or(0)) };
-            match path.ends_with('/') {
-                true => drop(self.checked(&path)?),
-                false => self.add(&path, kind, file.size(), file)?,
+            if path.ends_with('/') {
+                self.checked(&path)?;
+            } else {
+                self.add(&path, kind, file.size(), file)?;
             }
         }
         Ok(())
@@ -70,33 +75,29 @@ impl Unpacker {
             match file.header().entry_type() {
                 Regular => self.add(&path, kind_of(file.header().mode()?), file.size(), file)?,
                 Symlink => self.add(&path, Kind::Link, 0, target.as_bytes())?,
+                // A hard link's target starts at the top of the archive, not beside the link.
                 Link => {
                     let up = "../".repeat(self.checked(&path)?.matches('/').count());
-                    self.add(
-                        &path,
-                        Kind::Link,
-                        0,
-                        format!("{up}{}", self.checked(&target)?).as_bytes(),
-                    )?;
+                    let target = format!("{up}{}", self.checked(&target)?);
+                    self.add(&path, Kind::Link, 0, target.as_bytes())?;
                 }
-                Directory | XGlobalHeader => drop(self.checked(&path)?),
+                Directory | XGlobalHeader => {
+                    self.checked(&path)?;
+                }
                 _ => return Err(self.refuse(&path, "is neither a file, a folder nor a link")),
             }
         }
         Ok(())
     }
 
+    /// `path` without its `.` parts, if it stays inside the archive.
     fn checked(&self, path: &str) -> io::Result<String> {
-        let tidy = path
-            .trim_end_matches('/')
-            .split('/')
-            .filter(|part| *part != ".")
-            .collect::<Vec<_>>()
-            .join("/");
-        match is_inner_path(&tidy) && !path.starts_with('/') {
-            true => Ok(tidy),
-            false => Err(self.refuse(path, "is a path that leads outside the archive")),
+        let parts = path.trim_end_matches('/').split('/').filter(|part| *part != ".");
+        let tidy = parts.collect::<Vec<_>>().join("/");
+        if path.starts_with('/') || !inner_path::is_safe(&tidy) {
+            return Err(self.refuse(path, "is a path that leads outside the archive"));
         }
+        Ok(tidy)
     }
 
     fn add(
@@ -106,22 +107,22 @@ impl Unpacker {
         declared_size: u64,
         content: impl Read,
     ) -> io::Result<()> {
-        let (tidy, mut bytes) = (self.checked(path)?, Vec::new());
+        let tidy = self.checked(path)?;
+        // The declared size may be a lie, so the read has its own limit.
+        let mut bytes = Vec::new();
         if declared_size <= self.room {
             content.take(self.room + 1).read_to_end(&mut bytes)?;
         }
-        let left = self
-            .room
-            .checked_sub(declared_size.max(bytes.len() as u64))
-            .filter(|_| self.snapshot.entries.len() < limits::SOURCE_FILES);
-        let limit = || {
-            format!(
+        let size = declared_size.max(bytes.len() as u64);
+        if size > self.room || self.snapshot.entries.len() >= limits::SOURCE_FILES {
+            let reason = format!(
                 "expands the archive past the limit of {} or {} files",
                 fs::human_size(limits::ARCHIVE_BYTES),
                 limits::SOURCE_FILES
-            )
-        };
-        self.room = left.ok_or_else(|| self.refuse(path, &limit()))?;
+            );
+            return Err(self.refuse(path, &reason));
+        }
+        self.room -= size;
         self.snapshot.entries.insert(tidy, Entry { kind, content: Content::Bytes(bytes.into()) });
         Ok(())
     }

@@ -45,6 +45,7 @@ fn entry(root: &Path, found: &DirEntry) -> std::io::Result<Entry> {
         return Ok(Entry { kind, content: Content::Disk(found.path().into()) });
     }
     let target = found.path().read_link()?;
+    // A snapshot refuses every absolute link, but one that stays in the folder is harmless.
     let target = if target.starts_with(root) {
         relative(&found.path().with_file_name(""), &target)
     } else {

@@ -5,13 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use savoir_skill::text::one_line;
 use savoir_skill::yaml::Node;
 use savoir_skill::{Document, SKILL_FILE, files};
-use savoir_system::{Result, fs};
-use serde_json::Value;
+use savoir_system::Result;
+use tracing::debug;
 
-use super::snapshot::{Snapshot, join};
-
-const PLUGIN_FILES: [&str; 2] = [".claude-plugin/plugin.json", ".codex-plugin/plugin.json"];
-const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+use super::plugin;
+use super::snapshot::Snapshot;
+use crate::inner_path::{self, join, last_part};
 
 /// A skill that can be installed from a source.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +27,7 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn is_named(&self, name: &str) -> bool {
+    pub(crate) fn is_named(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name) || last_part(&self.path) == name || self.path == name
     }
 
@@ -38,20 +37,18 @@ impl Offer {
     }
 }
 
+/// The skills below `under`, one for each name. With `names`, others may be left out.
 pub(super) fn offers(snapshot: &Snapshot, under: &str, names: &[String]) -> Result<Vec<Offer>> {
     let under = snapshot.resolve(under)?;
     let all = skill_folders(snapshot, &under);
-    let by_folder = by_folder_name(&all);
-    let named = names.iter().map(|name| by_folder.get(name).cloned());
-    let folders = match named.collect::<Option<Vec<_>>>() {
-        Some(folders) if !folders.is_empty() => {
-            snapshot.prefetch(
-                folders.iter().flat_map(|folder| snapshot.below(folder)).map(|(_, path, _)| path),
-            )?;
-            folders
-        }
-        _ if names.is_empty() => intended(snapshot, &under, all)?,
-        _ => all,
+    let folders = if names.is_empty() {
+        intended(snapshot, &under, all)?
+    } else if let Some(named) = folders_named(&all, names) {
+        // These are about to be installed, so all their files come in the one request.
+        snapshot.prefetch_folders(&named)?;
+        named
+    } else {
+        all
     };
     let files: Vec<String> = folders.iter().map(|folder| join(folder, SKILL_FILE)).collect();
     snapshot.prefetch(files.iter().map(String::as_str))?;
@@ -60,6 +57,12 @@ pub(super) fn offers(snapshot: &Snapshot, under: &str, names: &[String]) -> Resu
     let mut seen = HashSet::new();
     offers.retain(|offer| seen.insert(offer.name.clone()));
     Ok(offers)
+}
+
+/// `None` unless each name is that of a folder.
+fn folders_named(folders: &[String], names: &[String]) -> Option<Vec<String>> {
+    let by_name = by_folder_name(folders);
+    names.iter().map(|name| by_name.get(name).cloned()).collect()
 }
 
 /// The folders of the skills below `under`, by their last part. No file is read.
@@ -73,117 +76,76 @@ fn by_folder_name(folders: &[String]) -> HashMap<String, String> {
     folders.iter().rev().map(|it| (last_part(it).into(), it.clone())).collect()
 }
 
-fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 /// Every skill below `under` that is not inside another: visible and shallow ones first.
 fn skill_folders(snapshot: &Snapshot, under: &str) -> Vec<String> {
-    let inner = snapshot.below(under).filter(|(inner, ..)| !inner.split('/').any(files::is_litter));
-    let folders: BTreeSet<&str> = inner
-        .filter_map(|(inner, ..)| {
-            if inner == SKILL_FILE {
-                Some("")
-            } else {
-                inner.strip_suffix(SKILL_FILE)?.strip_suffix('/')
-            }
-        })
+    let folders: BTreeSet<&str> = snapshot
+        .below(under)
+        .filter(|file| !file.relative.split('/').any(files::is_litter))
+        .filter_map(|file| folder_of_skill_file(file.relative))
         .collect();
-    let is_inside_another = |folder: &str| {
-        (!folder.is_empty() && folders.contains(""))
-            || folder.match_indices('/').any(|(end, _)| folders.contains(&folder[..end]))
-    };
-    let mut outer: Vec<&str> =
-        folders.iter().copied().filter(|folder| !is_inside_another(folder)).collect();
-    outer.sort_by_key(|folder| (folder.starts_with('.'), folder.matches('/').count()));
-    outer.into_iter().map(|folder| join(under, folder)).collect()
+    if folders.contains("") {
+        return vec![under.into()];
+    }
+    let mut outermost: Vec<&str> = folders.iter().copied().collect();
+    outermost.retain(|folder| !inner_path::parents(folder).any(|above| folders.contains(above)));
+    outermost.sort_by_key(|folder| (folder.starts_with('.'), folder.matches('/').count()));
+    outermost.into_iter().map(|folder| join(under, folder)).collect()
+}
+
+fn folder_of_skill_file(path: &str) -> Option<&str> {
+    match path.strip_suffix(SKILL_FILE)? {
+        "" => Some(""),
+        folder => folder.strip_suffix('/'),
+    }
 }
 
 /// Those that the author means to offer: what a plugin declares, or else what is in the usual
 /// places, rather than among tests and examples.
 fn intended(snapshot: &Snapshot, under: &str, all: Vec<String>) -> Result<Vec<String>> {
-    let declared = declared(snapshot, under)?;
-    let is_declared = |folder: &&String| {
-        declared
-            .iter()
-            .any(|it| it.is_empty() || *folder == it || folder.starts_with(&format!("{it}/")))
-    };
-    let is_usual = |folder: &&String| {
-        let parts: Vec<&str> = folder[under.len()..].trim_start_matches('/').split('/').collect();
-        parts.len() == 1
-            || parts[0] == "skills"
-            || (parts[0].starts_with('.') && parts[1] == "skills")
-    };
-    let choices: [Vec<String>; 2] = [
-        all.iter().filter(is_declared).cloned().collect(),
-        all.iter().filter(is_usual).cloned().collect(),
-    ];
-    Ok(choices.into_iter().find(|it| !it.is_empty()).unwrap_or(all))
-}
-
-/// The folders that a plugin, or each plugin of a marketplace, says that its skills are in.
-fn declared(snapshot: &Snapshot, under: &str) -> Result<Vec<String>> {
-    let json = |path: String| -> Result<Option<Value>> {
-        let bytes = snapshot
-            .entries
-            .contains_key(&path)
-            .then(|| snapshot.read(&snapshot.resolve(&path)?))
-            .transpose()?;
-        let parsed = bytes.map(|bytes| serde_json::from_str(&fs::decode(&bytes).text)).transpose();
-        parsed.map_err(|error| snapshot.refuse(&path, &format!("is not valid JSON: {error}")))
-    };
-    let marketplace = json(join(under, MARKETPLACE))?.unwrap_or_default();
-    let root = join(under, marketplace["metadata"]["pluginRoot"].as_str().unwrap_or_default());
-    let listed = marketplace["plugins"].as_array().into_iter().flatten();
-    let mut plugins: Vec<(String, Option<Value>)> = listed
-        .filter_map(|it| Some((join(&root, it["source"].as_str()?), Some(it.clone()))))
-        .collect();
-    plugins.extend(plugins.is_empty().then(|| (under.to_owned(), None)));
-
-    let mut folders = Vec::new();
-    for (base, mut manifest) in plugins {
-        let base = snapshot.resolve(&base)?;
-        for file in PLUGIN_FILES {
-            if manifest.as_ref().is_none_or(|it| it["skills"].is_null()) {
-                manifest = json(join(&base, file))?.or(manifest);
-            }
-        }
-        let paths = match manifest.as_ref().map(|it| &it["skills"]) {
-            None => continue,
-            Some(Value::Array(paths)) => paths.iter().filter_map(Value::as_str).collect(),
-            Some(other) => vec![other.as_str().unwrap_or("skills")],
-        };
-        for path in paths {
-            folders.push(snapshot.resolve(&join(&base, path))?);
-        }
+    let declared = plugin::declared_folders(snapshot, under)?;
+    let mut kept = all.clone();
+    kept.retain(|folder| declared.iter().any(|it| is_within(folder, it)));
+    if kept.is_empty() {
+        kept.clone_from(&all);
+        kept.retain(|folder| is_usual_place(folder[under.len()..].trim_start_matches('/')));
     }
-    Ok(folders)
+    debug!(?declared, found = all.len(), intended = kept.len(), "chose among a source's skills");
+    Ok(if kept.is_empty() { all } else { kept })
 }
 
+fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path == folder || path.starts_with(&format!("{folder}/"))
+}
+
+/// At the top, in `skills/`, or in an agent's `.NAME/skills/`.
+fn is_usual_place(folder: &str) -> bool {
+    match folder.split('/').collect::<Vec<_>>()[..] {
+        [_] | ["skills", ..] => true,
+        [agent, "skills", ..] => agent.starts_with('.'),
+        _ => false,
+    }
+}
+
+/// A skill that does not load is still offered, under its folder's name, so that the user is told.
 fn offer(snapshot: &Snapshot, path: String) -> Offer {
     let own_name = if path.is_empty() { snapshot.name.trim_end_matches(".git") } else { &path };
     let name = one_line(own_name.rsplit(['/', '\\']).next().unwrap_or_default());
-    let bytes = snapshot
-        .resolve(&join(&path, SKILL_FILE))
-        .and_then(|file| snapshot.read(&file))
-        .map_err(|error| error.to_string());
-    let read = bytes.and_then(|bytes| {
-        let document = Document::parse(&bytes).map_err(|fault| fault.to_string())?;
-        Ok(Offer {
-            name: document.field("name").map_or(name.clone(), |it| one_line(&it)),
-            description: one_line(&document.description().map_err(|fault| fault.to_string())?),
-            version: document.version_text(),
-            is_internal: document
-                .frontmatter
-                .get("metadata")
-                .and_then(|it| it.get("internal"))
-                .and_then(Node::switch)
-                == Some(true),
-            ..Offer::default()
-        })
-    });
-    Offer {
-        path,
-        ..read.unwrap_or_else(|fault| Offer { name, fault: Some(fault), ..Offer::default() })
+    let mut offer = Offer { name, path, ..Offer::default() };
+    offer.fault = read_frontmatter(snapshot, &mut offer).err();
+    offer
+}
+
+/// Completes an offer, or leaves it as it is and says why it does not load.
+fn read_frontmatter(snapshot: &Snapshot, offer: &mut Offer) -> Result<(), String> {
+    let file = join(&offer.path, SKILL_FILE);
+    let bytes = snapshot.read_through_links(&file).map_err(|error| error.to_string())?;
+    let document = Document::parse(&bytes).map_err(|fault| fault.to_string())?;
+    offer.description = one_line(&document.description().map_err(|fault| fault.to_string())?);
+    if let Some(name) = document.field("name") {
+        offer.name = one_line(&name);
     }
+    offer.version = document.version_text();
+    let internal = document.frontmatter.get("metadata").and_then(|it| it.get("internal"));
+    offer.is_internal = internal.and_then(Node::switch) == Some(true);
+    Ok(())
 }

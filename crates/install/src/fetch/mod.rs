@@ -1,24 +1,30 @@
-//! Gets skills from their sources. Nothing from a source is run, or written outside a scratch folder.
+//! Gets skills from their sources. Nothing from a source is run, or written outside a scratch
+//! folder.
+//!
+//! Each kind of source has a file here, and [`Fetcher::connect`] chooses among them.
 
 mod archive;
 mod folder;
 mod layout;
+mod plugin;
+mod remote;
 pub(crate) mod repository;
 mod site;
 pub(crate) mod snapshot;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use rayon::prelude::*;
 use savoir_skill::tree::Tree;
 use savoir_system::{Error, ErrorKind, Result};
+use tracing::debug;
 
 pub use self::layout::Offer;
+pub(crate) use self::remote::Remote;
 use self::repository::Repository;
 use self::site::Site;
-use self::snapshot::Snapshot;
 use crate::http::Downloader;
 use crate::source::{Origin, Source};
 
@@ -30,21 +36,24 @@ pub struct Network {
     pub offline: bool,
     /// Whether git may ask for a password.
     pub interactive: bool,
-    /// How long a server may stay silent. A whole transfer gets twenty times as long.
-    pub patience: Duration,
+    /// How long a server may stay silent.
+    pub silence_limit: Duration,
 }
 
 impl Network {
+    /// How long a whole transfer may take.
     pub(crate) fn transfer_limit(self) -> Duration {
-        self.patience.saturating_mul(20)
+        self.silence_limit.saturating_mul(20)
     }
 }
 
-/// How much of a repository is wanted, which decides how much of it is downloaded.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Appetite {
-    Some,
-    All,
+/// How much of a repository is downloaded when it is opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// The list of its files. Their content comes as it is read.
+    OnDemand,
+    /// Everything, which takes fewer requests when every skill is wanted.
+    Whole,
 }
 
 /// A skill as its source has it.
@@ -52,59 +61,21 @@ pub(crate) enum Appetite {
 pub(crate) struct Fetched {
     pub(crate) tree: Tree,
     pub(crate) commit: Option<String>,
+    /// Of the archive or the file that it came in.
     pub(crate) digest: Option<String>,
 }
 
-/// A source at one revision.
-pub(crate) enum Remote {
-    Files(Snapshot),
-    Site(Site),
-}
+/// An origin, and a branch, tag or commit of it.
+pub(crate) type Revision = (Origin, Option<String>);
 
-impl Remote {
-    /// The skills in the folder `under`. With `names`, others may be left out.
-    pub(crate) fn offers(&self, under: &str, names: &[String]) -> Result<Vec<Offer>> {
-        match self {
-            Self::Files(snapshot) => layout::offers(snapshot, under, names),
-            Self::Site(site) => Ok(site.offers()),
-        }
-    }
+/// Filled by the first thread that needs a revision, while the others that need it wait.
+type Opening = Arc<OnceLock<Result<Arc<Remote>>>>;
 
-    /// The folder of each named skill, among those in `under`.
-    fn find(&self, under: &str, names: &[String]) -> Result<Vec<Option<String>>> {
-        let mut paths = match self {
-            Self::Files(snapshot) => layout::folders(snapshot, under)?,
-            Self::Site(_) => HashMap::new(),
-        };
-        if !names.iter().all(|name| paths.contains_key(name)) {
-            for offer in self.offers(under, names)? {
-                for name in offer.names() {
-                    paths.entry(name).or_insert_with(|| offer.path.clone());
-                }
-            }
-        }
-        // `under` may be the skill's own folder, whatever it is called.
-        let own = paths.get(under).filter(|path| !under.is_empty() && *path == under);
-        let path =
-            |name: &String| paths.get(name).or(paths.get(&name.to_ascii_lowercase())).or(own);
-        Ok(names.iter().map(|name| path(name).cloned()).collect())
-    }
-
-    pub(crate) fn skills(&self, paths: &[&str]) -> Result<Vec<Result<Fetched>>> {
-        match self {
-            Self::Files(snapshot) => snapshot.skills(paths),
-            Self::Site(site) => Ok(in_parallel(paths, |path| site.skill(path))),
-        }
-    }
-}
-
-type Opened = Arc<OnceLock<Result<Arc<Remote>>>>;
-
-/// Opens each source once.
+/// Opens each source once, and remembers a failure too.
 pub struct Fetcher {
     pub(crate) network: Network,
     downloader: Arc<Downloader>,
-    opened: Mutex<BTreeMap<(Origin, Option<String>), Opened>>,
+    opened: Mutex<BTreeMap<Revision, Opening>>,
 }
 
 impl Fetcher {
@@ -112,28 +83,22 @@ impl Fetcher {
         Self { network, downloader: Arc::new(Downloader::new(network)), opened: Mutex::default() }
     }
 
-    pub(crate) fn open(
-        &self,
-        origin: &Origin,
-        reference: Option<&str>,
-        appetite: Appetite,
-    ) -> Result<Arc<Remote>> {
-        let key = (origin.clone(), reference.map(String::from));
-        let slot = Arc::clone(
-            self.opened.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default(),
-        );
-        slot.get_or_init(|| self.open_anew(origin, reference, appetite).map(Arc::new)).clone()
+    pub(crate) fn open(&self, source: &Source, extent: Extent) -> Result<Arc<Remote>> {
+        let revision = (source.origin.clone(), source.reference.clone());
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        let opening = Arc::clone(opened.entry(revision).or_default());
+        // Released before the download, so that other sources open meanwhile.
+        drop(opened);
+        opening.get_or_init(|| self.connect(source, extent).map(Arc::new)).clone()
     }
 
-    fn open_anew(
-        &self,
-        origin: &Origin,
-        reference: Option<&str>,
-        appetite: Appetite,
-    ) -> Result<Remote> {
-        let snapshot = match origin {
-            Origin::Local(path) if path.is_dir() => folder::read(path)?,
-            Origin::Local(path) => archive::read_file(path)?,
+    fn connect(&self, source: &Source, extent: Extent) -> Result<Remote> {
+        let Source { origin, reference, .. } = source;
+        debug!(?origin, reference, ?extent, "opening a source");
+        Ok(match origin {
+            Origin::Local(path) if path.is_dir() => Remote::Files(folder::read(path)?),
+            Origin::Local(path) => Remote::Files(archive::read_file(path)?),
+            // Every kind below this arm uses the network.
             _ if self.network.offline => {
                 let message =
                     format!("`{origin}` is needed, and what it holds is not in the cache");
@@ -142,102 +107,113 @@ impl Fetcher {
                 );
             }
             Origin::Git(url) => {
-                Repository::new(url, self.network)?.snapshot(reference, appetite)?
+                let repository = Repository::new(url, self.network)?;
+                Remote::Files(repository.snapshot(reference.as_deref(), extent)?)
             }
             Origin::Download(url) => {
-                archive::read(&url.to_string(), &self.downloader.require(url)?)?
+                Remote::Files(archive::read(&url.to_string(), &self.downloader.require(url)?)?)
             }
-            Origin::Site(url) => return Site::open(url, &self.downloader).map(Remote::Site),
-        };
-        Ok(Remote::Files(snapshot))
+            Origin::Site(url) => Remote::Site(Site::open(url, &self.downloader)?),
+        })
     }
 
-    /// Opens what a user typed, settling what its text alone could not tell.
-    pub(crate) fn open_typed(
-        &self,
-        source: &mut Source,
-        appetite: Appetite,
-    ) -> Result<Arc<Remote>> {
-        let error = match self.open(&source.origin, source.reference.as_deref(), appetite) {
+    /// Opens what a user typed. Where the text alone was ambiguous, `source` is corrected to the
+    /// reading that works.
+    pub(crate) fn open_typed(&self, source: &mut Source, extent: Extent) -> Result<Arc<Remote>> {
+        let error = match self.open(source, extent) {
             Err(error) if !self.network.offline => error,
             opened => return opened,
         };
-        match &source.origin {
-            Origin::Site(url)
-                if error.kind() != ErrorKind::Io && error.kind() != ErrorKind::Invalid =>
-            {
-                source.origin = Origin::Git(url.clone())
-            }
-            Origin::Git(url) if source.reference_may_go_on => {
-                let whole =
-                    format!("{}/{}/", source.reference.as_deref().unwrap_or_default(), source.path);
-                let names = Repository::new(url, self.network)?.references()?;
-                let name = names
-                    .into_iter()
-                    .filter(|it| whole.starts_with(&format!("{it}/")))
-                    .max_by_key(String::len)
-                    .ok_or(error.clone())?;
-                source.path = whole[name.len()..].trim_matches('/').into();
-                source.reference = Some(name);
-            }
-            _ => return Err(error),
-        }
-        self.open(&source.origin, source.reference.as_deref(), appetite).map_err(|_| error)
+        let Some(other) = self.other_reading(source, &error)? else { return Err(error) };
+        debug!(%error, "trying another reading of the source");
+        *source = other;
+        // If that fails too, the likelier reading has the more useful error.
+        self.open(source, extent).map_err(|_| error)
     }
 
-    /// The exact path of each skill. A source that names its `skill` is searched for it, below its path.
+    fn other_reading(&self, source: &Source, error: &Error) -> Result<Option<Source>> {
+        match &source.origin {
+            // The server answers and has no index, so it may serve git.
+            Origin::Site(url) if !matches!(error.kind(), ErrorKind::Io | ErrorKind::Invalid) => {
+                Ok(Some(Source { origin: Origin::Git(url.clone()), ..source.clone() }))
+            }
+            Origin::Git(url) if source.reference_may_go_on => {
+                let references = Repository::new(url, self.network)?.references()?;
+                Ok(with_longest_reference(source, references))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The exact path of each skill. A source that names its `skill` is searched for it, below its
+    /// path; any other is not even opened.
     pub(crate) fn paths(&self, sources: &[Source]) -> Vec<Result<Option<String>>> {
-        let searched = |source: &Source| source.skill.as_ref().map(|_| source.path.clone());
-        self.by_source(sources, searched, |open, group| {
-            let names: Vec<String> = group.iter().filter_map(|it| it.skill.clone()).collect();
-            let paths = match names.is_empty() {
-                true => group.iter().map(|it| Some(it.path.clone())).collect(),
-                false => open()?.find(&group[0].path, &names)?,
-            };
-            Ok(paths.into_iter().map(Ok).collect())
-        })
+        in_groups(
+            sources,
+            |source| source.skill.as_ref().map(|_| source.path.clone()),
+            |group| self.paths_of_group(group),
+        )
+    }
+
+    /// The sources all name a skill to find below one path, or none of them does.
+    fn paths_of_group(&self, group: &[&Source]) -> Result<Vec<Result<Option<String>>>> {
+        let names: Vec<String> = group.iter().filter_map(|it| it.skill.clone()).collect();
+        if names.is_empty() {
+            return Ok(group.iter().map(|source| Ok(Some(source.path.clone()))).collect());
+        }
+        let paths = self.open(group[0], Extent::OnDemand)?.find(&group[0].path, &names)?;
+        Ok(paths.into_iter().map(Ok).collect())
     }
 
     /// Each skill, named by its source and its exact path.
     pub(crate) fn skills(&self, sources: &[Source]) -> Vec<Result<Fetched>> {
-        self.by_source(
-            sources,
-            |_| None,
-            |open, group| {
-                open()?.skills(&group.iter().map(|it| it.path.as_str()).collect::<Vec<_>>())
-            },
-        )
+        in_groups(sources, |_| None, |group| self.skills_of_group(group))
     }
 
-    /// Gives `work` the sources of one revision and one `key` together, so that they cost one
-    /// request and one search. The results are in the order of `sources`.
-    fn by_source<T: Clone + Send>(
-        &self,
-        sources: &[Source],
-        key: impl Fn(&Source) -> Option<String>,
-        work: impl Fn(&dyn Fn() -> Result<Arc<Remote>>, &[&Source]) -> Result<Vec<Result<T>>> + Sync,
-    ) -> Vec<Result<T>> {
-        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (index, it) in sources.iter().enumerate() {
-            groups.entry((&it.origin, it.reference.as_deref(), key(it))).or_default().push(index);
-        }
-        let groups: Vec<_> = groups.into_iter().collect();
-        let results = in_parallel(&groups, |((origin, reference, _), indices)| {
-            let group: Vec<&Source> = indices.iter().map(|index| &sources[*index]).collect();
-            let results = work(&|| self.open(origin, *reference, Appetite::Some), &group)
-                .unwrap_or_else(|error| vec![Err(error); group.len()]);
-            indices.iter().copied().zip(results).collect::<Vec<_>>()
-        });
-        results.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect()
+    fn skills_of_group(&self, group: &[&Source]) -> Result<Vec<Result<Fetched>>> {
+        let paths: Vec<&str> = group.iter().map(|source| source.path.as_str()).collect();
+        self.open(group[0], Extent::OnDemand)?.skills(&paths)
     }
 }
 
-pub(crate) fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let pool = (items.len() > 1).then(|| {
-        rayon::ThreadPoolBuilder::new().num_threads(AT_ONCE.min(items.len())).build().ok()
-    });
-    match pool.flatten() {
-        Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
-        None => items.iter().map(work).collect(),
+/// Splits `REFERENCE/PATH` again, after the longest of `references` that it starts with.
+fn with_longest_reference(source: &Source, references: Vec<String>) -> Option<Source> {
+    let whole = format!("{}/{}/", source.reference.as_deref().unwrap_or_default(), source.path);
+    let candidates = references.into_iter().filter(|it| whole.starts_with(&format!("{it}/")));
+    let reference = candidates.max_by_key(String::len)?;
+    let path = whole[reference.len()..].trim_matches('/').into();
+    Some(Source { reference: Some(reference), path, ..source.clone() })
+}
+
+/// Gives `work` the sources of one revision and one `key` together, so that they cost one request
+/// and one search. No group is empty. The results are in the order of `sources`, and a group's
+/// error is that of each of its sources.
+fn in_groups<T: Clone + Send>(
+    sources: &[Source],
+    key: impl Fn(&Source) -> Option<String>,
+    work: impl Fn(&[&Source]) -> Result<Vec<Result<T>>> + Sync,
+) -> Vec<Result<T>> {
+    let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (position, source) in sources.iter().enumerate() {
+        groups.entry((&source.origin, &source.reference, key(source))).or_default().push(position);
     }
+    let groups: Vec<Vec<usize>> = groups.into_values().collect();
+    let results = in_parallel(&groups, |positions| {
+        let group: Vec<&Source> = positions.iter().map(|at| &sources[*at]).collect();
+        work(&group).unwrap_or_else(|error| vec![Err(error); group.len()])
+    });
+    let by_position: BTreeMap<usize, Result<T>> =
+        groups.into_iter().flatten().zip(results.into_iter().flatten()).collect();
+    by_position.into_values().collect()
+}
+
+/// Maps `items` on threads of their own, since rayon's usual pool has only one for each core.
+pub(crate) fn in_parallel<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
+    let threads = AT_ONCE.min(items.len());
+    if threads > 1
+        && let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(threads).build()
+    {
+        return pool.install(|| items.par_iter().with_max_len(1).map(&work).collect());
+    }
+    items.iter().map(work).collect()
 }

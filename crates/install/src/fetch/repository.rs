@@ -6,18 +6,33 @@ use savoir_skill::tree::Kind;
 use savoir_system::git::{Git, TreeEntry};
 use savoir_system::{Error, Result};
 use tempfile::TempDir;
+use tracing::debug;
 
 use super::snapshot::{Content, Entry, Snapshot};
-use super::{Appetite, Network};
+use super::{Extent, Network};
 use crate::address::Address;
 
+/// Where the revision that was asked for is kept.
 const WANTED: &str = "refs/savoir/wanted";
 const NO_BLOBS: &str = "--filter=blob:none";
+const ONLINE_SETTINGS: [&str; 8] = [
+    // A partial clone, whose files can be asked for later.
+    "remote.origin.promisor=true",
+    "remote.origin.partialCloneFilter=blob:none",
+    "fetch.negotiationAlgorithm=noop",
+    // With `http.lowSpeedTime`, the limit on silence.
+    "http.lowSpeedLimit=1",
+    // The repository is thrown away, so it needs no upkeep.
+    "fetch.unpackLimit=1",
+    "core.fsync=none",
+    "gc.auto=0",
+    "maintenance.auto=false",
+];
 
 pub(crate) struct Repository {
     url: Address,
     /// Knows no remote, so that reading a missing object never starts a fetch of its own.
-    pub(crate) local: Git,
+    pub(super) local: Git,
     online: Git,
     _folder: TempDir,
 }
@@ -35,88 +50,57 @@ impl Repository {
         ];
         local.text(&["init", "--quiet", "--bare", "--template="])?;
         let mut online = local.clone();
-        (online.timeout, online.interactive) = (20 * network.patience, network.interactive);
+        online.timeout = network.transfer_limit();
+        online.interactive = network.interactive;
         // Given here, the URL and any credential in it are never written to disk.
         online.settings.extend([
             format!("remote.origin.url={}", url.full),
-            format!("http.lowSpeedTime={}", network.patience.as_secs()),
+            format!("http.lowSpeedTime={}", network.silence_limit.as_secs()),
         ]);
-        let fixed = [
-            "remote.origin.promisor=true",
-            "remote.origin.partialCloneFilter=blob:none",
-            "http.lowSpeedLimit=1",
-            "fetch.unpackLimit=1",
-            "fetch.negotiationAlgorithm=noop",
-            "core.fsync=none",
-            "gc.auto=0",
-            "maintenance.auto=false",
-        ];
-        online.settings.extend(fixed.map(String::from));
+        online.settings.extend(ONLINE_SETTINGS.map(String::from));
         Ok(Arc::new(Self { url: url.clone(), local, online, _folder: folder }))
     }
 
+    /// `wanted` holds one refspec or object id a line.
     fn fetch(&self, options: &[&str], wanted: &str) -> Result<()> {
-        let command = [
-            &[
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--recurse-submodules=no",
-                "--stdin",
-            ],
-            options,
-            &["origin"],
-        ];
+        debug!(url = %self.url, ?options, wanted = wanted.lines().count(), "fetching with git");
+        let mut command = vec!["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"];
+        command.extend(["--recurse-submodules=no", "--stdin"]);
+        command.extend(options);
+        command.push("origin");
         self.online
-            .run(&command.concat(), &format!("{wanted}\n"))
-            .map(drop)
-            .map_err(|error| self.url.failure(error))
+            .run(&command, &format!("{wanted}\n"))
+            .map_err(|error| self.url.failure(error))?;
+        Ok(())
     }
 
-    pub(crate) fn snapshot(
+    pub(super) fn snapshot(
         self: Arc<Self>,
         reference: Option<&str>,
-        appetite: Appetite,
+        extent: Extent,
     ) -> Result<Snapshot> {
-        let filter = if appetite == Appetite::All { "--no-filter" } else { NO_BLOBS };
+        let filter = match extent {
+            Extent::OnDemand => NO_BLOBS,
+            Extent::Whole => "--no-filter",
+        };
         let name = reference.unwrap_or("HEAD");
-        let is_commit = name.len() >= 7 && name.chars().all(|c| c.is_ascii_hexdigit());
         let commit = match self.fetch(&["--depth=1", filter], &format!("+{name}:{WANTED}")) {
             Ok(()) => self.local.commit(WANTED)?,
-            // Some servers give no commit by its id, and the plainest give no shallow copy.
-            Err(error)
-                if error.to_string().contains("dumb http")
-                    || (is_commit && !error.to_string().contains("unable to access")) =>
-            {
-                self.fetch(
-                    &["--no-filter"],
-                    &format!(
-                        "+HEAD:{WANTED}\n+refs/heads/*:refs/heads/*\n+refs/tags/*:refs/tags/*"
-                    ),
-                )?;
-                self.local
-                    .commit(reference.unwrap_or(WANTED))
-                    .map_err(|_| self.url.failure(format!("it has no revision `{name}`")))?
+            Err(error) if needs_full_fetch(&error, name) => {
+                let all = "+refs/heads/*:refs/heads/*\n+refs/tags/*:refs/tags/*";
+                self.fetch(&["--no-filter"], &format!("+HEAD:{WANTED}\n{all}"))?;
+                self.local.commit(reference.unwrap_or(WANTED)).map_err(|cause| {
+                    self.url.failure(format!("it has no revision `{name}`")).with_cause(cause)
+                })?
             }
             Err(error) => return Err(error),
         };
+        debug!(url = %self.url, reference = name, commit, "resolved");
         self.at(commit)
     }
 
+    /// The files of a commit that has been fetched.
     pub(crate) fn at(self: Arc<Self>, commit: String) -> Result<Snapshot> {
-        let entry = |file: TreeEntry| {
-            let (kind, content) = match file.mode {
-                TreeEntry::SUBMODULE => (
-                    Kind::Plain,
-                    Content::Unusable("is a git submodule, whose files are not in the repository"),
-                ),
-                TreeEntry::LINK => (Kind::Link, Content::Object(file.id)),
-                TreeEntry::EXECUTABLE => (Kind::Executable, Content::Object(file.id)),
-                _ => (Kind::Plain, Content::Object(file.id)),
-            };
-            (file.path, Entry { kind, content })
-        };
         let entries = self.local.files(&commit)?.into_iter().map(entry).collect();
         Ok(Snapshot {
             name: self.url.to_string(),
@@ -133,6 +117,7 @@ impl Repository {
         let missing: Vec<&str> =
             ids.iter().zip(&objects).filter(|(_, it)| it.is_none()).map(|(id, _)| *id).collect();
         if !missing.is_empty() {
+            // Some servers give no object by its id. Then the whole commit is fetched again.
             self.fetch(&[NO_BLOBS], &missing.join("\n")).or_else(|_| {
                 self.fetch(&["--refetch", "--depth=1", "--no-filter"], &self.local.commit(WANTED)?)
             })?;
@@ -151,17 +136,13 @@ impl Repository {
 
     /// After [`Self::fetch_history`]: its newest commit, then the last ones that changed a folder.
     pub(crate) fn commits_of(&self, folder: &str, limit: usize) -> Result<Vec<String>> {
-        let changes = self.local.text(&[
-            "rev-list",
-            &format!("--max-count={limit}"),
-            WANTED,
-            "--",
-            if folder.is_empty() { "." } else { folder },
-        ])?;
-        Ok([self.local.commit(WANTED)?]
-            .into_iter()
-            .chain(changes.lines().skip(1).map(String::from))
-            .collect())
+        let count = format!("--max-count={limit}");
+        let folder = if folder.is_empty() { "." } else { folder };
+        let changes = self.local.text(&["rev-list", &count, WANTED, "--", folder])?;
+        // At the newest commit, the folder is as its last change left it.
+        let mut commits = vec![self.local.commit(WANTED)?];
+        commits.extend(changes.lines().skip(1).map(String::from));
+        Ok(commits)
     }
 
     /// The names of its branches and tags.
@@ -170,10 +151,31 @@ impl Repository {
             .online
             .text(&["ls-remote", "--refs", "--heads", "--tags", "origin"])
             .map_err(|error| self.url.failure(error))?;
-        Ok(listing
-            .lines()
-            .filter_map(|line| line.splitn(3, '/').nth(2))
-            .map(String::from)
-            .collect())
+        // A line is `ID\trefs/heads/NAME`.
+        let names = listing.lines().filter_map(|line| line.splitn(3, '/').nth(2));
+        Ok(names.map(String::from).collect())
     }
+}
+
+/// Whether a shallow fetch failed for a reason that fetching everything gets round: some servers
+/// give no commit by its id, and the plainest give no shallow copy.
+fn needs_full_fetch(error: &Error, reference: &str) -> bool {
+    let message = error.to_string();
+    let is_commit = reference.len() >= 7 && reference.chars().all(|c| c.is_ascii_hexdigit());
+    message.contains("dumb http") || (is_commit && !message.contains("unable to access"))
+}
+
+fn entry(file: TreeEntry) -> (String, Entry) {
+    let kind = match file.mode {
+        TreeEntry::LINK => Kind::Link,
+        TreeEntry::EXECUTABLE => Kind::Executable,
+        _ => Kind::Plain,
+    };
+    let content = match file.mode {
+        TreeEntry::SUBMODULE => {
+            Content::Unusable("is a git submodule, whose files are not in the repository")
+        }
+        _ => Content::Object(file.id),
+    };
+    (file.path, Entry { kind, content })
 }

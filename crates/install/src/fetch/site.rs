@@ -7,16 +7,18 @@ use savoir_skill::text::one_line;
 use savoir_skill::tree::{self, File, Tree};
 use savoir_system::{Error, ErrorKind, Result, digest, fs};
 use serde::Deserialize;
+use tracing::debug;
 use url::Url;
 
 use super::{Fetched, Offer, archive, layout};
 use crate::address::Address;
 use crate::http::Downloader;
-use crate::source::is_inner_path;
+use crate::inner_path;
 
 #[derive(Deserialize)]
 struct Index {
     #[serde(rename = "$schema")]
+    /// Version 0.1 has none.
     schema: Option<String>,
     skills: Vec<Listed>,
 }
@@ -28,6 +30,7 @@ struct Listed {
     description: String,
     /// In version 0.1.
     files: Vec<String>,
+    /// This and the rest are in version 0.2.
     r#type: String,
     url: String,
     digest: String,
@@ -44,115 +47,129 @@ impl Site {
         let base = Url::parse(&site.full).map_err(|error| site.failure(error))?;
         let above =
             base.path().split("/.well-known/").next().unwrap_or_default().trim_end_matches('/');
+        // The second is the older name.
         for folder in ["agent-skills", "skills"] {
             let mut index_url = base.clone();
             index_url.set_path(&format!("{above}/.well-known/{folder}/index.json"));
-            let address = Address::new(index_url.as_str());
-            // Many hosts answer with a page for any path.
-            let Some(text) = downloader
-                .get(&address)?
-                .map(|it| fs::decode(&it).text)
-                .filter(|it| !it.trim_start().starts_with('<'))
-            else {
-                continue;
-            };
-            let invalid = |cause: String| {
-                Error::invalid(format!("`{address}` is not an index that savoir reads: {cause}"))
-                    .with_hint("upgrade savoir, or tell the site's author")
-            };
-            let index: Index =
-                serde_json::from_str(&text).map_err(|error| invalid(error.to_string()))?;
-            return match index.schema.as_ref().filter(|it| *it != savoir_skill::DISCOVERY_SCHEMA) {
-                Some(schema) => Err(invalid(format!("its schema is `{schema}`"))),
-                None => Ok(Self { index_url, index, downloader: Arc::clone(downloader) }),
-            };
+            if let Some(index) = Index::get(&Address::new(index_url.as_str()), downloader)? {
+                return Ok(Self { index_url, index, downloader: Arc::clone(downloader) });
+            }
         }
-        Err(Error::new(
-            ErrorKind::NotFound,
-            format!(
-                "`{site}` has no `.well-known/agent-skills/index.json`, and is no git repository"
-            ),
-        )
-        .with_hint("check the address: for a site, it is that of the first page, not of a skill's"))
+        let message = format!(
+            "`{site}` has no `.well-known/agent-skills/index.json`, and is no git repository"
+        );
+        Err(Error::new(ErrorKind::NotFound, message).with_hint(
+            "check the address: for a site, it is that of the first page, not of a skill's",
+        ))
     }
 
     pub(super) fn offers(&self) -> Vec<Offer> {
-        let offer = |it: &Listed| Offer {
-            name: one_line(&it.name),
-            description: one_line(&it.description),
-            path: it.name.clone(),
+        let offers = self.index.skills.iter().map(|listed| Offer {
+            name: one_line(&listed.name),
+            description: one_line(&listed.description),
+            path: listed.name.clone(),
             ..Offer::default()
-        };
-        self.index.skills.iter().map(offer).collect()
+        });
+        offers.collect()
     }
 
     pub(super) fn skill(&self, name: &str) -> Result<Fetched> {
-        let site = Address::new(self.index_url.as_str());
-        let listed = self.index.skills.iter().find(|it| it.name == name);
-        let listed = listed.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format!("`{site}` no longer lists `{name}`"))
-                .with_hint("remove the skill")
-        })?;
-        let refuse = |cause: String| {
-            Error::refused(format!("`{name}` in `{site}` {cause}"))
-                .with_hint("nothing was installed; tell the site's author")
+        let Some(listed) = self.index.skills.iter().find(|it| it.name == name) else {
+            let message = format!("`{}` no longer lists `{name}`", self.address());
+            return Err(Error::new(ErrorKind::NotFound, message).with_hint("remove the skill"));
         };
-        let download = |url: &str| {
-            let url = self
-                .index_url
-                .join(url)
-                .ok()
-                .filter(|it| it.scheme() == "https" || it.scheme() == self.index_url.scheme());
-            self.downloader.require(&Address::new(
-                url.ok_or_else(|| refuse("has a URL that is not on the web".into()))?.as_str(),
-            ))
-        };
-        if name.is_empty() || name.contains('/') || !is_inner_path(name) {
-            return Err(refuse("has a path for a name".into()));
-        } else if self.index.schema.is_none() {
-            let mut tree = Tree::default();
-            for file in &listed.files {
-                if file.is_empty()
-                    || !is_inner_path(file)
-                    || file.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
-                {
-                    return Err(refuse(format!("lists the unsafe path `{file}`")));
-                }
-                let bytes = download(
-                    &format!("./{name}/{file}")
-                        .replace('%', "%25")
-                        .replace('#', "%23")
-                        .replace('?', "%3F"),
-                )?;
-                // This version of the index has no modes.
-                tree.0.insert(file.clone(), File::new(&bytes[..], bytes.starts_with(b"#!")));
-                tree::check_size(name, listed.files.len(), tree.size())?;
-            }
-            let complete = tree.0.contains_key(SKILL_FILE).then_some(Fetched {
-                tree,
-                commit: None,
-                digest: None,
-            });
-            return complete.ok_or_else(|| refuse(format!("does not list a {SKILL_FILE}")));
+        if name.is_empty() || name.contains('/') || !inner_path::is_safe(name) {
+            return Err(self.refuse(listed, "has a path for a name"));
         }
-        let bytes = download(&listed.url)?;
+        match self.index.schema {
+            None => self.file_by_file(listed),
+            Some(_) => self.in_one_download(listed),
+        }
+    }
+
+    /// Version 0.1.
+    fn file_by_file(&self, listed: &Listed) -> Result<Fetched> {
+        let mut tree = Tree::default();
+        for file in &listed.files {
+            if file.is_empty() || !inner_path::is_safe(file) || inner_path::enters_git(file) {
+                return Err(self.refuse(listed, &format!("lists the unsafe path `{file}`")));
+            }
+            let path = format!("./{}/{file}", listed.name);
+            let url = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
+            let bytes = self.download(listed, &url)?;
+            // This version of the index has no modes.
+            tree.0.insert(file.clone(), File::new(&bytes[..], bytes.starts_with(b"#!")));
+            tree::check_size(&listed.name, listed.files.len(), tree.size())?;
+        }
+        if !tree.0.contains_key(SKILL_FILE) {
+            return Err(self.refuse(listed, &format!("does not list a {SKILL_FILE}")));
+        }
+        Ok(Fetched { tree, commit: None, digest: None })
+    }
+
+    /// Version 0.2.
+    fn in_one_download(&self, listed: &Listed) -> Result<Fetched> {
+        let bytes = self.download(listed, &listed.url)?;
         let digest = digest::sha256(&bytes);
         if digest != listed.digest {
-            return Err(refuse(format!(
+            let reason = format!(
                 "has a wrong digest: the index says `{}`, and the download is `{digest}`",
                 listed.digest
-            )));
+            );
+            return Err(self.refuse(listed, &reason));
         }
         let snapshot = match listed.r#type.as_str() {
-            "skill-md" => archive::read(&format!("{name}/{SKILL_FILE}"), &bytes)?,
-            "archive" => archive::read(name, &bytes)?,
-            other => return Err(refuse(format!("has the unknown type `{other}`"))),
+            "skill-md" => archive::read(&format!("{}/{SKILL_FILE}", listed.name), &bytes)?,
+            "archive" => archive::read(&listed.name, &bytes)?,
+            other => return Err(self.refuse(listed, &format!("has the unknown type `{other}`"))),
         };
-        let folder = layout::offers(&snapshot, "", &[])?
-            .into_iter()
-            .next()
-            .map(|offer| offer.path)
-            .unwrap_or_default();
-        snapshot.skills(&[&folder])?.remove(0)
+        // An archive may hold the skill at its top, or in a folder.
+        let offers = layout::offers(&snapshot, "", &[])?;
+        snapshot.skill(offers.first().map_or("", |offer| &offer.path))
     }
+
+    /// `url` may be relative to the index. It may not be less secure than the index's own.
+    fn download(&self, listed: &Listed, url: &str) -> Result<Vec<u8>> {
+        match self.index_url.join(url) {
+            Ok(url) if url.scheme() == "https" || url.scheme() == self.index_url.scheme() => {
+                self.downloader.require(&Address::new(url.as_str()))
+            }
+            _ => Err(self.refuse(listed, "has a URL that is not on the web")),
+        }
+    }
+
+    fn address(&self) -> Address {
+        Address::new(self.index_url.as_str())
+    }
+
+    fn refuse(&self, listed: &Listed, reason: &str) -> Error {
+        Error::refused(format!("`{}` in `{}` {reason}", listed.name, self.address()))
+            .with_hint("nothing was installed; tell the site's author")
+    }
+}
+
+impl Index {
+    /// `None` if there is no index at this address.
+    fn get(address: &Address, downloader: &Downloader) -> Result<Option<Self>> {
+        let Some(bytes) = downloader.get(address)? else { return Ok(None) };
+        let text = fs::decode(&bytes).text;
+        // Many hosts answer with a page for any path.
+        if text.trim_start().starts_with('<') {
+            debug!(%address, "the answer is a page, not an index");
+            return Ok(None);
+        }
+        let index: Self = serde_json::from_str(&text)
+            .map_err(|error| unreadable(address, &error.to_string()).with_cause(error))?;
+        match &index.schema {
+            Some(schema) if schema != savoir_skill::DISCOVERY_SCHEMA => {
+                Err(unreadable(address, &format!("its schema is `{schema}`")))
+            }
+            _ => Ok(Some(index)),
+        }
+    }
+}
+
+fn unreadable(address: &Address, reason: &str) -> Error {
+    Error::invalid(format!("`{address}` is not an index that savoir reads: {reason}"))
+        .with_hint("upgrade savoir, or tell the site's author")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use savoir_skill::tree::{self, File, Kind, Tree};
 use savoir_skill::{SKILL_FILE, files, limits};
@@ -10,13 +10,16 @@ use savoir_system::{Error, ErrorKind, Result, fs};
 
 use super::Fetched;
 use super::repository::Repository;
-use crate::source::is_inner_path;
+use crate::inner_path::{self, join};
 
 /// Links followed in one path, as many as Linux allows.
 const HOPS: usize = 40;
+const LEAVES_SOURCE: &str = "is a link that points outside the source";
+const LOOPS: &str = "is a link that goes round in a loop";
 
 pub(crate) enum Content {
     Bytes(Arc<[u8]>),
+    /// The id of a git object.
     Object(String),
     Disk(PathBuf),
     /// Why it cannot be installed.
@@ -28,76 +31,94 @@ pub(crate) struct Entry {
     pub(crate) content: Content,
 }
 
+/// An entry below some folder.
+pub(crate) struct Listed<'a> {
+    /// From the top of the source.
+    pub(crate) path: &'a str,
+    /// From that folder.
+    pub(crate) relative: &'a str,
+    pub(crate) kind: Kind,
+}
+
+/// What a link leads to, as a path with no link in it.
+enum Target {
+    File(String),
+    Folder(String),
+}
+
+type Objects = HashMap<String, Arc<[u8]>>;
+
+/// A kind of source fills in `name` and `entries`, and `commit` or `digest` if it has one.
 #[derive(Default)]
 pub(crate) struct Snapshot {
     /// The source, for messages.
     pub(crate) name: String,
+    /// Files and links, by their paths. Folders have no entry.
     pub(crate) entries: BTreeMap<String, Entry>,
     pub(crate) commit: Option<String>,
     pub(crate) digest: Option<String>,
     pub(crate) repository: Option<Arc<Repository>>,
-    pub(crate) objects: Mutex<HashMap<String, Arc<[u8]>>>,
-    pub(crate) tree_ids: OnceLock<Result<HashMap<String, String>>>,
-}
-
-pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() || name.is_empty() {
-        format!("{folder}{name}")
-    } else {
-        format!("{folder}/{name}")
-    }
+    /// The git objects that have been read, by their ids.
+    pub(super) objects: Mutex<Objects>,
+    pub(super) tree_ids: OnceLock<Result<HashMap<String, String>>>,
 }
 
 impl Snapshot {
-    /// The entries below a folder: each path from that folder, then its whole path.
-    pub(crate) fn below(
-        &self,
-        folder: &str,
-    ) -> impl Iterator<Item = (&str, &str, &Entry)> + use<'_> {
+    pub(crate) fn below(&self, folder: &str) -> impl Iterator<Item = Listed<'_>> + use<'_> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         self.entries.range(prefix.clone()..).map_while(move |(path, entry)| {
-            Some((path.strip_prefix(&prefix)?, path.as_str(), entry))
+            Some(Listed { path, relative: path.strip_prefix(&prefix)?, kind: entry.kind })
         })
     }
 
     /// Gets many files in one request, so that reading them needs no other.
     pub(crate) fn prefetch<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let mut objects = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
-        let id = |path| match &self.entries.get(path)?.content {
-            Content::Object(id) if !objects.contains_key(id) => Some(id.as_str()),
-            _ => None,
-        };
-        let mut ids: Vec<&str> = paths.into_iter().filter_map(id).collect();
+        let Some(repository) = &self.repository else { return Ok(()) };
+        let mut objects = self.objects();
+        let mut ids = Vec::new();
+        for entry in paths.into_iter().filter_map(|path| self.entries.get(path)) {
+            if let Content::Object(id) = &entry.content
+                && !objects.contains_key(id)
+            {
+                ids.push(id.as_str());
+            }
+        }
+        if ids.is_empty() {
+            return Ok(());
+        }
         ids.sort_unstable();
         ids.dedup();
-        if let Some(repository) = self.repository.as_ref().filter(|_| !ids.is_empty()) {
-            objects.extend(
-                ids.iter()
-                    .map(|id| id.to_string())
-                    .zip(repository.read(&ids)?.into_iter().map(Arc::from)),
-            );
+        for (id, bytes) in ids.iter().zip(repository.read(&ids)?) {
+            objects.insert(id.to_string(), bytes.into());
         }
         Ok(())
     }
 
+    pub(super) fn prefetch_folders(&self, folders: &[impl AsRef<str>]) -> Result<()> {
+        self.prefetch(folders.iter().flat_map(|it| self.below(it.as_ref())).map(|file| file.path))
+    }
+
+    fn objects(&self) -> MutexGuard<'_, Objects> {
+        self.objects.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The content of an entry. That of a link is its target.
     pub(crate) fn read(&self, path: &str) -> Result<Arc<[u8]>> {
         self.prefetch([path])?;
         let missing =
             || Error::new(ErrorKind::NotFound, format!("`{}` has no file `{path}`", self.name));
         match &self.entries.get(path).ok_or_else(missing)?.content {
             Content::Bytes(bytes) => Ok(Arc::clone(bytes)),
-            Content::Object(id) => self
-                .objects
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get(id)
-                .cloned()
-                .ok_or_else(missing),
+            Content::Object(id) => self.objects().get(id).cloned().ok_or_else(missing),
             Content::Disk(file) => fs::read_limited(file, limits::SKILL_BYTES)
                 .map(Arc::from)
                 .map_err(|error| Error::io("read", file, error)),
             Content::Unusable(cause) => Err(self.refuse(path, cause)),
         }
+    }
+
+    pub(crate) fn read_through_links(&self, path: &str) -> Result<Arc<[u8]>> {
+        self.read(&self.resolve(path)?)
     }
 
     /// The id that git gives a folder.
@@ -116,13 +137,15 @@ impl Snapshot {
 
     /// `path` with every link in it followed, without ever leaving the source.
     pub(crate) fn resolve(&self, path: &str) -> Result<String> {
+        // A stack, with the next part on top. A link is replaced there by the parts of its target.
         let mut waiting: Vec<String> = path.rsplit('/').map(String::from).collect();
-        let (mut done, mut hops) = (Vec::new(), 0);
-        let outside = || self.refuse(path, "is a link that points outside the source");
+        let mut done = Vec::new();
+        let mut hops = 0;
         while let Some(part) = waiting.pop() {
             match part.as_str() {
                 "" | "." => continue,
-                ".." => drop(done.pop().ok_or_else(outside)?),
+                ".." if done.is_empty() => return Err(self.refuse(path, LEAVES_SOURCE)),
+                ".." => done.truncate(done.len() - 1),
                 _ => done.push(part),
             }
             let here = done.join("/");
@@ -130,9 +153,9 @@ impl Snapshot {
                 let target = fs::decode(&self.read(&here)?).text;
                 hops += 1;
                 if target.starts_with(['/', '\\']) || target.contains(':') {
-                    return Err(outside());
+                    return Err(self.refuse(path, LEAVES_SOURCE));
                 } else if hops > HOPS {
-                    return Err(self.refuse(path, "is a link that goes round in a loop"));
+                    return Err(self.refuse(path, LOOPS));
                 }
                 done.pop();
                 waiting.extend(target.rsplit('/').map(String::from));
@@ -141,70 +164,76 @@ impl Snapshot {
         Ok(done.join("/"))
     }
 
-    /// The skills in these folders. A link becomes a copy of its target, the same on every system.
+    /// The skills in these folders, in one request.
     pub(crate) fn skills(&self, folders: &[&str]) -> Result<Vec<Result<Fetched>>> {
-        self.prefetch(
-            folders.iter().flat_map(|folder| self.below(folder)).map(|(_, path, _)| path),
-        )?;
-        Ok(folders
-            .iter()
-            .map(|folder| {
-                Ok(Fetched {
-                    tree: self.tree(folder)?,
-                    commit: self.commit.clone(),
-                    digest: self.digest.clone(),
-                })
-            })
-            .collect())
+        self.prefetch_folders(folders)?;
+        Ok(folders.iter().map(|folder| self.skill(folder)).collect())
     }
 
-    fn tree(&self, folder: &str) -> Result<Tree> {
-        let mut sources: Vec<(String, String)> = Vec::new();
-        let (mut waiting, mut visits) = (vec![(String::new(), self.resolve(folder)?)], 0);
-        while let Some((place, real_folder)) = waiting.pop() {
-            for (inner, path, entry) in
-                self.below(&real_folder).filter(|(inner, ..)| !inner.split('/').any(is_litter))
-            {
-                let place = join(&place, inner);
-                visits += 1;
-                tree::check_size(folder, visits, 0)?;
-                if !is_inner_path(&place) || place.split('/').count() > limits::FOLDER_DEPTH {
-                    return Err(self.refuse(path, "has a path that is unsafe or too deep"));
-                }
-                let real = if entry.kind == Kind::Link { self.resolve(path)? } else { path.into() };
-                if real.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
-                    return Err(self.refuse(path, "is a link that points outside the source"));
-                } else if self.entries.contains_key(&real) {
-                    sources.push((place, real));
-                } else if real.is_empty() || path.starts_with(&format!("{real}/")) {
-                    return Err(self.refuse(path, "is a link that goes round in a loop"));
-                } else if self.below(&real).next().is_some() {
-                    waiting.push((place, real));
-                } else {
-                    return Err(self.refuse(path, "is a link to a file that is missing"));
-                }
-            }
-        }
-        self.prefetch(sources.iter().map(|(_, real)| real.as_str()))?;
-        let (mut tree, mut size) = (Tree::default(), 0);
-        for (place, real) in sources {
+    /// The skill in a folder. A link becomes a copy of its target, the same on every system.
+    pub(crate) fn skill(&self, folder: &str) -> Result<Fetched> {
+        let files = self.files_of(folder)?;
+        self.prefetch(files.values().map(String::as_str))?;
+        let mut tree = Tree::default();
+        let mut size = 0;
+        for (path_in_skill, real) in files {
             let file = File { bytes: self.read(&real)?, kind: self.entries[&real].kind };
             size += file.bytes.len() as u64;
             tree::check_size(folder, 0, size)?;
-            tree.0.insert(place, file);
+            tree.0.insert(path_in_skill, file);
         }
         if !tree.0.contains_key(SKILL_FILE) {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format!("`{}` has no `{}`", self.name, join(folder, SKILL_FILE)),
-            )
-            .with_hint("if the skill moved, correct its `path` in savoir.toml; if it is gone, delete that entry"));
+            let message = format!("`{}` has no `{}`", self.name, join(folder, SKILL_FILE));
+            return Err(Error::new(ErrorKind::NotFound, message).with_hint(
+                "if the skill moved, correct its `path` in savoir.toml; \
+                 if it is gone, delete that entry",
+            ));
         }
-        Ok(tree)
+        Ok(Fetched { tree, commit: self.commit.clone(), digest: self.digest.clone() })
+    }
+
+    /// For each path in a skill, the entry that holds its content.
+    fn files_of(&self, folder: &str) -> Result<BTreeMap<String, String>> {
+        let mut files = BTreeMap::new();
+        // The skill's own folder, then each that a link in it leads to.
+        let mut waiting = vec![(String::new(), self.resolve(folder)?)];
+        // Links can multiply a few entries into millions, so each visit counts against the limit.
+        let mut visits = 0;
+        while let Some((folder_in_skill, real_folder)) = waiting.pop() {
+            for entry in self.below(&real_folder).filter(|it| !is_litter(it.relative)) {
+                visits += 1;
+                tree::check_size(folder, visits, 0)?;
+                let path = join(&folder_in_skill, entry.relative);
+                if !inner_path::is_safe(&path) || path.split('/').count() > limits::FOLDER_DEPTH {
+                    return Err(self.refuse(entry.path, "has a path that is unsafe or too deep"));
+                }
+                match self.target(&entry)? {
+                    Target::File(real) => files.extend([(path, real)]),
+                    Target::Folder(real) => waiting.push((path, real)),
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    /// A plain file is its own target.
+    fn target(&self, entry: &Listed<'_>) -> Result<Target> {
+        let path = entry.path;
+        let real = if entry.kind == Kind::Link { self.resolve(path)? } else { path.into() };
+        if inner_path::enters_git(&real) {
+            Err(self.refuse(path, LEAVES_SOURCE))
+        } else if self.entries.contains_key(&real) {
+            Ok(Target::File(real))
+        } else if real.is_empty() || path.starts_with(&format!("{real}/")) {
+            Err(self.refuse(path, LOOPS))
+        } else if self.below(&real).next().is_some() {
+            Ok(Target::Folder(real))
+        } else {
+            Err(self.refuse(path, "is a link to a file that is missing"))
+        }
     }
 }
 
-/// Some file systems take `.GIT` for `.git`.
-fn is_litter(name: &str) -> bool {
-    files::is_litter(name) || name.eq_ignore_ascii_case(".git")
+fn is_litter(path: &str) -> bool {
+    path.split('/').any(files::is_litter) || inner_path::enters_git(path)
 }

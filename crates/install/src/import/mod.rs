@@ -1,50 +1,36 @@
 //! Adopts the skills that npm's `skills` installed, from its lock files. Those are only read.
 
 mod hash;
+mod record;
 
-use std::collections::{BTreeMap, HashSet};
-use std::iter::zip;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use savoir_clients::{Level, folders};
-use savoir_skill::SKILL_FILE;
-use savoir_system::fs::TextFile;
-use savoir_system::{Error, ErrorKind, Result, digest};
-use serde::Deserialize;
+use savoir_clients::folders;
+use savoir_skill::tree::Tree;
+use savoir_system::{Error, Result};
+use tracing::debug;
 
-use self::hash::{matches, peer_hash};
+use self::record::Record;
+use crate::address::Address;
 use crate::disk::Found;
-use crate::entry::{default_name, lock};
+use crate::entry::{self, Incoming, default_name};
 use crate::fetch::repository::Repository;
-use crate::fetch::{Appetite, Fetched, Fetcher, Remote};
-use crate::lockfile::{Locked, check_entry};
+use crate::fetch::{Extent, Fetched, Fetcher, Remote, Revision};
+use crate::inner_path::last_part;
+use crate::lockfile::Locked;
 use crate::manifest::Wanted;
 use crate::planner::{OnEdit, Planner};
 use crate::source::{Origin, Source};
-use crate::spot::Spot;
-use crate::{Plan, Workspace};
+use crate::{Plan, Workspace, location};
 
 /// Versions of a skill that are searched for the recorded one.
 const HISTORY: usize = 30;
 
-#[derive(Deserialize)]
-struct PeerLock {
-    skills: BTreeMap<String, Entry>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Entry {
-    source: String,
-    source_url: Option<String>,
-    source_base_url: Option<String>,
-    source_type: String,
-    r#ref: Option<String>,
-    skill_path: Option<String>,
-    #[serde(alias = "skillFolderHash")]
-    computed_hash: String,
-    well_known_digest: Option<String>,
+/// Whether `file` has the name of the user's lock file, and not of a project's.
+pub fn is_user_file(file: &Path) -> bool {
+    file.ends_with(record::USER_FILE)
 }
 
 /// Returns the plan for the skills that could be checked, and an error for each other one.
@@ -54,221 +40,178 @@ pub fn plan(
     file: Option<&Path>,
     excluded: &[String],
 ) -> Result<(Plan, Vec<Error>)> {
-    let machine = &workspace.machine;
-    let usual = match workspace.level {
-        Level::Project => [
-            machine.locations.cwd.join("skills-lock.json"),
-            workspace.root.join("skills-lock.json"),
-        ],
-        Level::User => [
-            machine.state.with_file_name("skills").join(".skill-lock.json"),
-            machine.locations.home.join(".agents/.skill-lock.json"),
-        ],
-    };
-    let file = file.unwrap_or(usual.iter().find(|it| it.exists()).unwrap_or(&usual[1]));
-    let read = TextFile::read(file)?;
-    if !read.exists {
-        return Err(Error::new(ErrorKind::NotFound, format!("there is no `{}`", file.display()))
-            .with_hint("name the file; `--global` chooses between the project's and the user's"));
-    }
-    let mut recorded: PeerLock = serde_json::from_str(&read.text).map_err(|error| {
-        Error::invalid(format!("`{}`: {error}", file.display())).with_hint("correct the file")
-    })?;
-    let known: HashSet<String> = recorded.skills.keys().map(|it| default_name(it)).collect();
-    if let Some(name) = excluded.iter().find(|it| !known.contains(&default_name(it))) {
-        return Err(Error::invalid(format!("there is no skill named `{name}` to exclude"))
-            .with_hint(format!("the names are in `{}`", file.display())));
-    }
-    let excluded: HashSet<String> = excluded.iter().map(|it| default_name(it)).collect();
-    recorded.skills.retain(|name, _| !excluded.contains(&default_name(name)));
-
+    let file = file.map_or_else(|| record::usual_file(workspace), Path::to_owned);
+    let mut records = record::read(&file, excluded)?;
+    records.retain(|name, _| !workspace.lockfile.contains_key(&default_name(name)));
     let mut importer = Importer {
+        workspace,
         planner: Planner::new(workspace, Some(fetcher)),
         fetcher,
-        file,
         histories: BTreeMap::new(),
     };
-    let new = recorded
-        .skills
-        .iter()
-        .filter(|(name, _)| !workspace.lockfile.contains_key(&default_name(name)));
     let mut errors = Vec::new();
-    let (entries, sources): (Vec<_>, Vec<_>) = new
-        .filter_map(|(name, entry)| {
-            let source = importer.source_of(name, entry).map_err(|it| errors.push(it)).ok()?;
-            Some(((default_name(name), entry), source))
-        })
-        .unzip();
+
+    // Each stage takes all the skills together, so that those of one source share its requests.
+    let mut opened = Vec::new();
+    for (name, record) in &records {
+        match importer.open(name, record, &file) {
+            Ok(source) => opened.push(((default_name(name), record), source)),
+            Err(error) => errors.push(error),
+        }
+    }
+    let (skills, sources): (Vec<_>, Vec<_>) = opened.into_iter().unzip();
     let paths = fetcher.paths(&sources);
-    let (entries, sources): (Vec<_>, Vec<_>) = zip(entries, zip(sources, paths))
-        .filter_map(|(entry, (source, path))| {
+
+    let mut located = Vec::new();
+    for ((skill, source), path) in skills.into_iter().zip(sources).zip(paths) {
+        match path {
             // A skill that no search finds is taken to be the source's own folder.
-            let path = path.map_err(|it| errors.push(it)).ok()?.unwrap_or_default();
-            Some((entry, Source { path, ..source }))
-        })
-        .unzip();
+            Ok(path) => located.push((skill, Source { path: path.unwrap_or_default(), ..source })),
+            Err(error) => errors.push(error),
+        }
+    }
+    let (skills, sources): (Vec<_>, Vec<_>) = located.into_iter().unzip();
     let latest = fetcher.skills(&sources);
-    for (((name, entry), source), latest) in zip(zip(entries, sources), latest) {
-        errors.extend(importer.adopt(&name, entry, source, latest).err());
+
+    for (((name, record), source), latest) in skills.into_iter().zip(&sources).zip(latest) {
+        errors.extend(importer.adopt(&name, record, source, latest).err());
     }
     Ok((importer.planner.finish()?, errors))
 }
 
 struct Importer<'a> {
+    workspace: &'a Workspace,
     planner: Planner<'a>,
     fetcher: &'a Fetcher,
-    file: &'a Path,
-    histories: BTreeMap<(Origin, Option<String>), Arc<Repository>>,
+    /// The repositories whose history has been fetched.
+    histories: BTreeMap<Revision, Arc<Repository>>,
 }
 
 impl Importer<'_> {
-    /// Where an entry came from. The source names the `skill` if the entry has no path.
-    fn source_of(&self, recorded_name: &str, entry: &Entry) -> Result<Source> {
-        let workspace = self.planner.workspace;
-        let name = if recorded_name.contains(['/', '\\']) {
-            recorded_name.into()
-        } else {
-            default_name(recorded_name)
-        };
-        let path = entry
-            .skill_path
-            .as_deref()
-            .map(|it| it.trim_end_matches(SKILL_FILE).trim_end_matches('/'));
-        check_entry(&name, path.unwrap_or_default(), entry.r#ref.as_deref(), self.file)?;
-        let written = match (
-            entry.source_type.as_str(),
-            entry.source_base_url.as_ref().or(entry.source_url.as_ref()),
-        ) {
-            ("node_modules", _) => {
-                return Err(Error::refused(format!("`{name}` comes from an npm package"))
-                    .with_hint("add its folder with `savoir add`"));
-            }
-            ("local", _) => {
-                self.file.with_file_name("").join(&entry.source).to_string_lossy().into()
-            }
-            (_, url) => url.unwrap_or(&entry.source).clone(),
-        };
-        let mut source = Source {
-            reference: entry.r#ref.clone(),
-            ..Source::parse(
-                &written,
-                &workspace.machine.locations.cwd,
-                &workspace.machine.locations.home,
-            )?
-        };
-        self.fetcher.open_typed(&mut source, Appetite::Some)?;
-        let path = path.filter(|_| entry.source_type != "local");
-        let skill = path.is_none().then(|| recorded_name.into());
-        Ok(Source { path: path.unwrap_or_default().into(), skill, ..source })
+    /// Opens the source of a record. The result names the `skill` if its path is not known.
+    fn open(&self, name: &str, record: &Record, file: &Path) -> Result<Source> {
+        let mut source = record.source(name, file, &self.workspace.machine)?;
+        self.fetcher.open_typed(&mut source, Extent::OnDemand)?;
+        Ok(match record.folder() {
+            Some(folder) => Source { path: folder.into(), skill: None, ..source },
+            None => Source { path: String::new(), skill: Some(name.into()), ..source },
+        })
     }
 
     fn adopt(
         &mut self,
         name: &str,
-        entry: &Entry,
-        source: Source,
+        record: &Record,
+        source: &Source,
         latest: Result<Fetched>,
     ) -> Result<()> {
-        let workspace = self.planner.workspace;
-        let fetched = self.recorded_version(&source, entry, latest)?.ok_or_else(|| {
-            Error::refused(format!("the hash recorded for `{name}` matches no recent version in `{}`", source.origin)).with_hint("it was left as it is; `savoir add --force` takes the current version, with a backup")
-        })?;
-
-        let holds_it = |it: &folders::Folders| {
-            it.project.starts_with('.')
-                && it.project != folders::SHARED
-                && it.path(workspace.level, &workspace.root, &workspace.machine).join(name).exists()
+        let Some(fetched) = self.recorded_version(source, record, latest)? else {
+            return Err(Error::refused(format!(
+                "the hash recorded for `{name}` matches no recent version in `{}`",
+                source.origin
+            ))
+            .with_hint(
+                "it was left as it is; `savoir add --force` takes the current version, \
+                 with a backup",
+            ));
         };
-        let agents: Vec<folders::Folders> = folders::all().filter(holds_it).collect();
-        let is_copy = agents.iter().any(|it| {
-            !it.path(workspace.level, &workspace.root, &workspace.machine).join(name).is_symlink()
-        });
-        let wanted = Wanted {
-            source: workspace.written(&source.origin),
-            path: Some(source.path.clone()),
-            reference: source.reference.clone(),
-            agents: Some(agents.iter().map(|it| it.id.into()).collect())
-                .filter(|_| !agents.is_empty()),
-            copy: is_copy.then_some(true),
-            ..Wanted::default()
+        let wanted = self.manifest_entry(name, source);
+        let entry = self.workspace.new_entry(source, self.planner.manifest.placement(&wanted));
+        let (locked, tree) = entry::complete(name, entry, fetched)?;
+        let on_edit = if self.lacks_only_metadata(name, &locked, &tree)? {
+            OnEdit::BackUp
+        } else {
+            OnEdit::Keep
         };
-        let start = Locked {
-            source: wanted.source.clone(),
-            path: source.path,
-            reference: source.reference,
-            placement: self.planner.manifest.placement(&wanted),
-            ..Locked::default()
-        };
-        let (locked, tree) = lock(name, start, fetched)?;
-        // The other installer leaves `metadata.json` out, and loses modes: neither is an edit.
-        let mut as_it_installs = tree.clone();
-        as_it_installs.0.retain(|path, _| path.rsplit('/').next() != Some("metadata.json"));
-        let is_untouched = |spot: &Spot| !matches!(&spot.found, Found::Folder { hash, .. } if *hash != as_it_installs.hash());
-        let is_pristine =
-            as_it_installs != tree && Spot::all(workspace, name, &locked)?.iter().all(is_untouched);
         self.planner.manifest.set(name, wanted)?;
-        self.planner.install(
-            name,
-            locked,
-            Some(tree.into()),
-            if is_pristine { OnEdit::Backup } else { OnEdit::Keep },
-        )
+        self.planner.install(name, Incoming { locked, tree: Some(tree.into()) }, on_edit)
     }
 
-    /// The skill as it was when it was recorded. The other installer notes no commit, so the
-    /// history is searched.
+    /// The entry that leaves a skill with the agents that have it now, and in the same form.
+    fn manifest_entry(&self, name: &str, source: &Source) -> Wanted {
+        let Workspace { level, root, machine, .. } = self.workspace;
+        let mut wanted = Wanted {
+            source: self.workspace.written(&source.origin),
+            path: Some(source.path.clone()),
+            reference: source.reference.clone(),
+            ..Wanted::default()
+        };
+        // A visible folder, such as `skills/`, is often an author's own.
+        let agents = folders::all()
+            .filter(|it| it.project.starts_with('.') && it.project != folders::SHARED);
+        for agent in agents {
+            let folder = agent.path(*level, root, machine).join(name);
+            if folder.exists() {
+                wanted.agents.get_or_insert_default().push(agent.id.into());
+                if !folder.is_symlink() {
+                    wanted.copy = Some(true);
+                }
+            }
+        }
+        wanted
+    }
+
+    /// The other installer leaves `metadata.json` out, which is no edit of the user's.
+    fn lacks_only_metadata(&self, name: &str, locked: &Locked, tree: &Tree) -> Result<bool> {
+        let mut without_metadata = tree.clone();
+        without_metadata.0.retain(|path, _| last_part(path) != "metadata.json");
+        if without_metadata == *tree {
+            return Ok(false);
+        }
+        let expected = without_metadata.hash();
+        Ok(location::read_all(self.workspace, name, locked)?.iter().all(|it| match &it.found {
+            Found::Folder { hash, .. } => *hash == expected,
+            _ => true,
+        }))
+    }
+
+    /// The skill as it was when it was recorded: the `latest` version, or else an older one.
     fn recorded_version(
         &mut self,
         source: &Source,
-        entry: &Entry,
+        record: &Record,
         latest: Result<Fetched>,
     ) -> Result<Option<Fetched>> {
-        let remote =
-            self.fetcher.open(&source.origin, source.reference.as_deref(), Appetite::Some)?;
-        let snapshot = match &*remote {
-            Remote::Files(snapshot) if matches(snapshot, &source.path, &entry.computed_hash)? => {
-                return latest.map(Some);
+        match (&*self.fetcher.open(source, Extent::OnDemand)?, &source.origin) {
+            (Remote::Site(_), _) => {
+                let latest = latest?;
+                Ok(hash::matches_download(&latest, record)?.then_some(latest))
             }
-            Remote::Files(snapshot) => snapshot,
-            Remote::Site(_) => {
-                let fetched = latest?;
-                let parts = fetched
-                    .tree
-                    .0
-                    .iter()
-                    .flat_map(|(path, file)| [path.as_bytes(), b"\0", &file.bytes, b"\0"]);
-                let digest = fetched
-                    .digest
-                    .clone()
-                    .unwrap_or_else(|| digest::sha256(&parts.collect::<Vec<_>>().concat()));
-                let hash = peer_hash(
-                    fetched
-                        .tree
-                        .0
-                        .iter()
-                        .map(|(path, file)| (path.as_str(), file.bytes.clone()))
-                        .collect(),
-                )?;
-                return Ok((entry.well_known_digest == Some(digest)
-                    || entry.computed_hash == hash)
-                    .then_some(fetched));
+            (Remote::Files(files), _) if hash::matches(files, &source.path, record)? => {
+                latest.map(Some)
             }
-        };
-        let (Origin::Git(url), Some(_)) = (&source.origin, &snapshot.commit) else {
-            return Ok(None);
-        };
-        let key = (source.origin.clone(), source.reference.clone());
-        if !self.histories.contains_key(&key) {
-            let repository = Repository::new(url, self.fetcher.network)?;
-            repository.fetch_history(source.reference.as_deref())?;
-            self.histories.insert(key.clone(), repository);
+            (Remote::Files(_), Origin::Git(url)) => self.search_history(url, source, record),
+            // Only git keeps old versions.
+            (Remote::Files(_), _) => Ok(None),
         }
-        for commit in self.histories[&key].commits_of(&source.path, HISTORY)? {
-            let older = Arc::clone(&self.histories[&key]).at(commit)?;
-            if matches(&older, &source.path, &entry.computed_hash)? {
-                return older.skills(&[&source.path])?.remove(0).map(Some);
+    }
+
+    /// The other installer notes no commit, so each recent one is tried.
+    fn search_history(
+        &mut self,
+        url: &Address,
+        source: &Source,
+        record: &Record,
+    ) -> Result<Option<Fetched>> {
+        let history = self.history(url, source)?;
+        for commit in history.commits_of(&source.path, HISTORY)? {
+            let older = Arc::clone(&history).at(commit)?;
+            if hash::matches(&older, &source.path, record)? {
+                debug!(path = source.path, commit = older.commit, "found the recorded version");
+                return older.skill(&source.path).map(Some);
             }
         }
         Ok(None)
+    }
+
+    fn history(&mut self, url: &Address, source: &Source) -> Result<Arc<Repository>> {
+        let revision = (source.origin.clone(), source.reference.clone());
+        if let Some(repository) = self.histories.get(&revision) {
+            return Ok(Arc::clone(repository));
+        }
+        let repository = Repository::new(url, self.fetcher.network)?;
+        repository.fetch_history(source.reference.as_deref())?;
+        self.histories.insert(revision, Arc::clone(&repository));
+        Ok(repository)
     }
 }

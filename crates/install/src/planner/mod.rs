@@ -1,0 +1,273 @@
+//! Builds the plan for skills to arrive, change or leave.
+//!
+//! Each skill goes through three stages: its locations are read, [`decide`] says what happens at
+//! each, and that is added to the plan. Only the first two can fail, so a skill that is refused
+//! leaves nothing in the plan.
+
+mod decide;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use savoir_system::Result;
+use savoir_system::fs::TextFile;
+use tracing::debug;
+
+pub(crate) use self::decide::OnEdit;
+use self::decide::{Decider, Departure, Step};
+use crate::disk::Found;
+use crate::entry::Incoming;
+use crate::fetch::Fetcher;
+use crate::location::{self, Expected, Location};
+use crate::lockfile::{self, Locked, Lockfile};
+use crate::manifest::{self, Manifest};
+use crate::transaction::{Content, Old, Operation};
+use crate::{Action, Change, Plan, Workspace, pinned};
+
+pub(crate) struct Planner<'a> {
+    /// Everything as it was before the command.
+    pub(crate) workspace: &'a Workspace,
+    fetcher: Option<&'a Fetcher>,
+    /// This and the next two are the workspace's records as they will be.
+    pub(crate) manifest: Manifest,
+    lockfile: Lockfile,
+    installed: Lockfile,
+    plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    pub(crate) fn new(workspace: &'a Workspace, fetcher: Option<&'a Fetcher>) -> Self {
+        Self {
+            workspace,
+            fetcher,
+            manifest: workspace.manifest.clone(),
+            lockfile: workspace.lockfile.clone(),
+            installed: workspace.installed.clone(),
+            plan: Plan::default(),
+        }
+    }
+
+    /// Plans for the skill `name` to be as `incoming` says.
+    pub(crate) fn install(
+        &mut self,
+        name: &str,
+        incoming: Incoming,
+        on_edit: OnEdit,
+    ) -> Result<()> {
+        let locations = location::read_all(self.workspace, name, &incoming.locked)?;
+        let main = &locations[0];
+
+        let decider = Decider::new(self.workspace, self.fetcher, name, on_edit);
+        let mut steps = Vec::new();
+        for location in &locations {
+            if !location.is_up_to_date(&incoming.locked, decider.previous()) {
+                steps.push((location, decider.arrival(location, &incoming)?));
+            }
+        }
+        let left = self.locations_left(name, decider.previous(), &incoming.locked, &locations)?;
+        let departure = decider.departure(left)?;
+
+        let has_edits = steps.iter().any(|(_, step)| step.leaves_edits());
+        let merged = steps.iter().any(|it| matches!(it, (_, Step::Merge { result: Some(_), .. })));
+        let stays_on_old_version = steps
+            .iter()
+            .any(|(location, step)| location.path == main.path && matches!(step, Step::KeepEdits));
+
+        let operations_before = self.plan.operations.len();
+        for (location, step) in steps {
+            self.add_step(location, step, &incoming);
+        }
+        if has_edits && locations.iter().any(|other| are_different_copies(main, other)) {
+            self.plan.warnings.push(format!(
+                "the copies of `{name}` differ, so they count as two skills: \
+                 make the same edit in each"
+            ));
+        }
+        self.add_departure(departure);
+
+        let changes_disk = self.plan.operations.len() > operations_before;
+        if let Some(action) = self.action(name, &incoming.locked, changes_disk) {
+            let change = self.describe(name, action, &incoming, main);
+            self.plan.changes.push(Change { merged, ..change });
+        }
+        // Edits that are kept still stand on the version that they were made to, which a later
+        // merge needs as its base.
+        if !stays_on_old_version || !self.installed.contains_key(name) {
+            self.installed.insert(name.into(), incoming.locked.clone());
+        }
+        self.store_and_lock(name, incoming);
+        Ok(())
+    }
+
+    pub(crate) fn uninstall(&mut self, name: &str, on_edit: OnEdit) -> Result<()> {
+        let decider = Decider::new(self.workspace, self.fetcher, name, on_edit);
+        if let Some(previous) = decider.previous() {
+            let locations = location::read_all(self.workspace, name, previous)?;
+            let folder = locations[0].path.clone();
+            self.add_departure(decider.departure(locations)?);
+            self.plan.changes.push(Change {
+                name: name.into(),
+                action: Action::Remove,
+                source: previous.source.clone(),
+                folder,
+                old_version: previous.version.clone(),
+                new_version: None,
+                old: None,
+                new: None,
+                merged: false,
+            });
+        }
+        self.manifest.remove(name);
+        self.lockfile.remove(name);
+        self.installed.remove(name);
+        Ok(())
+    }
+
+    /// Completes the plan with the records that changed, so that one transaction holds it all.
+    pub(crate) fn finish(mut self) -> Result<Plan> {
+        let workspace = self.workspace;
+        let manifest = self.manifest.text();
+        if manifest != workspace.manifest.text() {
+            self.add_text(workspace.confined(&workspace.root.join(manifest::FILE))?, &manifest)?;
+        }
+        if self.lockfile != workspace.lockfile {
+            let path = workspace.confined(&workspace.root.join(lockfile::FILE))?;
+            self.add_text(path, &lockfile::render(&self.lockfile)?)?;
+        }
+        if self.installed != workspace.installed {
+            let path = workspace.state.join(lockfile::INSTALLED_FILE);
+            self.add_text(path, &lockfile::render(&self.installed)?)?;
+        }
+        debug!(changes = self.plan.changes.len(), writes = self.plan.operations.len(), "planned");
+        Ok(self.plan)
+    }
+
+    /// The locations that `previous` had and `next` has not, such as that of a dropped agent.
+    fn locations_left(
+        &self,
+        name: &str,
+        previous: Option<&Locked>,
+        next: &Locked,
+        next_locations: &[Location],
+    ) -> Result<Vec<Location>> {
+        let Some(previous) = previous.filter(|it| it.placement != next.placement) else {
+            return Ok(Vec::new());
+        };
+        let mut left = location::read_all(self.workspace, name, previous)?;
+        left.retain(|old| next_locations.iter().all(|new| new.path != old.path));
+        Ok(left)
+    }
+
+    fn add_step(&mut self, location: &Location, step: Step, incoming: &Incoming) {
+        let path = location.path.display();
+        match step {
+            Step::Write => self.replace(location, new_content(location, incoming)),
+            Step::BackUpAndWrite => {
+                self.plan
+                    .warnings
+                    .push(format!("your work in `{path}` is replaced, with a backup"));
+                self.replace_with_backup(location, new_content(location, incoming));
+            }
+            Step::KeepEdits => self.plan.warnings.push(format!(
+                "`{path}` was edited, and is kept: `savoir update` merges the edits, and \
+                 `savoir sync --force` undoes them, with a backup; to own the skill, delete its \
+                 entry from savoir.toml"
+            )),
+            Step::Merge { result, warning } => {
+                self.plan.warnings.extend(warning);
+                if let Some(tree) = result {
+                    self.replace(location, Content::Folder(tree.into()));
+                }
+            }
+        }
+    }
+
+    fn add_departure(&mut self, departure: Departure) {
+        match departure {
+            Departure::Remove { unedited, to_back_up } => {
+                for location in unedited {
+                    self.replace(&location, Content::Nothing);
+                }
+                for location in to_back_up {
+                    self.replace_with_backup(&location, Content::Nothing);
+                }
+            }
+            Departure::Stay { edited } => self.plan.warnings.push(format!(
+                "`{}` is no longer wanted there, but was edited, and is kept as your own",
+                edited.path.display()
+            )),
+        }
+    }
+
+    fn replace(&mut self, location: &Location, content: Content) {
+        let old = Old::DiscardIf(location.found.fingerprint());
+        self.plan.operations.push(Operation { path: location.path.clone(), content, old });
+    }
+
+    fn replace_with_backup(&mut self, location: &Location, content: Content) {
+        let path = location.path.clone();
+        self.plan.operations.push(Operation { path, content, old: Old::BackUp });
+    }
+
+    fn add_text(&mut self, path: PathBuf, text: &str) -> Result<()> {
+        let content = Content::Text(TextFile::read(&path)?.as_saved(text));
+        let old = Old::DiscardIf(Found::at(&path)?.fingerprint());
+        self.plan.operations.push(Operation { path, content, old });
+        Ok(())
+    }
+
+    /// What the user is told happens to the skill, if anything does.
+    fn action(&self, name: &str, next: &Locked, changes_disk: bool) -> Option<Action> {
+        match self.workspace.current_entry(name) {
+            None => Some(Action::Add),
+            Some(current) if current != next => Some(Action::Update),
+            Some(_) => changes_disk.then_some(Action::Restore),
+        }
+    }
+
+    fn describe(&self, name: &str, action: Action, incoming: &Incoming, main: &Location) -> Change {
+        let current = self.workspace.current_entry(name);
+        // The old files are only shown, so an update goes on without them.
+        let old = match (action, current, self.fetcher) {
+            (Action::Update, Some(current), Some(fetcher)) => {
+                pinned::tree(self.workspace, fetcher, name, current).ok()
+            }
+            _ => None,
+        };
+        Change {
+            name: name.into(),
+            action,
+            source: incoming.locked.source.clone(),
+            folder: main.path.clone(),
+            old_version: current.and_then(|it| it.version.clone()),
+            new_version: incoming.locked.version.clone(),
+            old: old.map(Arc::new),
+            new: incoming.tree.clone(),
+            merged: false,
+        }
+    }
+
+    fn store_and_lock(&mut self, name: &str, Incoming { locked, tree }: Incoming) {
+        if let Some(tree) = tree.filter(|_| !self.workspace.store.has(&locked.hash)) {
+            self.plan.to_store.push((locked.hash.clone(), tree));
+        }
+        // A personal link is in no manifest, and so stays out of the lockfile.
+        if self.manifest.skills.contains_key(name) {
+            self.lockfile.insert(name.into(), locked);
+        }
+    }
+}
+
+fn new_content(location: &Location, incoming: &Incoming) -> Content {
+    match (&location.expected, incoming.tree.clone()) {
+        (Expected::Link(target), copy) => Content::Link { target: target.clone(), copy },
+        (Expected::Folder, tree) => tree.map_or(Content::Nothing, Content::Folder),
+    }
+}
+
+fn are_different_copies(first: &Location, second: &Location) -> bool {
+    match (&first.found, &second.found) {
+        (Found::Folder { hash: first, .. }, Found::Folder { hash: second, .. }) => first != second,
+        _ => false,
+    }
+}
