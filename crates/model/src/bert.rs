@@ -9,6 +9,7 @@ use std::path::Path;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;
+use safetensors::tensor::Metadata;
 use safetensors::{Dtype, SafeTensors};
 use savoir_system::{Error, Result, fs};
 use serde_json::Value;
@@ -45,73 +46,99 @@ pub(crate) struct Bert {
     epsilon: f32,
 }
 
+/// Finds tensors in the file, and checks each shape, so that the forward pass cannot panic.
+struct Header<'a> {
+    path: &'a Path,
+    metadata: Metadata,
+    data_start: usize,
+    width: usize,
+    inner_width: usize,
+}
+
+impl Header<'_> {
+    fn layer(&self, number: usize) -> Result<Layer> {
+        let Self { width, inner_width, .. } = *self;
+        let layer = format!("encoder.layer.{number}");
+        let [query, key, value] = ["query", "key", "value"]
+            .map(|name| self.linear(&format!("{layer}.attention.self.{name}"), width, width));
+        Ok(Layer {
+            query_key_value: [query?, key?, value?],
+            attended: self.linear(&format!("{layer}.attention.output.dense"), width, width)?,
+            attended_norm: self.norm(&format!("{layer}.attention.output"))?,
+            up: self.linear(&format!("{layer}.intermediate.dense"), width, inner_width)?,
+            down: self.linear(&format!("{layer}.output.dense"), inner_width, width)?,
+            down_norm: self.norm(&format!("{layer}.output"))?,
+        })
+    }
+
+    fn table(&self, name: &str) -> Result<Tensor> {
+        self.tensor(&format!("embeddings.{name}_embeddings.weight"), None, self.width)
+    }
+
+    fn linear(&self, name: &str, inputs: usize, outputs: usize) -> Result<Affine> {
+        Ok(Affine(
+            self.tensor(&format!("{name}.weight"), Some(outputs), inputs)?,
+            self.tensor(&format!("{name}.bias"), Some(1), outputs)?,
+        ))
+    }
+
+    fn norm(&self, name: &str) -> Result<Affine> {
+        Ok(Affine(
+            self.tensor(&format!("{name}.LayerNorm.weight"), Some(1), self.width)?,
+            self.tensor(&format!("{name}.LayerNorm.bias"), Some(1), self.width)?,
+        ))
+    }
+
+    /// With no `rows`, it may have any number of them.
+    fn tensor(&self, name: &str, rows: Option<usize>, columns: usize) -> Result<Tensor> {
+        let mut names = ["", "bert.", "roberta."].iter().map(|prefix| format!("{prefix}{name}"));
+        if let Some(info) = names.find_map(|name| self.metadata.info(&name)) {
+            let (start, end) = info.data_offsets;
+            let bytes = self.data_start + start..self.data_start + end;
+            let has_shape = info.shape.last() == Some(&columns)
+                && !bytes.is_empty()
+                && rows.is_none_or(|rows| bytes.len() == size_of::<f32>() * rows * columns);
+            // The bytes are used as floats where they are, so they must be aligned.
+            if has_shape && info.dtype == Dtype::F32 && bytes.start.is_multiple_of(4) {
+                return Ok(Tensor { bytes, columns });
+            }
+        }
+        Err(unusable(self.path, format!("`{name}` is missing, or has another shape or type")))
+    }
+}
+
+/// A size from the configuration, small enough that no product of sizes overflows.
+fn size(path: &Path, config: &Value, key: &str) -> Result<usize> {
+    match config[key].as_u64() {
+        Some(size @ 1..65_536) => Ok(size as usize),
+        _ => Err(unusable(path, format!("its configuration has no `{key}`"))),
+    }
+}
+
 impl Bert {
     pub(crate) fn open(path: &Path, config: &Value) -> Result<Self> {
-        let number = |key: &str| {
-            config[key]
-                .as_u64()
-                .filter(|it| (1..1 << 16).contains(it))
-                .map(|it| it as usize)
-                .ok_or_else(|| unusable(path, format!("its configuration has no `{key}`")))
-        };
         let first_position = match (config["model_type"].as_str(), config["hidden_act"].as_str()) {
             (Some("bert"), Some("gelu")) => 0,
+            // RoBERTa counts positions from after its padding token's id.
             (Some("xlm-roberta" | "roberta" | "camembert"), Some("gelu")) => 2,
             _ => return Err(unusable(path, format!("it is of the type {}", config["model_type"]))),
         };
-        let (width, inner, heads) =
-            (number("hidden_size")?, number("intermediate_size")?, number("num_attention_heads")?);
+        let width = size(path, config, "hidden_size")?;
+        let inner_width = size(path, config, "intermediate_size")?;
+        let heads = size(path, config, "num_attention_heads")?;
         let file = fs::map_lazily(path).map_err(|error| Error::io("open", path, error))?;
-        let (header, metadata) =
+        let (header_length, metadata) =
             SafeTensors::read_metadata(&file).map_err(|cause| unusable(path, cause))?;
-        let tensor = |name: &str, rows: Option<usize>, columns: usize| {
-            let info = ["", "bert.", "roberta."]
-                .iter()
-                .find_map(|prefix| metadata.info(&format!("{prefix}{name}")));
-            let found =
-                info.filter(|it| it.dtype == Dtype::F32 && it.shape.last() == Some(&columns));
-            let bytes =
-                found.map(|it| 8 + header + it.data_offsets.0..8 + header + it.data_offsets.1);
-            let fits = |it: &Range<usize>| {
-                it.start.is_multiple_of(4)
-                    && !it.is_empty()
-                    && rows.is_none_or(|rows| it.len() == 4 * rows * columns)
-            };
-            bytes.filter(fits).map(|bytes| Tensor { bytes, columns }).ok_or_else(|| {
-                unusable(path, format!("`{name}` is missing, or has another shape or type"))
-            })
-        };
-        let affine = |name: &str, rows, columns, outputs| -> Result<Affine> {
-            Ok(Affine(
-                tensor(&format!("{name}.weight"), Some(rows), columns)?,
-                tensor(&format!("{name}.bias"), Some(1), outputs)?,
-            ))
-        };
-        let layer = |number| {
-            let linear = |name: &str, from, to| {
-                affine(&format!("encoder.layer.{number}.{name}"), to, from, to)
-            };
-            let norm = |name: &str| {
-                affine(&format!("encoder.layer.{number}.{name}.LayerNorm"), 1, width, width)
-            };
-            let [query, key, value] = ["query", "key", "value"]
-                .map(|it| linear(&format!("attention.self.{it}"), width, width));
-            Ok(Layer {
-                query_key_value: [query?, key?, value?],
-                attended: linear("attention.output.dense", width, width)?,
-                attended_norm: norm("attention.output")?,
-                up: linear("intermediate.dense", width, inner)?,
-                down: linear("output.dense", inner, width)?,
-                down_norm: norm("output")?,
-            })
-        };
-        let table = |name| tensor(&format!("embeddings.{name}_embeddings.weight"), None, width);
+        // The header comes after its own length, in 8 bytes.
+        let header = Header { path, metadata, data_start: 8 + header_length, width, inner_width };
         Ok(Self {
-            tokens: table("word")?,
-            positions: table("position")?,
-            types: table("token_type")?,
-            norm: affine("embeddings.LayerNorm", 1, width, width)?,
-            layers: (0..number("num_hidden_layers")?).map(layer).collect::<Result<_>>()?,
+            tokens: header.table("word")?,
+            positions: header.table("position")?,
+            types: header.table("token_type")?,
+            norm: header.norm("embeddings")?,
+            layers: (0..size(path, config, "num_hidden_layers")?)
+                .map(|number| header.layer(number))
+                .collect::<Result<_>>()?,
             epsilon: config["layer_norm_eps"].as_f64().unwrap_or(1e-12) as f32,
             heads,
             first_position,
@@ -191,13 +218,15 @@ impl Bert {
         [query, key, value]: &[Array2<f32>; 3],
         sequences: &[Vec<u32>],
     ) -> Array2<f32> {
-        let (mut output, size, mut start) =
-            (Array2::zeros(query.raw_dim()), self.width() / self.heads, 0);
+        let mut output = Array2::zeros(query.raw_dim());
+        let size = self.width() / self.heads;
+        let mut start = 0;
         for tokens in sequences {
             for head in 0..self.heads {
                 let part = s![start..start + tokens.len(), head * size..(head + 1) * size];
                 let mut weights =
                     query.slice(part).dot(&key.slice(part).t()) / (size as f32).sqrt();
+                // Softmax, shifted so that no exponential overflows.
                 for mut row in weights.rows_mut() {
                     let greatest = row.fold(f32::MIN, |a, b| a.max(*b));
                     row.mapv_inplace(|x| (x - greatest).exp());

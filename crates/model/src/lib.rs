@@ -26,7 +26,8 @@ const WEIGHTS: &str = "model.safetensors";
 const MODULES: &str = "modules.json";
 const POOLING: &str = "1_Pooling/config.json";
 
-/// Its files, each with whether the model needs it. The weights come last, and so mark a whole download.
+/// Its files, each with whether the model needs it. The weights come last, and so mark a
+/// whole download.
 pub const FILES: [(&str, bool); 5] =
     [(CONFIG, true), (MODULES, false), (POOLING, false), (TOKENIZER, true), (WEIGHTS, true)];
 pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
@@ -46,25 +47,21 @@ pub struct Model {
 impl Model {
     /// Maps the weights without reading them. With a `cache`, the tokenizer loads in milliseconds.
     pub fn open(folder: &Path, cache: Option<&Path>) -> Result<Self> {
-        let [config, modules, pooling] =
-            [CONFIG, MODULES, POOLING].map(|name| read_json(&folder.join(name)));
-        let (config, modules, pooling) =
-            (config?, modules.unwrap_or_default(), pooling.unwrap_or_default());
-        if modules
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|it| it["type"].as_str().is_some_and(|it| it.ends_with("Dense")))
-        {
+        let config = read_json(&folder.join(CONFIG))?;
+        let modules = read_json(&folder.join(MODULES)).unwrap_or_default();
+        let pooling = read_json(&folder.join(POOLING)).unwrap_or_default();
+        if has_dense_layer(&modules) {
             return Err(unusable(&folder.join(MODULES), "it has a dense layer"));
         }
         let bert = Bert::open(&folder.join(WEIGHTS), &config)?;
         let tokenizer = folder.join(TOKENIZER);
         let tokenizer_size =
             tokenizer.metadata().map_err(|error| Error::io("open", &tokenizer, error))?.len();
+        // Hashing all the weights would mean reading them.
         let mut hasher = Xxh3Default::new();
         hasher.update(format!("{config}{pooling}{tokenizer_size}/{TOKENS}").as_bytes());
         bert.samples().for_each(|sample| hasher.update(sample));
+        tracing::debug!(?folder, dimensions = bert.width(), "opened the sentence model");
         Ok(Self {
             folder: folder.into(),
             bert,
@@ -87,33 +84,43 @@ impl Model {
 
     /// A vector of length 1 for each text. Several texts at once cost less than each alone.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        let open = || {
-            let cache = self
-                .cache
-                .as_ref()
-                .map(|it| it.join(format!("{:016x}.vocabulary", self.fingerprint)));
-            Tokenizer::open(&self.folder.join(TOKENIZER), cache.as_deref())
-        };
-        let tokenizer = self.tokenizer.get_or_init(open).as_ref().map_err(Error::clone)?;
-        let encode = |text: &&str| {
-            tokenizer
-                .encode(text, TOKENS)
-                .map_err(|cause| unusable(&self.folder.join(TOKENIZER), cause))
-        };
-        let sequences: Vec<Vec<u32>> = texts.iter().map(encode).collect::<Result<_>>()?;
+        let tokenizer = self.tokenizer()?;
+        let sequences = texts
+            .iter()
+            .map(|text| tokenizer.encode(text, TOKENS))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|cause| unusable(&self.folder.join(TOKENIZER), cause))?;
         let states = self
             .bert
             .forward(&sequences)
             .ok_or_else(|| unusable(&self.folder, "its tokenizer does not fit its weights"))?;
-        let mut next = 0;
-        let pool = |tokens: &Vec<u32>| {
+        let mut vectors = Vec::new();
+        let mut first_row = 0;
+        for tokens in &sequences {
             let pooled = if self.pools_first_token { 1 } else { tokens.len() };
-            let sum = states.slice(s![next..next + pooled, ..]).sum_axis(Axis(0));
-            next += tokens.len();
-            (&sum / sum.dot(&sum).sqrt().max(f32::MIN_POSITIVE)).to_vec()
-        };
-        Ok(sequences.iter().map(pool).collect())
+            // The sum points the same way as the mean.
+            let sum = states.slice(s![first_row..first_row + pooled, ..]).sum_axis(Axis(0));
+            let length = sum.dot(&sum).sqrt().max(f32::MIN_POSITIVE);
+            vectors.push((&sum / length).to_vec());
+            first_row += tokens.len();
+        }
+        Ok(vectors)
     }
+
+    /// Opened by the first text, since reading cached vectors needs none.
+    fn tokenizer(&self) -> Result<&Tokenizer> {
+        let opened = self.tokenizer.get_or_init(|| {
+            let name = format!("{:016x}.vocabulary", self.fingerprint);
+            let cache = self.cache.as_ref().map(|folder| folder.join(name));
+            Tokenizer::open(&self.folder.join(TOKENIZER), cache.as_deref())
+        });
+        opened.as_ref().map_err(Error::clone)
+    }
+}
+
+fn has_dense_layer(modules: &Value) -> bool {
+    let mut modules = modules.as_array().into_iter().flatten();
+    modules.any(|module| module["type"].as_str().is_some_and(|it| it.ends_with("Dense")))
 }
 
 fn read_json(file: &Path) -> Result<Value> {
@@ -122,7 +129,12 @@ fn read_json(file: &Path) -> Result<Value> {
     serde_json::from_str(&fs::decode(&bytes).text).map_err(|cause| unusable(file, cause))
 }
 
-fn unusable(file: &Path, cause: impl std::fmt::Display) -> Error {
+fn unusable(file: &Path, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+    let cause = cause.into();
     Error::invalid(format!("cannot use the sentence model `{}`: {cause}", file.display()))
-        .with_hint("use a BERT or XLM-RoBERTa sentence-transformers model, with 32-bit safetensors weights; delete a damaged download")
+        .with_hint(
+            "use a BERT or XLM-RoBERTa sentence-transformers model, with 32-bit safetensors \
+             weights; delete a damaged download",
+        )
+        .with_cause(cause)
 }

@@ -70,6 +70,7 @@ impl Vocabulary {
             self.bytes(u32::from_le_bytes(row[0]) as usize, u32::from_le_bytes(row[1]) as usize)
         };
         let mut pieces = Vec::new();
+        // The rows are sorted, so each longer prefix narrows those of the one before.
         for prefix in text.char_indices().map(|(at, c)| &text[..at + c.len_utf8()]) {
             rows = &rows[rows.partition_point(|it| text_of(it) < prefix.as_bytes())..];
             rows = &rows[..rows.partition_point(|it| text_of(it).starts_with(prefix.as_bytes()))];
