@@ -24,6 +24,7 @@ pub struct Document {
     /// The text between the two `---` lines.
     pub yaml_span: Range<usize>,
     pub body_start: usize,
+    /// The faults that were forgiven in reading it.
     pub quirks: Vec<Quirk>,
 }
 
@@ -45,6 +46,7 @@ impl Document {
     /// The instructions, without the blank lines around them.
     pub fn body(&self) -> &str {
         let body = self.text[self.body_start..].trim_end();
+        // The first line keeps its indent, which may make it a code block.
         let blank = &body[..body.len() - body.trim_start().len()];
         &body[blank.rfind(['\n', '\r']).map_or(0, |end| end + 1)..]
     }
@@ -88,14 +90,8 @@ impl Document {
     /// The file's bytes with `text` in place of `span`. A byte order mark is kept, as UTF-8.
     pub fn spliced(&self, span: Range<usize>, text: &str) -> Vec<u8> {
         let has_bom = self.quirks.iter().any(|quirk| matches!(quirk.kind, QuirkKind::Bom(_)));
-        [
-            if has_bom { "\u{feff}" } else { "" },
-            &self.text[..span.start],
-            text,
-            &self.text[span.end..],
-        ]
-        .concat()
-        .into()
+        let bom = if has_bom { "\u{feff}" } else { "" };
+        [bom, &self.text[..span.start], text, &self.text[span.end..]].concat().into()
     }
 
     /// The text of its version, if it has one.

@@ -27,49 +27,61 @@ impl Document {
 
     /// The file with this version, where it already has one or else under `metadata`.
     pub fn with_version(&self, version: &str) -> Result<Vec<u8>, Fault> {
-        let (quoted, end) = (yaml_quoted(version), self.line_end());
+        let edited = match self.version().filter(|node| !node.span.is_empty()) {
+            Some(old) => Some(self.spliced(old.span.clone(), &self.in_style_of(old, version))),
+            None => self.with_first_version(&yaml_quoted(version)),
+        };
+        // YAML has many layouts, so an edit counts only if it reads back.
+        edited
+            .filter(|bytes| {
+                Self::parse(bytes).is_ok_and(|it| it.version_text().as_deref() == Some(version))
+            })
+            .ok_or_else(|| {
+                let hint = "write `metadata` as indented `key: value` lines";
+                Fault::new("metadata", "there is no place for a version", hint)
+            })
+    }
+
+    /// `version` as YAML, quoted as the old value is where that keeps it a text.
+    fn in_style_of(&self, old: &Node, version: &str) -> String {
+        // Unquoted, 2.10 would read as the number 2.1.
+        let is_never_a_number = version.matches('.').count() == 2 || version.starts_with('v');
+        if self.text[old.span.clone()].starts_with('\'') {
+            format!("'{version}'")
+        } else if old.style == Style::Plain && is_never_a_number {
+            version.into()
+        } else {
+            yaml_quoted(version)
+        }
+    }
+
+    /// `None` if `metadata` has a value that is not a map.
+    fn with_first_version(&self, quoted: &str) -> Option<Vec<u8>> {
+        let (entry, end) = (format!("version: {quoted}"), self.line_end());
         let metadata = self.frontmatter.get("metadata");
-        let written = self.version().filter(|node| !node.span.is_empty());
-        let empty =
+        let empty_key =
             metadata.and_then(|it| it.entry("version")).or(self.frontmatter.entry("version"));
-        let bytes = match (written, empty, metadata) {
-            (Some(node), ..) => {
-                let is_semver = version.matches('.').count() == 2;
-                let text = match self.text[node.span.clone()].chars().next() {
-                    Some('\'') => format!("'{version}'"),
-                    // Unquoted, 2.10 would read as 2.1.
-                    _ if node.style == Style::Plain && (is_semver || version.starts_with('v')) => {
-                        version.into()
-                    }
-                    _ => quoted,
-                };
-                self.spliced(node.span.clone(), &text)
-            }
-            (None, Some((key, _)), _) => {
-                self.spliced(key.span.start..key.span.end + 1, &format!("version: {quoted}"))
-            }
-            (None, None, Some(Node { value: Value::Map(entries), style: Style::Flow, span })) => {
+        if let Some((key, _)) = empty_key {
+            let with_colon = key.span.start..key.span.end + 1;
+            return Some(self.spliced(with_colon, &entry));
+        }
+        match metadata {
+            Some(Node { value: Value::Map(entries), style: Style::Flow, span }) => {
                 let comma = if entries.is_empty() { "" } else { ", " };
-                self.spliced(span.start + 1..span.start + 1, &format!("version: {quoted}{comma}"))
+                let after_brace = span.start + 1;
+                Some(self.spliced(after_brace..after_brace, &format!("{entry}{comma}")))
             }
-            (None, None, Some(Node { value: Value::Map(entries), .. })) if !entries.is_empty() => {
+            Some(Node { value: Value::Map(entries), .. }) if !entries.is_empty() => {
                 let first = entries[0].0.span.start;
                 let indent = &self.text[self.line_start(first)..first];
-                self.spliced(first..first, &format!("version: {quoted}{end}{indent}"))
+                Some(self.spliced(first..first, &format!("{entry}{end}{indent}")))
             }
-            (None, None, Some(node)) if !node.span.is_empty() => Vec::new(),
-            _ => self.spliced(
-                self.lines_of("metadata").unwrap_or(self.yaml_span.end..self.yaml_span.end),
-                &format!("metadata:{end}  version: {quoted}{end}"),
-            ),
-        };
-        match Self::parse(&bytes).ok().and_then(|it| it.version_text()) {
-            Some(read) if read == version => Ok(bytes),
-            _ => Err(Fault::new(
-                "metadata",
-                "there is no place for a version",
-                "write `metadata` as indented `key: value` lines",
-            )),
+            Some(node) if !node.span.is_empty() => None,
+            _ => {
+                let span =
+                    self.lines_of("metadata").unwrap_or(self.yaml_span.end..self.yaml_span.end);
+                Some(self.spliced(span, &format!("metadata:{end}  {entry}{end}")))
+            }
         }
     }
 

@@ -31,6 +31,7 @@ impl Fault {
         let line = self.position.map(|it| format!(", line {}", it.line)).unwrap_or_default();
         Error::refused(format!("`{}`{line}: {}", file.as_ref().display(), self.message))
             .with_hint(self.hint)
+            .with_cause(self.clone())
     }
 
     pub(crate) fn at(self, text: &str, offset: usize) -> Self {
@@ -57,6 +58,8 @@ impl fmt::Display for Fault {
         write!(f, "{}; {}", self.message, self.hint)
     }
 }
+
+impl std::error::Error for Fault {}
 
 /// A departure from the format that loading forgave.
 #[derive(Clone, Debug, PartialEq, Eq)]

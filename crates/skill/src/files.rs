@@ -33,6 +33,15 @@ impl Listing {
     pub fn of(folder: &Path) -> Self {
         list(folder).unwrap_or_else(|error| Self { problems: vec![error], ..Self::default() })
     }
+
+    /// A link to nowhere cannot be followed either, but is no failure of the listing.
+    fn add_failure(&mut self, folder: &Path, error: walkdir::Error) {
+        let path = error.path().unwrap_or(folder).to_owned();
+        match path.strip_prefix(folder) {
+            Ok(link) if path.is_symlink() && !path.exists() => self.escaping.push(slashed(link)),
+            _ => self.problems.push(Error::io("list", &path, error.into())),
+        }
+    }
 }
 
 /// Folders and files that tools leave behind. They hold no skill and are no part of one.
@@ -57,17 +66,17 @@ pub fn is_litter(name: &str) -> bool {
 
 /// Files that usually hold secrets. They are never packed, published or served to others.
 pub fn is_secret(path: &str) -> bool {
-    let is_one = |name: &str| {
-        let is_sample = [".example", ".sample", ".template"].iter().any(|it| name.ends_with(it));
-        let is_environment =
-            name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc";
-        let is_key = [".p12", ".pfx", ".pem", ".key"].iter().any(|it| name.ends_with(it))
-            || matches!(name, "id_rsa" | "id_ecdsa" | "id_ed25519");
-        let is_login =
-            matches!(name, ".netrc" | ".npmrc" | ".pypirc" | ".git-credentials" | ".ssh" | ".aws");
-        (is_environment && !is_sample) || is_key || is_login
-    };
-    path.to_ascii_lowercase().split('/').any(is_one)
+    path.to_ascii_lowercase().split('/').any(is_secret_name)
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let is_sample = [".example", ".sample", ".template"].iter().any(|it| name.ends_with(it));
+    let is_environment = name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc";
+    let is_key = [".p12", ".pfx", ".pem", ".key"].iter().any(|it| name.ends_with(it))
+        || matches!(name, "id_rsa" | "id_ecdsa" | "id_ed25519");
+    let is_login =
+        matches!(name, ".netrc" | ".npmrc" | ".pypirc" | ".git-credentials" | ".ssh" | ".aws");
+    (is_environment && !is_sample) || is_key || is_login
 }
 
 /// `path` with `/` between its parts.
@@ -90,13 +99,7 @@ pub fn list(folder: &Path) -> Result<Listing> {
                 return Err(Error::io("open", folder, error.into()));
             }
             Err(error) => {
-                let path = error.path().unwrap_or(folder).to_owned();
-                match path.strip_prefix(folder) {
-                    Ok(link) if path.is_symlink() && !path.exists() => {
-                        listing.escaping.push(slashed(link))
-                    }
-                    _ => listing.problems.push(Error::io("list", &path, error.into())),
-                }
+                listing.add_failure(folder, error);
                 continue;
             }
         };
@@ -106,6 +109,7 @@ pub fn list(folder: &Path) -> Result<Listing> {
         let escapes = entry.path_is_symlink()
             && !fs::canonicalize(entry.path()).is_ok_and(|target| target.starts_with(&*real_root));
         let too_deep = is_folder && entry.depth() > limits::FOLDER_DEPTH;
+        // The walk follows links, so it must be stopped before it enters one that leads outside.
         if is_folder && (litter || escapes || too_deep) {
             walk.skip_current_dir();
         }
@@ -136,36 +140,40 @@ fn past_limit(folder: &Path, limit: usize, what: &str) -> Error {
 
 /// The real path of `file`, which must exist inside `folder` once every link is followed.
 pub fn resolve(folder: &Path, file: &Path) -> Result<PathBuf> {
-    let outside = || {
-        Error::refused(format!("`{}` leads outside the skill", file.display()))
-            .with_hint("name a file inside the skill's folder, relative to that folder")
-    };
     let root = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
     let relative = file.strip_prefix(folder).or(file.strip_prefix(&root)).unwrap_or(file);
     // Checked before the disk is asked, so that the answer says nothing of files outside.
     if !stays_below(relative) {
-        return Err(outside());
+        return Err(leads_outside(file));
     }
     match fs::canonicalize(root.join(relative)) {
         Ok(real) if real.starts_with(&root) => Ok(real),
-        Ok(_) => Err(outside()),
+        Ok(_) => Err(leads_outside(file)),
         Err(error) if fs::is_absent(&error) => {
             let message = format!("`{}` has no file `{}`", folder.display(), file.display());
-            Err(Error::new(ErrorKind::NotFound, message))
+            Err(Error::new(ErrorKind::NotFound, message).with_cause(error))
         }
         Err(error) => Err(Error::io("open", &root.join(relative), error)),
     }
 }
 
+fn leads_outside(file: &Path) -> Error {
+    Error::refused(format!("`{}` leads outside the skill", file.display()))
+        .with_hint("name a file inside the skill's folder, relative to that folder")
+}
+
 /// Whether a path is relative and never climbs above its start, links aside.
 pub fn stays_below(path: &Path) -> bool {
-    let step = |depth: usize, part| match part {
-        Component::Normal(_) => Some(depth + 1),
-        Component::CurDir => Some(depth),
-        Component::ParentDir => depth.checked_sub(1),
-        Component::RootDir | Component::Prefix(_) => None,
-    };
-    path.components().try_fold(0, step).is_some()
+    let mut depth = 0_usize;
+    for part in path.components() {
+        match part {
+            Component::Normal(_) => depth += 1,
+            Component::CurDir => {}
+            Component::ParentDir if depth > 0 => depth -= 1,
+            Component::ParentDir | Component::RootDir | Component::Prefix(_) => return false,
+        }
+    }
+    true
 }
 
 /// The command that runs a script with this extension.

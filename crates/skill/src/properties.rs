@@ -91,10 +91,6 @@ fn python_literal(node: &Node) -> String {
 
 /// The `<available_skills>` block for these skills, with no budget.
 pub fn to_prompt(skills: &[Properties]) -> String {
-    let escape = |text: &str| {
-        let text = printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        text.replace('"', "&quot;").replace('\'', "&#x27;")
-    };
     let mut prompt = String::from("<available_skills>\n");
     for skill in skills {
         prompt += &format!(
@@ -106,4 +102,10 @@ pub fn to_prompt(skills: &[Properties]) -> String {
         );
     }
     prompt + "</available_skills>"
+}
+
+/// As Python's `html.escape` does.
+fn escape(text: &str) -> String {
+    let text = printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    text.replace('"', "&quot;").replace('\'', "&#x27;")
 }

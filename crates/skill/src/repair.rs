@@ -1,7 +1,7 @@
 //! Reads frontmatter that is not valid YAML as its author meant it.
 //!
-//! Each `key: value` entry is tried alone. One that fails is overwritten with a placeholder of the
-//! same length, so that every span stays true, and gets its text back once the whole has parsed.
+//! Each `key: value` entry is tried alone. One that fails is overwritten with spaces of the same
+//! length, so that every span stays true, and gets its text back once the whole has parsed.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -21,15 +21,16 @@ pub(crate) fn parse(
         parsed => return parsed,
     };
     let mut repair =
-        Repair { text, draft: text[..range.end].into(), values: HashMap::new(), quirks };
+        Repair { text, draft: text[..range.end].into(), blanked: HashMap::new(), quirks };
     repair.replace_tabs(range.clone());
-    repair.entries(range.clone(), 0);
+    repair.repair_entries(range.clone(), 0);
     match yaml::parse(&repair.draft[range.clone()], range.start) {
         Ok(mut root) => {
             repair.restore(&mut root);
             Ok(root)
         }
-        Err(_) if repair.values.is_empty() => Err(error),
+        // Nothing was repaired, so the first error is the one that the author needs.
+        Err(_) if repair.blanked.is_empty() => Err(error),
         failed => failed,
     }
 }
@@ -42,9 +43,10 @@ pub(crate) fn fold(text: &str) -> String {
 
 struct Repair<'a> {
     text: &'a str,
+    /// `text` with its faults blanked out. Every byte keeps its offset.
     draft: String,
     /// The span of each overwritten value, by the offset of its key.
-    values: HashMap<usize, Range<usize>>,
+    blanked: HashMap<usize, Range<usize>>,
     quirks: &'a mut Vec<Quirk>,
 }
 
@@ -60,7 +62,8 @@ impl Repair<'_> {
         }
     }
 
-    fn entries(&mut self, range: Range<usize>, depth: usize) {
+    /// An entry starts at each key that is indented no more than the first.
+    fn repair_entries(&mut self, range: Range<usize>, depth: usize) {
         let mut starts = Vec::new();
         let mut level = None;
         for (offset, line) in lines(&self.text[range.clone()]) {
@@ -70,11 +73,11 @@ impl Repair<'_> {
         }
         starts.push(range.end);
         for bounds in starts.windows(2) {
-            self.entry(bounds[0]..bounds[1], depth);
+            self.repair_entry(bounds[0]..bounds[1], depth);
         }
     }
 
-    fn entry(&mut self, range: Range<usize>, depth: usize) {
+    fn repair_entry(&mut self, range: Range<usize>, depth: usize) {
         let text = self.text;
         let entry = &text[range.clone()];
         let (Some(key), Some(cause)) = (key(entry), self.failure(range.clone())) else { return };
@@ -85,15 +88,17 @@ impl Repair<'_> {
         if text[value.clone()].strip_prefix('*').is_some_and(|name| name.chars().all(is_key_char)) {
             return;
         }
+        // Below a key, only the faulty entries are repaired. A description is prose, whatever it
+        // looks like.
         let is_nested = text[after_colon..value.start].contains(['\n', '\r']);
         if is_nested && key != "description" && depth < limits::YAML_DEPTH {
-            self.entries(after_colon..range.end, depth + 1);
+            self.repair_entries(after_colon..range.end, depth + 1);
             if self.failure(range).is_none() {
                 return;
             }
         }
         self.blank(value.clone());
-        self.values.insert(key_start, value.clone());
+        self.blanked.insert(key_start, value.clone());
         self.quirks.push(Quirk {
             kind: QuirkKind::Unquoted {
                 key: key.into(),
@@ -104,6 +109,7 @@ impl Repair<'_> {
         });
     }
 
+    /// Why this part of the draft is not a valid entry, if it is not.
     fn failure(&self, range: Range<usize>) -> Option<String> {
         match yaml::parse(&self.draft[range], 0) {
             Ok(Node { value: Value::Text(_), .. }) => Some("no space after the colon".into()),
@@ -116,10 +122,11 @@ impl Repair<'_> {
         self.draft.replace_range(span.clone(), &" ".repeat(span.len()));
     }
 
+    /// Gives each blanked value its text back.
     fn restore(&self, node: &mut Node) {
         let Value::Map(entries) = &mut node.value else { return };
         for (key, value) in entries {
-            match self.values.get(&key.span.start) {
+            match self.blanked.get(&key.span.start) {
                 Some(span) => {
                     let text = Value::Text(meant(&self.text[span.clone()]));
                     *value = Node { value: text, style: Style::Plain, span: span.clone() };
@@ -132,14 +139,15 @@ impl Repair<'_> {
 
 /// A broken value as text, without single quotes that only apostrophes broke: `'Rédige l'avoir'`.
 fn meant(value: &str) -> String {
-    let has_only_apostrophes = |inner: &&str| {
-        inner.match_indices('\'').all(|(at, _)| {
-            inner[..at].ends_with(char::is_alphabetic)
-                && inner[at + 1..].starts_with(char::is_alphabetic)
-        })
-    };
-    let inner = value.strip_prefix('\'').and_then(|it| it.strip_suffix('\''));
-    fold(inner.filter(has_only_apostrophes).unwrap_or(value))
+    let inner = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+    fold(inner.filter(|text| has_only_apostrophes(text)).unwrap_or(value))
+}
+
+/// Whether every `'` stands between two letters.
+fn has_only_apostrophes(text: &str) -> bool {
+    text.match_indices('\'').all(|(at, _)| {
+        text[..at].ends_with(char::is_alphabetic) && text[at + 1..].starts_with(char::is_alphabetic)
+    })
 }
 
 /// `range` without the blanks around it and the comment lines after it.

@@ -57,17 +57,19 @@ impl Tree {
             listing.files.len(),
             listing.files.iter().map(|file| file.size).sum(),
         )?;
-        let read = |file: files::SkillFile| {
+        let mut tree = Self::default();
+        for file in listing.files {
             let path = folder.join(&file.path);
             let bytes = fs::read_limited(&path, limits::SKILL_BYTES)
                 .map_err(|error| Error::io("read", &path, error))?;
-            Ok((file.path, File::new(bytes, file.executable)))
-        };
-        listing.files.into_iter().map(read).collect::<Result<_>>().map(Self)
+            tree.0.insert(file.path, File::new(bytes, file.executable));
+        }
+        Ok(tree)
     }
 
     /// Writes the files into a folder that does not exist yet.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
+        tracing::debug!("writing {} files in {}", self.0.len(), folder.display());
         std::fs::create_dir(folder)?;
         let mut made = "";
         // Links come last, so that no file is ever written through one.

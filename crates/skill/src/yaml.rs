@@ -7,6 +7,11 @@ use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
 
 use crate::limits;
 
+/// The most text that a document may hold once its aliases are expanded.
+const EXPANDED_BYTES: usize = 4 * limits::YAML_BYTES;
+/// The parser numbers anchors from 1.
+const NO_ANCHOR: usize = 0;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub value: Value,
@@ -112,7 +117,7 @@ pub enum YamlError {
 
 /// Parses one document. `base` is the offset of `source` in its file. Empty text is an empty map.
 pub fn parse(source: &str, base: usize) -> Result<Node, YamlError> {
-    let mut tree = Tree::default();
+    let mut builder = Builder::default();
     if source.len() > limits::YAML_BYTES {
         let message = format!("the YAML is larger than {} KiB", limits::YAML_BYTES >> 10);
         return Err(YamlError::TooLarge { message, offset: base });
@@ -123,10 +128,14 @@ pub fn parse(source: &str, base: usize) -> Result<Node, YamlError> {
             offset: base + error.marker().byte_offset().unwrap_or(0),
         })?;
         let span = span.byte_range().unwrap_or_default();
-        tree.accept(event, base + span.start..base + span.end)?;
+        builder.accept(event, base + span.start..base + span.end)?;
     }
-    let empty = || Node { value: Value::Map(Vec::new()), style: Style::Block, span: base..base };
-    Ok(tree.root.unwrap_or_else(empty))
+    let empty = Node { value: Value::Map(Vec::new()), style: Style::Block, span: base..base };
+    Ok(builder.root.unwrap_or(empty))
+}
+
+fn syntax_error(message: &str, offset: usize) -> YamlError {
+    YamlError::Syntax { message: message.into(), offset }
 }
 
 /// What a value weighs once its aliases are expanded.
@@ -136,25 +145,30 @@ struct Size {
     bytes: usize,
 }
 
+/// A list or a map whose end has not come yet.
 struct Open {
     node: Node,
     anchor: usize,
+    /// In a map, the key that waits for its value.
     key: Option<Node>,
+    /// The document's size when it started. Its own size is the growth since.
     size_before: Size,
 }
 
+/// Builds the tree from the parser's events.
 #[derive(Default)]
-struct Tree {
+struct Builder {
+    /// Outermost first.
     open: Vec<Open>,
     anchors: HashMap<usize, (Node, Size)>,
+    /// Of the document so far. An alias counts each time, so a small file cannot fill the memory.
     size: Size,
     root: Option<Node>,
 }
 
-impl Tree {
+impl Builder {
     fn accept(&mut self, event: Event<'_>, span: Range<usize>) -> Result<(), YamlError> {
         let offset = span.start;
-        let syntax = |message: &str| YamlError::Syntax { message: message.into(), offset };
         let size_before = self.size;
         match event {
             Event::Scalar { value, style, anchor_id, .. } => {
@@ -166,13 +180,15 @@ impl Tree {
                 // The parser spells a missing value `~`.
                 let text = if span.is_empty() { String::new() } else { value.into_owned() };
                 self.grow(Size { nodes: 1, bytes: text.len() }, offset)?;
-                self.close(Node { value: Value::Text(text), style, span }, anchor_id, size_before);
+                self.attach(Node { value: Value::Text(text), style, span }, anchor_id, size_before);
             }
             Event::Alias { anchor_id, .. } => {
+                // An anchor is known only once its value is complete.
                 let known = self.anchors.get(&anchor_id).cloned();
-                let (node, size) = known.ok_or_else(|| syntax("an alias refers to itself"))?;
+                let (node, size) =
+                    known.ok_or_else(|| syntax_error("an alias refers to itself", offset))?;
                 self.grow(size, offset)?;
-                self.close(Node { span, ..node }, 0, size_before);
+                self.attach(Node { span, ..node }, NO_ANCHOR, size_before);
             }
             Event::SequenceStart { style, anchor_id, .. } => {
                 self.start(Value::List(Vec::new()), style, anchor_id, span)?;
@@ -182,14 +198,15 @@ impl Tree {
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 if let Some(Open { mut node, anchor, size_before, .. }) = self.open.pop() {
+                    // A block ends with its last value, and `[…]` with its bracket.
                     if node.style == Style::Flow {
                         node.span.end = node.span.end.max(span.end);
                     }
-                    self.close(node, anchor, size_before);
+                    self.attach(node, anchor, size_before);
                 }
             }
             Event::DocumentStart { .. } if self.root.is_some() => {
-                return Err(syntax("a second YAML document starts here"));
+                return Err(syntax_error("a second YAML document starts here", offset));
             }
             _ => {}
         }
@@ -218,8 +235,8 @@ impl Tree {
         self.size = Size { nodes: self.size.nodes + by.nodes, bytes: self.size.bytes + by.bytes };
         let limit = if self.size.nodes > limits::YAML_NODES {
             format!("{} values", limits::YAML_NODES)
-        } else if self.size.bytes > 4 * limits::YAML_BYTES {
-            format!("{} KiB", (4 * limits::YAML_BYTES) >> 10)
+        } else if self.size.bytes > EXPANDED_BYTES {
+            format!("{} KiB", EXPANDED_BYTES >> 10)
         } else {
             return Ok(());
         };
@@ -227,8 +244,9 @@ impl Tree {
         Err(YamlError::TooLarge { message, offset })
     }
 
-    fn close(&mut self, node: Node, anchor: usize, before: Size) {
-        if anchor != 0 {
+    /// Puts a complete value in its parent, or makes it the root.
+    fn attach(&mut self, node: Node, anchor: usize, before: Size) {
+        if anchor != NO_ANCHOR {
             let (nodes, bytes) = (self.size.nodes - before.nodes, self.size.bytes - before.bytes);
             self.anchors.insert(anchor, (node.clone(), Size { nodes, bytes }));
         }

@@ -50,7 +50,11 @@ fn a_file_loads_alike_however_it_was_saved() {
         utf16,
     ] {
         let document = Document::parse(&bytes).unwrap();
-        let expected = serde_json::json!({"name": "été", "description": "Use when: asked", "tags": ["a", "b"]});
+        let expected = serde_json::json!({
+            "name": "été",
+            "description": "Use when: asked",
+            "tags": ["a", "b"],
+        });
         assert_eq!((document.frontmatter.to_json(), document.body()), (expected, "Body"));
     }
 }
@@ -98,10 +102,17 @@ fn openai_yaml_gives_interface_policy_and_dependencies() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn every_span_lies_in_the_text(yaml in "((description|a|é):|[ \t\n\r\"'\\[\\]{}#&*|>:é-]|\n  |\u{a0}){0,30}") {
+    fn every_span_lies_in_the_text(
+        yaml in "((description|a|é):|[ \t\n\r\"'\\[\\]{}#&*|>:é-]|\n  |\u{a0}){0,30}",
+    ) {
         if let Ok(document) = Document::parse(format!("---\n{yaml}\n---\n").as_bytes()) {
             let values = document.frontmatter.entries().iter().map(|(_, value)| &value.span);
             for span in values.chain(document.quirks.iter().map(|quirk| &quirk.span)) {

@@ -45,6 +45,13 @@ impl TreeEntry {
     pub const EXECUTABLE: u32 = 0o100_755;
     pub const LINK: u32 = 0o120_000;
     pub const SUBMODULE: u32 = 0o160_000;
+
+    /// `MODE TYPE ID`, a tab, and the path.
+    fn parse(line: &str) -> Option<Self> {
+        let (details, path) = line.split_once('\t')?;
+        let mode = u32::from_str_radix(details.split(' ').next()?, 8).ok()?;
+        Some(Self { path: path.into(), mode, id: details.rsplit(' ').next()?.into() })
+    }
 }
 
 /// The top of the repository or worktree that holds `folder`.
@@ -71,26 +78,16 @@ impl Git {
     }
 
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
-        let cannot_start = |error: io::Error| {
-            Error::new(ErrorKind::Io, format!("cannot run git: {error}")).with_hint("install git")
-        };
-        let mut command = Command::new("git");
-        command
-            .current_dir(&self.folder)
-            .args(self.settings.iter().flat_map(|it| ["-c", it]))
-            .args(arguments);
-        command
-            .stdin(stdin(input).map_err(cannot_start)?)
-            .env("LC_ALL", "C")
-            .env("GIT_LITERAL_PATHSPECS", "1");
-        for variable in REPOSITORY_VARIABLES {
-            command.env_remove(variable);
-        }
-        if !self.interactive {
-            command.env("GIT_TERMINAL_PROMPT", "0");
-        }
-        let output = process::run_in_foreground(command, self.timeout, OUTPUT_BYTES)
-            .map_err(cannot_start)?;
+        // The settings are left out, since one may hold a token.
+        tracing::debug!("running `git {}` in {}", loggable(arguments), self.folder.display());
+        let output = self
+            .command(arguments, input)
+            .and_then(|command| process::run_in_foreground(command, self.timeout, OUTPUT_BYTES))
+            .map_err(|error| {
+                Error::new(ErrorKind::Io, format!("cannot run git: {error}"))
+                    .with_hint("install git")
+                    .with_cause(error)
+            })?;
         let cause = match output.ending {
             Ending::Exited(0) if output.dropped == 0 => return Ok(output.stdout),
             Ending::Exited(1..) => {
@@ -99,7 +96,23 @@ impl Git {
             Ending::TimedOut => format!("no answer within {} s", self.timeout.as_secs()),
             _ => format!("it gave more than {}", fs::human_size(OUTPUT_BYTES as u64)),
         };
+        tracing::debug!("git failed: {:?}", output.ending);
         Err(Error::new(ErrorKind::Io, format!("git: {}", cause.trim_start_matches("fatal: "))))
+    }
+
+    fn command(&self, arguments: &[&str], input: &str) -> io::Result<Command> {
+        let mut command = Command::new("git");
+        command.current_dir(&self.folder).stdin(stdin(input)?);
+        command.args(self.settings.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+        // Callers read git's messages, and a file's name may hold `*`.
+        command.env("LC_ALL", "C").env("GIT_LITERAL_PATHSPECS", "1");
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+        if !self.interactive {
+            command.env("GIT_TERMINAL_PROMPT", "0");
+        }
+        Ok(command)
     }
 
     pub fn text(&self, arguments: &[&str]) -> Result<String> {
@@ -125,31 +138,41 @@ impl Git {
 
     fn list(&self, arguments: &[&str]) -> Result<Vec<TreeEntry>> {
         let listing = fs::decode(&self.run(arguments, "")?).text;
-        let entry = |line: &str| {
-            let (details, path) = line.split_once('\t')?;
-            let mode = u32::from_str_radix(details.split(' ').next()?, 8).ok()?;
-            Some(TreeEntry { path: path.into(), mode, id: details.rsplit(' ').next()?.into() })
-        };
-        Ok(listing.split('\0').filter_map(entry).collect())
+        Ok(listing.split('\0').filter_map(TreeEntry::parse).collect())
     }
 
     /// The content of each object, or `None` for one that the repository lacks.
     pub fn objects(&self, ids: &[&str]) -> Result<Vec<Option<Vec<u8>>>> {
-        let output = self.run(
-            &["cat-file", "--batch", "--buffer"],
-            &ids.iter().flat_map(|id| [*id, "\n"]).collect::<String>(),
-        )?;
+        let input: String = ids.iter().flat_map(|id| [*id, "\n"]).collect();
+        let output = self.run(&["cat-file", "--batch", "--buffer"], &input)?;
         let mut rest = &output[..];
-        let mut next = || {
-            let (header, after) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
-            rest = after;
-            let size: usize =
-                str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
-            rest = after.get(size + 1..)?;
-            Some(after[..size].to_vec())
-        };
-        Ok(ids.iter().map(|_| next()).collect())
+        Ok(ids.iter().map(|_| take_object(&mut rest)).collect())
     }
+}
+
+/// Takes one answer of `cat-file --batch` from the front: a line `ID TYPE SIZE`, the content and a
+/// newline, or only a line `ID missing`.
+fn take_object(output: &mut &[u8]) -> Option<Vec<u8>> {
+    let (header, after) = output.split_at(output.iter().position(|byte| *byte == b'\n')? + 1);
+    *output = after;
+    let size: usize = str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+    *output = after.get(size + 1..)?;
+    Some(after[..size].to_vec())
+}
+
+/// The arguments, without the parts of a URL that may hold a secret: its user, password and query.
+fn loggable(arguments: &[&str]) -> String {
+    let shown = arguments.iter().map(|argument| match argument.split_once("://") {
+        Some((scheme, rest)) => {
+            let address = rest.rsplit('@').next().unwrap_or_default();
+            // An `@` after the `?` belongs to the query, and what follows it is no address.
+            let is_query = rest[..rest.len() - address.len()].contains('?');
+            let address = if is_query { "" } else { address.split('?').next().unwrap_or_default() };
+            format!("{scheme}://{address}")
+        }
+        None => (*argument).to_owned(),
+    });
+    shown.collect::<Vec<_>>().join(" ")
 }
 
 /// A file rather than a pipe, so that nothing has to feed it while git runs.
@@ -161,4 +184,21 @@ fn stdin(input: &str) -> io::Result<Stdio> {
     file.write_all(input.as_bytes())?;
     file.rewind()?;
     Ok(file.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trace_shows_no_secret_of_a_url() {
+        for (url, shown) in [
+            ("https://me:p@ss/word@a.example/r.git", "https://a.example/r.git"),
+            ("https://a.example/r.git?token=secret", "https://a.example/r.git"),
+            ("https://a.example/r.git?token=a@secret", "https://"),
+            ("git@a.example:r.git", "git@a.example:r.git"),
+        ] {
+            assert_eq!(loggable(&["fetch", url]), format!("fetch {shown}"));
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -15,8 +15,8 @@ use crate::platform;
 const RUNAWAY_BYTES: usize = 64 << 20;
 /// How long a background process that inherited the pipes may delay the answer.
 const PIPE_GRACE: Duration = Duration::from_millis(500);
-
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 /// How a script ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,7 @@ pub fn run(
     cap: usize,
     cancel: &AtomicBool,
 ) -> io::Result<Output> {
+    tracing::debug!("running {}", command.get_program().display());
     let mut command = CommandWrap::from(command);
     platform::group(&mut command);
     supervise(command, timeout, cap, cancel)
@@ -79,8 +80,6 @@ fn supervise(
     let stderr = Capture::start(child.stderr().take(), cap);
 
     let started = Instant::now();
-    let pause =
-        || thread::sleep((started.elapsed() / 100).clamp(SHORTEST_PAUSE, 100 * SHORTEST_PAUSE));
     let ending = loop {
         if let Some(status) = child.try_wait()? {
             break Ending::Exited(platform::exit_code(status));
@@ -91,7 +90,7 @@ fn supervise(
         } else if stdout.dropped() + stderr.dropped() > RUNAWAY_BYTES {
             break Ending::Flooded;
         }
-        pause();
+        pause(started);
     };
     if !matches!(ending, Ending::Exited(_)) {
         // It may have exited since the last look, which is as good.
@@ -101,14 +100,20 @@ fn supervise(
     while !(stdout.reader.is_finished() && stderr.reader.is_finished())
         && ended.elapsed() < PIPE_GRACE
     {
-        pause();
+        pause(started);
     }
     let dropped = stdout.dropped() + stderr.dropped();
     Ok(Output { stdout: stdout.take(), stderr: stderr.take(), dropped, ending })
 }
 
+/// Sleeps for 1% of the time so far: a quick command is seen to end at once, at little cost.
+fn pause(started: Instant) {
+    thread::sleep((started.elapsed() / 100).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+}
+
 /// Starts a command that goes on after this process and its group have ended.
 pub fn detach(mut command: Command) -> io::Result<()> {
+    tracing::debug!("starting {} in the background", command.get_program().display());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut command = CommandWrap::from(command);
     platform::group(&mut command);
@@ -117,32 +122,44 @@ pub fn detach(mut command: Command) -> io::Result<()> {
 
 /// A pipe drained on a thread, so that the command never blocks on it.
 struct Capture {
-    kept_and_dropped: Arc<Mutex<(Vec<u8>, usize)>>,
+    captured: Arc<Mutex<Captured>>,
     reader: JoinHandle<()>,
+}
+
+#[derive(Default)]
+struct Captured {
+    kept: Vec<u8>,
+    /// The number of bytes past the cap.
+    dropped: usize,
+}
+
+fn lock(captured: &Mutex<Captured>) -> MutexGuard<'_, Captured> {
+    captured.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Capture {
     fn start(pipe: Option<impl Read + Send + 'static>, cap: usize) -> Self {
-        let kept_and_dropped = Arc::new(Mutex::new((Vec::new(), 0)));
-        let shared = Arc::clone(&kept_and_dropped);
+        let captured = Arc::<Mutex<Captured>>::default();
+        let shared = Arc::clone(&captured);
         let reader = thread::spawn(move || {
             let Some(mut pipe) = pipe else { return };
             let mut buffer = vec![0; 1 << 16];
             while let Ok(count @ 1..) = pipe.read(&mut buffer) {
-                let (kept, dropped) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let Captured { kept, dropped } = &mut *lock(&shared);
                 let room = count.min(cap.saturating_sub(kept.len()));
                 kept.extend_from_slice(&buffer[..room]);
                 *dropped += count - room;
             }
         });
-        Self { kept_and_dropped, reader }
+        Self { captured, reader }
     }
 
     fn dropped(&self) -> usize {
-        self.kept_and_dropped.lock().unwrap_or_else(PoisonError::into_inner).1
+        lock(&self.captured).dropped
     }
 
+    /// What was read so far. The reader is not joined, since another process may hold the pipe.
     fn take(self) -> Vec<u8> {
-        std::mem::take(&mut self.kept_and_dropped.lock().unwrap_or_else(PoisonError::into_inner).0)
+        std::mem::take(&mut lock(&self.captured).kept)
     }
 }

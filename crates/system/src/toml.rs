@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// Parses the `text` of `file`.
 pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
     toml_edit::de::from_str(text)
-        .map_err(|error| invalid(text, file, error.message(), error.span()))
+        .map_err(|error| invalid(text, file, error.message(), error.span()).with_cause(error))
 }
 
 /// Reads the part of a file that `T` names. A missing file reads as an empty one.
@@ -51,8 +51,9 @@ impl Keys {
     /// A missing file reads as an empty one. A version above `newest` is refused.
     pub fn read(file: &Path, newest: i64) -> Result<Self> {
         let text = TextFile::read(file)?.text;
-        let document = Document::parse(text.clone())
-            .map_err(|error| invalid(&text, file, error.message(), error.span()))?;
+        let document = Document::parse(text.clone()).map_err(|error| {
+            invalid(&text, file, error.message(), error.span()).with_cause(error)
+        })?;
         let keys = Self { file: file.into(), document };
         check_version(keys.get("version")?, file, newest)?;
         Ok(keys)
@@ -68,13 +69,16 @@ impl Keys {
         let Ok(value) = item.clone().into_value() else { return Ok(None) };
         T::deserialize(value.into_deserializer()).map(Some).map_err(|error| {
             invalid(self.document.raw(), &self.file, error.message(), error.span().or(key.span()))
+                .with_cause(error)
         })
     }
 }
 
 /// Parses a file to edit it, keeping its comments and layout.
 pub fn document(text: &str, file: &Path) -> Result<DocumentMut> {
-    text.parse().map_err(|error: TomlError| invalid(text, file, error.message(), error.span()))
+    text.parse().map_err(|error: TomlError| {
+        invalid(text, file, error.message(), error.span()).with_cause(error)
+    })
 }
 
 fn invalid(text: &str, file: &Path, cause: &str, span: Option<Range<usize>>) -> Error {
@@ -86,9 +90,8 @@ fn invalid(text: &str, file: &Path, cause: &str, span: Option<Range<usize>>) -> 
         ))
         .with_hint("resolve the conflict, keeping one entry for each skill, and try again");
     }
-    let line =
-        text[..text.floor_char_boundary(span.map_or(0, |span| span.start))].matches('\n').count()
-            + 1;
+    let offset = text.floor_char_boundary(span.map_or(0, |span| span.start));
+    let line = text[..offset].matches('\n').count() + 1;
     Error::invalid(format!("`{}`, line {line}: {}", file.display(), cause.trim()))
         .with_hint("correct that line")
 }

@@ -15,6 +15,7 @@ pub struct Lock {
 impl Lock {
     /// Waits for the lock.
     pub fn acquire(path: &Path) -> Result<Self> {
+        tracing::debug!("taking the lock {}", path.display());
         let file = Self::open(path).and_then(|file| file.lock().map(|()| file));
         Ok(Self { _file: file.map_err(|error| Error::io("lock", path, error))? })
     }

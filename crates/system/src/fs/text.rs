@@ -41,6 +41,7 @@ impl TextFile {
             Err(error) if is_absent(&error) => return Ok(Self::default()),
             Err(error) => return Err(Error::io("read", path, error)),
         };
+        tracing::debug!("read {}", path.display());
         if decoded.damaged {
             let message = format!("`{}` is not valid UTF-8", path.display());
             return Err(Error::invalid(message).with_hint("save it as UTF-8"));
@@ -80,6 +81,7 @@ impl Edit {
         match &self.after {
             Some(text) => self.before.write(&self.path, text),
             None => {
+                tracing::debug!("removing {}", self.path.display());
                 fs::remove_file(&self.path).map_err(|error| Error::io("remove", &self.path, error))
             }
         }

@@ -27,6 +27,7 @@ pub fn write_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Replaces a file in one step with what `fill` writes.
 pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    tracing::debug!("writing {}", path.display());
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // `File::create_new` applies the umask; tempfile's own mode would be 0600.
