@@ -61,6 +61,7 @@ impl Diagnostic {
     ) -> Self {
         crate::finding::Finding::about("", message).hint(hint).place(file, None, rule, severity)
     }
+
     pub(crate) fn from_fault(file: PathBuf, fault: &Fault) -> Self {
         Self {
             rule: fault.rule,
@@ -87,6 +88,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn has_errors(&self) -> bool {
+        self.count(Severity::Error) > 0
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
     }

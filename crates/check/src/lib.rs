@@ -1,9 +1,10 @@
-//! What an author does to a skill before sharing it: scaffold, validate, lint, audit and version it.
+//! What an author does before sharing a skill: scaffold, validate, lint, audit and version it.
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 pub mod audit;
 pub mod bump;
+mod data;
 mod diagnostic;
 mod finding;
 pub mod lint;

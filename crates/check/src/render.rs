@@ -7,9 +7,8 @@ use savoir_skill::files;
 use savoir_skill::text::one_line;
 use serde_json::{Value, json};
 
-use crate::rules::{Example, Rule};
-
-use crate::{Diagnostic, Severity};
+use crate::rules::{self, Example, Rule};
+use crate::{Diagnostic, Severity, audit};
 
 /// The diagnostic with its line of source, in colour.
 pub fn text(diagnostic: &Diagnostic) -> String {
@@ -41,67 +40,73 @@ pub fn text(diagnostic: &Diagnostic) -> String {
 
 /// A command that makes GitHub Actions annotate the line.
 pub fn github(diagnostic: &Diagnostic) -> String {
-    let escape = |text: &str| one_line(text).replace('%', "%25");
     let level =
         if diagnostic.severity == Severity::Note { "notice" } else { diagnostic.severity.as_str() };
-    let file = escape(&diagnostic.file.to_string_lossy()).replace(':', "%3A").replace(',', "%2C");
+    // `:` and `,` would end the property.
+    let file =
+        github_escaped(&diagnostic.file.to_string_lossy()).replace(':', "%3A").replace(',', "%2C");
+    let message = github_escaped(&with_hint(diagnostic));
     let Diagnostic { line, column, rule, .. } = diagnostic;
-    format!(
-        "::{level} file={file},line={line},col={column},title={rule}::{}",
-        escape(&with_hint(diagnostic))
-    )
+    format!("::{level} file={file},line={line},col={column},title={rule}::{message}")
+}
+
+/// On one line, so that a skill's text cannot start a command of its own.
+fn github_escaped(text: &str) -> String {
+    one_line(text).replace('%', "%25")
 }
 
 fn with_hint(diagnostic: &Diagnostic) -> String {
-    diagnostic
-        .hint
-        .iter()
-        .fold(diagnostic.message.clone(), |message, hint| format!("{message}; {hint}"))
+    match &diagnostic.hint {
+        Some(hint) => format!("{}; {hint}", diagnostic.message),
+        None => diagnostic.message.clone(),
+    }
 }
 
 /// A SARIF 2.1.0 log.
 pub fn sarif<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Value {
-    let mut rules = BTreeSet::new();
-    let result = |it: &Diagnostic| {
-        rules.insert(it.rule);
-        let path = it.file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let uri = format!(
-            "{}{}",
-            if path.starts_with('/') { "file://" } else { "" },
-            files::url_encoded(&path)
-        );
-        let place = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": it.line, "startColumn": it.column}});
-        json!({"ruleId": it.rule, "level": it.severity, "message": {"text": with_hint(it)}, "locations": [{"physicalLocation": place}]})
-    };
-    let results: Value = diagnostics.map(result).collect();
-    let about = |name: &str| {
-        crate::rules::named(name)
-            .map(|it| it.about)
-            .ok()
-            .or(crate::audit::CHECKS.iter().find(|it| it.name == name).map(|it| it.about))
-    };
-    let rules: Value = rules
-        .iter()
-        .map(|name| json!({"id": name, "shortDescription": {"text": about(name).unwrap_or(name)}}))
-        .collect();
-    let driver = json!({"name": "savoir", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    let (names, results): (BTreeSet<&str>, Vec<Value>) =
+        diagnostics.map(|diagnostic| (diagnostic.rule, sarif_result(diagnostic))).unzip();
+    let driver = json!({
+        "name": "savoir",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": names.into_iter().map(sarif_rule).collect::<Value>(),
+    });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}],
+        "runs": [{
+            "tool": {"driver": driver},
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
     })
+}
+
+fn sarif_result(diagnostic: &Diagnostic) -> Value {
+    let path = diagnostic.file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    let location = json!({
+        "artifactLocation": {"uri": format!("{scheme}{}", files::url_encoded(&path))},
+        "region": {"startLine": diagnostic.line, "startColumn": diagnostic.column},
+    });
+    json!({
+        "ruleId": diagnostic.rule,
+        "level": diagnostic.severity,
+        "message": {"text": with_hint(diagnostic)},
+        "locations": [{"physicalLocation": location}],
+    })
+}
+
+fn sarif_rule(name: &str) -> Value {
+    let about = match rules::named(name) {
+        Ok(rule) => rule.about,
+        Err(_) => audit::check_named(name).map_or(name, |check| check.about),
+    };
+    json!({"id": name, "shortDescription": {"text": about}})
 }
 
 /// A rule's reason and examples, in Markdown.
 pub fn explanation(rule: &Rule) -> String {
-    let example = |it: &Example| match it {
-        Example::Header(lines) => format!("```yaml\n{lines}\n```\n"),
-        Example::Body(text) => format!("```markdown\n{text}\n```\n"),
-        Example::Lines(count) => format!("A body of {count} lines.\n"),
-        Example::File(path, text) => {
-            format!("`{path}`:\n```\n{}\n```\n", text.trim_end().replace('\u{feff}', "<BOM>"))
-        }
-    };
     let [bad, good] =
         [rule.bad, rule.good].map(|parts| parts.iter().map(example).collect::<Vec<_>>().join("\n"));
     format!(
@@ -110,4 +115,15 @@ pub fn explanation(rule: &Rule) -> String {
         rule.severity.as_str(),
         rule.about
     )
+}
+
+fn example(part: &Example) -> String {
+    match part {
+        Example::Header(lines) => format!("```yaml\n{lines}\n```\n"),
+        Example::Body(text) => format!("```markdown\n{text}\n```\n"),
+        Example::Lines(count) => format!("A body of {count} lines.\n"),
+        Example::File(path, text) => {
+            format!("`{path}`:\n```\n{}\n```\n", text.trim_end().replace('\u{feff}', "<BOM>"))
+        }
+    }
 }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use savoir_skill::files::{self, Listing};
-use savoir_skill::text::lines;
+use savoir_skill::text::{fold, lines};
 use savoir_skill::yaml::Node;
-use savoir_skill::{Document, SKILL_FILE, limits, openai, properties};
+use savoir_skill::{Document, Fault, SKILL_FILE, limits, openai, properties};
 use savoir_system::fs;
 
 use crate::markdown::{Markdown, is_markdown};
@@ -17,6 +17,7 @@ use crate::{Diagnostic, finding};
 /// The bytes of the files that fixes have changed so far, by path in the skill.
 pub(crate) type Drafts = BTreeMap<String, Vec<u8>>;
 
+/// Each part is read or parsed when a rule first needs it, so `validate` opens only `SKILL.md`.
 #[derive(Debug)]
 pub(crate) struct Subject<'a> {
     pub(crate) folder: PathBuf,
@@ -25,7 +26,7 @@ pub(crate) struct Subject<'a> {
 
     pub(crate) document: Document,
     /// The lines of the project's `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
-    pub(crate) context: Option<&'a HashSet<String>>,
+    pub(crate) project_notes: Option<&'a HashSet<String>>,
     /// What the triggering rules judge, and their first verdict, worked out once.
     pub(crate) trigger_text: OnceCell<Option<String>>,
     pub(crate) is_vague: OnceCell<bool>,
@@ -39,39 +40,26 @@ pub(crate) struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub(crate) fn read(folder: &Path, drafts: &'a Drafts) -> Result<Self, Box<Diagnostic>> {
         let file = properties::locate(folder).unwrap_or_else(|| folder.join(SKILL_FILE));
-        let read = || fs::read_limited(&file, limits::SKILL_FILE_BYTES);
-        let bytes = drafts
-            .get(SKILL_FILE)
-            .cloned()
-            .map_or_else(read, Ok)
-            .map_err(|error| Diagnostic::from_fault(file.clone(), &error.into()))?;
-        match Document::parse(&bytes) {
-            Ok(document) => {
-                let (trigger_text, is_vague, listing, texts, body, pages) = Default::default();
-                Ok(Self {
-                    folder: folder.into(),
-                    file,
-                    document,
-                    context: None,
-                    trigger_text,
-                    is_vague,
-                    drafts,
-                    listing,
-                    texts,
-                    body,
-                    pages,
-                })
-            }
-            Err(fault) => {
-                let mut diagnostic = Diagnostic::from_fault(file, &fault);
-                let text = fs::decode(&bytes).text;
-                diagnostic.excerpt = lines(&text).nth(diagnostic.line - 1).and_then(|(_, line)| {
-                    let at = line.char_indices().nth(diagnostic.column - 1).map_or(0, |(at, _)| at);
-                    finding::excerpt(line, at..at)
-                });
-                Err(diagnostic.into())
-            }
-        }
+        let bytes = match drafts.get(SKILL_FILE) {
+            Some(draft) => draft.clone(),
+            None => fs::read_limited(&file, limits::SKILL_FILE_BYTES)
+                .map_err(|error| Diagnostic::from_fault(file.clone(), &error.into()))?,
+        };
+        let document =
+            Document::parse(&bytes).map_err(|fault| parse_failure(&file, &bytes, &fault))?;
+        Ok(Self {
+            folder: folder.into(),
+            file,
+            document,
+            project_notes: None,
+            trigger_text: OnceCell::new(),
+            is_vague: OnceCell::new(),
+            drafts,
+            listing: OnceCell::new(),
+            texts: OnceCell::new(),
+            body: OnceCell::new(),
+            pages: OnceCell::new(),
+        })
     }
 
     /// The name of its folder, even when that was given as `.`.
@@ -83,12 +71,11 @@ impl<'a> Subject<'a> {
         self.document.frontmatter.get(key)
     }
 
-    /// Where a key's value is; for a missing value its key, and for a missing key the opening `---`.
+    /// Where a key's value is. For a missing value, its key; for a missing key, the first `---`.
     pub(crate) fn span_of(&self, key: &str) -> Range<usize> {
         match self.document.frontmatter.entry(key) {
-            Some((key, value)) => {
-                if value.span.is_empty() { &key.span } else { &value.span }.clone()
-            }
+            Some((key, value)) if value.span.is_empty() => key.span.clone(),
+            Some((_, value)) => value.span.clone(),
             None => self.document.text.find("---").map_or(0..0, |at| at..at + 3),
         }
     }
@@ -106,26 +93,24 @@ impl<'a> Subject<'a> {
 
     /// Its other pages, its scripts and its `agents/openai.yaml`.
     pub(crate) fn texts(&self) -> &BTreeMap<String, String> {
-        self.texts.get_or_init(|| {
-            let is_read = |path: &str| {
-                is_markdown(path)
-                    || path == openai::FILE
-                    || path.starts_with("scripts/")
-                    || files::is_script(path, &[])
-            };
-            let mut room = limits::SKILL_BYTES;
-            let wanted = self
-                .listing()
-                .files
-                .iter()
-                .filter(|it| !it.path.eq_ignore_ascii_case(SKILL_FILE) && is_read(&it.path));
-            let within = wanted.filter(|it| {
-                it.size > 0 && room.checked_sub(it.size).map(|left| room = left).is_some()
-            });
-            let decoded = within
-                .filter_map(|it| Some((it.path.clone(), fs::decode(&self.bytes_of(&it.path)?))));
-            decoded.filter(|(_, it)| !it.damaged).map(|(path, it)| (path, it.text)).collect()
-        })
+        self.texts.get_or_init(|| self.read_texts())
+    }
+
+    fn read_texts(&self) -> BTreeMap<String, String> {
+        let mut texts = BTreeMap::new();
+        let mut bytes_left = limits::SKILL_BYTES;
+        for file in self.listing().files.iter().filter(|file| is_other_text(&file.path)) {
+            if file.size == 0 || file.size > bytes_left {
+                continue;
+            }
+            bytes_left -= file.size;
+            let Some(bytes) = self.bytes_of(&file.path) else { continue };
+            let decoded = fs::decode(&bytes);
+            if !decoded.damaged {
+                texts.insert(file.path.clone(), decoded.text);
+            }
+        }
+        texts
     }
 
     /// `SKILL.md` and the pages in `references/`. Other pages are often templates for output.
@@ -137,13 +122,10 @@ impl<'a> Subject<'a> {
 
     /// One of those, parsed when it is first needed.
     pub(crate) fn page(&self, path: &str) -> &Markdown {
-        match self
-            .pages
-            .get_or_init(|| {
-                self.own_pages().skip(1).map(|it| (it.into(), OnceCell::new())).collect()
-            })
-            .get(path)
-        {
+        let references = self.pages.get_or_init(|| {
+            self.own_pages().skip(1).map(|path| (path.into(), OnceCell::new())).collect()
+        });
+        match references.get(path) {
             Some(page) => {
                 page.get_or_init(|| Markdown::parse(self.text_of(path).unwrap_or_default(), 0))
             }
@@ -166,9 +148,28 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// A fault that keeps `SKILL.md` from loading, with its line.
+fn parse_failure(file: &Path, bytes: &[u8], fault: &Fault) -> Diagnostic {
+    let mut diagnostic = Diagnostic::from_fault(file.into(), fault);
+    let text = fs::decode(bytes).text;
+    if let Some((_, line)) = lines(&text).nth(diagnostic.line - 1) {
+        let at = line.char_indices().nth(diagnostic.column - 1).map_or(0, |(at, _)| at);
+        diagnostic.excerpt = finding::excerpt(line, at..at);
+    }
+    diagnostic
+}
+
+fn is_other_text(path: &str) -> bool {
+    !path.eq_ignore_ascii_case(SKILL_FILE)
+        && (is_markdown(path)
+            || path == openai::FILE
+            || path.starts_with("scripts/")
+            || files::is_script(path, &[]))
+}
+
 /// The words of a line that is long enough to be an instruction, without markup or case.
 pub(crate) fn plain_line(line: &str) -> Option<String> {
-    let folded = savoir_skill::text::fold(line);
+    let folded = fold(line);
     let words: Vec<&str> =
         folded.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
     (words.len() >= 6).then(|| words.join(" "))

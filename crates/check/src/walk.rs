@@ -18,13 +18,12 @@ pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let before = folders.len();
         if metadata.is_dir() {
             search(path, &mut folders)?;
+            // Packed copies count only where there is nothing else.
             let (packed, own): (Vec<_>, Vec<_>) =
                 folders.drain(before..).partition(|it| is_packed(it));
             folders.extend(if own.is_empty() { packed } else { own });
         } else if properties::locate(path).is_some() {
-            folders.push(
-                path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new(".")).into(),
-            );
+            folders.push(or_current(path.parent().unwrap_or(Path::new(""))).into());
         }
         if folders.len() == before {
             return Err(Error::refused(format!("`{}` holds no {SKILL_FILE}", path.display()))
@@ -33,6 +32,7 @@ pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
                 )));
         }
     }
+    tracing::debug!("found {} skills in {} paths", folders.len(), paths.len());
     if paths.len() > 1 {
         let mut seen = HashSet::new();
         folders.retain(|folder| seen.insert(folder.clone()));
@@ -68,13 +68,7 @@ fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {
             } else if !real_folders.insert(real.clone()) {
                 continue;
             } else if properties::locate(&path).is_some() {
-                folders.push(
-                    path.strip_prefix(".")
-                        .ok()
-                        .filter(|it| *it != Path::new(""))
-                        .unwrap_or(&path)
-                        .into(),
-                );
+                folders.push(or_current(path.strip_prefix(".").unwrap_or(&path)).into());
                 continue;
             }
             let first_child = waiting.len();
@@ -85,13 +79,19 @@ fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {
                     links.push_back(path.join(name));
                 }
             }
+            // They are taken from the end, and must come in the order of their names.
             waiting[first_child..].reverse();
         }
     }
     Ok(())
 }
 
-/// Sorted by name, without litter.
+/// `.` for the empty path, which cannot be opened.
+fn or_current(path: &Path) -> &Path {
+    if path == Path::new("") { Path::new(".") } else { path }
+}
+
+/// Sorted by name, without what tools leave behind.
 fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
     let entries =
         folder.read_dir()?.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))));
@@ -103,14 +103,13 @@ fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
 
 /// The name of a folder, even when it was given as `.`.
 pub fn folder_name(folder: &Path) -> String {
-    let real = || fs::canonicalize(folder).ok()?.file_name().map(ToOwned::to_owned);
-    folder
-        .file_name()
-        .map(ToOwned::to_owned)
-        .or_else(real)
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
+    match folder.file_name() {
+        Some(name) => name.to_string_lossy().into(),
+        None => {
+            let real = fs::canonicalize(folder).unwrap_or_default();
+            real.file_name().unwrap_or_default().to_string_lossy().into()
+        }
+    }
 }
 
 /// As [`skills`], but any file of a skill stands for that skill, as pre-commit hooks need.
@@ -120,10 +119,9 @@ pub fn owners(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// The folder of the skill that a file belongs to. Any other path stands for itself.
 pub fn owner(path: &Path) -> &Path {
-    let mut above =
-        path.ancestors().skip(1).map(|it| if it == Path::new("") { Path::new(".") } else { it });
-    path.is_file()
-        .then(|| above.find(|it| properties::locate(it).is_some()))
-        .flatten()
-        .unwrap_or(path)
+    if !path.is_file() {
+        return path;
+    }
+    let mut above = path.ancestors().skip(1).map(or_current);
+    above.find(|folder| properties::locate(folder).is_some()).unwrap_or(path)
 }

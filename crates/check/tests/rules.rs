@@ -62,21 +62,31 @@ fn wording_rules_stay_quiet_in_other_languages() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn fixes_keep_meaning_comments_and_line_ends_and_happen_once(
-        description in "(Drafts|Use when:|été|\"a\"|\\[b\\]|`c`|d\\\\n|it's)( (when:|x|\"y\"|é|-|\\{z\\})){1,5}",
+        description in "(Drafts|Use when:|été|\"a\"|\\[b\\]|`c`|d\\\\n|it's)\
+            ( (when:|x|\"y\"|é|-|\\{z\\})){1,5}",
         start in "\u{feff}?\n?", indent in "\t|  ", end in "\r?\n",
     ) {
         let root = tempfile::tempdir().unwrap();
         let folder = write(root.path(), &[]);
-        let text = format!("{start}---\n# kept\nname: invoices\ndescription: {description}\nmetadata:\n{indent}version: 1.10\n---\nBody: é\n").replace('\n', &end);
+        let text = format!(
+            "{start}---\n# kept\nname: invoices\ndescription: {description}\n\
+             metadata:\n{indent}version: 1.10\n---\nBody: é\n"
+        )
+        .replace('\n', &end);
         std::fs::write(folder.join("SKILL.md"), &text).unwrap();
         let options = Options { fix: true, ..Options::default() };
         let after = lint(std::slice::from_ref(&folder), &options).unwrap().1.remove(0).after;
         let [old, new] = [text.as_bytes(), &after].map(|it| Document::parse(it).unwrap());
-        prop_assert_eq!((old.field("description"), old.version_text(), old.body()), (new.field("description"), new.version_text(), new.body()));
+        prop_assert_eq!(old.field("description"), new.field("description"));
+        prop_assert_eq!((old.version_text(), old.body()), (new.version_text(), new.body()));
         prop_assert!(new.quirks.is_empty() && new.text.contains("# kept"));
         prop_assert_eq!(new.text.matches(&end).count(), 8);
         std::fs::write(folder.join("SKILL.md"), after).unwrap();

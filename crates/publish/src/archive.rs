@@ -9,7 +9,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 /// The files, in order, each with `prefix` before its path.
-pub fn zip(tree: &Tree, prefix: &str) -> Result<Vec<u8>> {
+pub(crate) fn zip(tree: &Tree, prefix: &str) -> Result<Vec<u8>> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
     let options = options.last_modified_time(DateTime::default()).system(System::Unix);
     write(|zip| {

@@ -37,40 +37,30 @@ pub struct Listed {
 impl Collection {
     pub fn read(root: &Path) -> Result<Self> {
         let (shareable, mut folders) = (Shareable::default(), walk::skills(&[root.into()])?);
-        let relative = |folder: &Path| files::slashed(folder.strip_prefix(root).unwrap_or(folder));
-        // What a repository has installed for its own agents is not what it offers.
-        let is_own = |folder: &PathBuf| !relative(folder).starts_with('.');
+        // What a repository has installed for its own agents is not what it offers, unless it has
+        // nothing else.
         let mut left_out = Vec::new();
-        if folders.iter().any(is_own) {
-            left_out.extend(folders.extract_if(.., |it| !is_own(it)).map(|it| relative(&it)));
+        if !folders.iter().all(|folder| is_hidden(root, folder)) {
+            let hidden = folders.extract_if(.., |folder| is_hidden(root, folder));
+            left_out.extend(hidden.map(|folder| relative(root, &folder)));
         }
-        let is_root_hidden = shareable.hides(root);
-        folders.retain(|it| is_root_hidden || !shareable.hides(it));
+        // A user who names an ignored folder wants its skills all the same.
+        if !shareable.hides(root) {
+            folders.retain(|folder| !shareable.hides(folder));
+        }
         if folders.is_empty() {
             return Err(Error::refused(format!("git ignores every skill in `{}`", root.display()))
                 .with_hint("name the folder of skills to publish"));
         }
-        let read = |folder: &PathBuf| Listed::read(folder, relative(folder));
-        let (mut skills, broken): (Vec<Listed>, Vec<PathBuf>) = folders
-            .par_iter()
-            .partition_map(|it| read(it).map_or_else(|| Either::Right(it.clone()), Either::Left));
-        let select = rules::STANDARD
-            .iter()
-            .map(|it| it.name)
-            .chain(["template-text"])
-            .map(String::from)
-            .collect();
-        let loaded: Vec<PathBuf> = skills.iter().map(|it| it.folder.clone()).collect();
-        let (mut reports, _) =
-            lint::lint(&loaded, &lint::Options { select, ..lint::Options::default() })?;
-        reports
-            .iter_mut()
-            .flat_map(|it| &mut it.diagnostics)
-            .for_each(|it| it.severity = it.severity.min(Severity::Warning));
-        for mut report in broken.iter().map(|it| validate(it)) {
-            report.diagnostics.iter_mut().for_each(|it| it.severity = Severity::Error);
-            reports.push(report);
-        }
+        let (mut skills, broken): (Vec<Listed>, Vec<&PathBuf>) =
+            folders.par_iter().partition_map(|folder| {
+                match Listed::read(folder, relative(root, folder)) {
+                    Some(skill) => Either::Left(skill),
+                    None => Either::Right(folder),
+                }
+            });
+        let mut reports = warnings(&skills)?;
+        reports.extend(broken.into_iter().map(|folder| errors(folder)));
         skills.sort_by(|a, b| a.name.cmp(&b.name));
         pack::check_distinct(skills.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
         Ok(Self { skills, reports, left_out, root: root.into(), shareable })
@@ -96,6 +86,35 @@ impl Collection {
         ))
         .with_hint("correct what is shown above"))
     }
+}
+
+fn relative(root: &Path, folder: &Path) -> String {
+    files::slashed(folder.strip_prefix(root).unwrap_or(folder))
+}
+
+fn is_hidden(root: &Path, folder: &Path) -> bool {
+    relative(root, folder).starts_with('.')
+}
+
+/// The faults of skills that load, none of which is more than a warning here.
+fn warnings(skills: &[Listed]) -> Result<Vec<Report>> {
+    let names = rules::STANDARD.iter().map(|rule| rule.name).chain(["template-text"]);
+    let options = lint::Options { select: names.map(String::from).collect(), ..Default::default() };
+    let folders: Vec<PathBuf> = skills.iter().map(|skill| skill.folder.clone()).collect();
+    let (mut reports, _) = lint::lint(&folders, &options)?;
+    for diagnostic in reports.iter_mut().flat_map(|report| &mut report.diagnostics) {
+        diagnostic.severity = diagnostic.severity.min(Severity::Warning);
+    }
+    Ok(reports)
+}
+
+/// The faults of a skill that does not load.
+fn errors(folder: &Path) -> Report {
+    let mut report = validate(folder);
+    for diagnostic in &mut report.diagnostics {
+        diagnostic.severity = Severity::Error;
+    }
+    report
 }
 
 impl Listed {

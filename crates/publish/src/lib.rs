@@ -2,11 +2,11 @@
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
-pub mod archive;
+mod archive;
 mod collection;
 pub mod pack;
 mod package;
-pub mod plugin;
+mod plugin;
 pub mod readme;
 pub mod site;
 mod staging;
@@ -14,5 +14,5 @@ mod upload;
 mod words;
 
 pub use collection::Collection;
-pub use package::Package;
+use package::Package;
 pub use words::Words;

@@ -1,4 +1,4 @@
-//! Reads and checks the skills to pack.
+//! Checks skills, then packs them as archives or as one plugin.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,89 +8,193 @@ use savoir_check::audit::Audit;
 use savoir_check::shareable::Shareable;
 use savoir_check::{Diagnostic, Report, Severity, lint, validate, walk};
 use savoir_skill::SKILL_FILE;
-use savoir_system::{Error, Result};
+use savoir_skill::text::count;
+use savoir_system::{Error, Result, fs};
 
+use crate::plugin::Plugin;
 pub use crate::upload::Destination;
-use crate::{Package, package, upload};
+use crate::{Package, archive, package, upload};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose<'a> {
-    /// To these services; to any, if none is named.
-    Upload(&'a [Destination]),
-    /// Agents read their own keys in a plugin, so those are no fault.
-    Plugin,
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    pub paths: &'a [PathBuf],
+    pub out: &'a Path,
+    pub output: Output<'a>,
+    pub strip_vendor_keys: bool,
+    pub dry_run: bool,
 }
 
-/// What `keep` makes of each package, which is all of them only if no report has an error.
-pub fn prepare<T: Send>(
-    paths: &[PathBuf],
-    out: &Path,
-    purpose: Purpose,
-    strip_vendor_keys: bool,
+#[derive(Clone, Copy, Debug)]
+pub enum Output<'a> {
+    /// One for each skill, to upload to these services; to any, if none is named.
+    Archives {
+        extension: &'a str,
+        destinations: &'a [Destination],
+    },
+    Plugin {
+        name: Option<&'a str>,
+    },
+}
+
+/// Skills that are read and checked. Nothing is written yet.
+pub struct Plan<'a> {
+    pub reports: Vec<Report>,
+    options: Options<'a>,
+    contents: Contents<'a>,
+}
+
+enum Contents<'a> {
+    /// Each archive's path and bytes. A dry run compresses nothing.
+    Archives(Vec<(PathBuf, Vec<u8>)>),
+    Plugin {
+        name: Option<&'a str>,
+        packages: Vec<Package>,
+    },
+}
+
+/// What was written, or would be in a dry run.
+#[derive(Debug, Default)]
+pub struct Packed {
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+    /// The shell commands that install a plugin that was written.
+    pub install_commands: Vec<String>,
+}
+
+pub fn plan(options: Options) -> Result<Plan> {
+    let (contents, reports) = match options.output {
+        Output::Archives { extension, .. } => {
+            // Only the compressed bytes wait for the other skills to be checked.
+            let (archives, reports) = check_all(options, |it| compress(it, extension, options))?;
+            (Contents::Archives(archives), reports)
+        }
+        Output::Plugin { name } => {
+            let (packages, reports) = check_all(options, Ok)?;
+            (Contents::Plugin { name, packages }, reports)
+        }
+    };
+    Ok(Plan { reports, options, contents })
+}
+
+impl Plan<'_> {
+    /// Why nothing can be written, if a skill has an error.
+    pub fn refusal(&self) -> Option<Error> {
+        let failed = self.reports.iter().filter(|report| report.has_errors()).count();
+        let message =
+            format!("{} cannot be packed, so nothing was written", count(failed, "skill"));
+        (failed > 0).then(|| Error::refused(message).with_hint("correct what is shown above"))
+    }
+
+    pub fn apply(&self) -> Result<Packed> {
+        if let Some(refusal) = self.refusal() {
+            return Err(refusal);
+        }
+        let Options { paths, out, dry_run, .. } = self.options;
+        match &self.contents {
+            Contents::Archives(archives) => {
+                if !dry_run {
+                    archives.par_iter().try_for_each(|(path, zip)| fs::write_atomic(path, zip))?;
+                }
+                let files = archives.iter().map(|(path, _)| path.clone()).collect();
+                Ok(Packed { files, ..Packed::default() })
+            }
+            Contents::Plugin { name, packages } => {
+                let source = paths.first().map_or(Path::new("."), PathBuf::as_path);
+                let plugin = Plugin::plan(*name, source, packages, out)?;
+                let mut install_commands = Vec::new();
+                if !dry_run {
+                    plugin.write()?;
+                    install_commands = plugin.install_commands();
+                }
+                Ok(Packed {
+                    files: vec![plugin.folder],
+                    warnings: plugin.warnings,
+                    install_commands,
+                })
+            }
+        }
+    }
+}
+
+fn compress(package: Package, extension: &str, options: Options) -> Result<(PathBuf, Vec<u8>)> {
+    let path = options.out.join(format!("{}.{extension}", package.name));
+    if options.dry_run {
+        return Ok((path, Vec::new()));
+    }
+    Ok((path, archive::zip(&package.tree, &format!("{}/", package.name))?))
+}
+
+/// A report for each skill, and what `keep` makes of each that is valid.
+fn check_all<T: Send>(
+    options: Options,
     keep: impl Fn(Package) -> Result<T> + Sync,
 ) -> Result<(Vec<T>, Vec<Report>)> {
-    let (shareable, folders) = (Shareable::default(), walk::skills(paths)?);
-    let unfinished =
-        lint::Options { select: vec!["template-text".into()], ..lint::Options::default() };
-    let prepare = |folder: &PathBuf| {
-        let mut report = validated(folder, purpose, strip_vendor_keys);
-        if report.count(Severity::Error) > 0 {
-            return Ok((None, report));
-        }
-        report.diagnostics.extend(
-            lint::lint(std::slice::from_ref(folder), &unfinished)?
-                .0
-                .into_iter()
-                .flat_map(|it| it.diagnostics),
-        );
-        let mut package = Package::read(folder, &shareable, out)?;
-        if strip_vendor_keys && !package.vendor_keys().is_empty() {
-            let lost = if package.document.is_manual() {
-                ", so it will fire by itself in Claude"
-            } else {
-                ""
-            };
-            let message =
-                format!("the packed copy has no {}{lost}", package.vendor_keys().join(", "));
-            report.diagnostics.push(Diagnostic::about(
-                folder.join(SKILL_FILE),
-                "vendor-key",
-                Severity::Warning,
-                message,
-                "the source keeps them",
-            ));
-            package.strip_vendor_keys()?;
-        }
-        report.diagnostics.extend(package::secrets(&Audit::of(folder, &package.tree)).cloned());
-        if let Purpose::Upload(destinations) = purpose {
-            report.diagnostics.extend(upload::check(&package, destinations));
-        }
-        Ok((Some((package.name.clone(), keep(package)?)), report))
-    };
-    let (packages, reports): (Vec<_>, _) =
-        folders.par_iter().map(prepare).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    let named = packages
-        .iter()
-        .zip(&folders)
-        .filter_map(|(it, folder)| Some((it.as_ref()?.0.as_str(), &**folder)));
-    check_distinct(named)?;
-    Ok((packages.into_iter().flatten().map(|(_, kept)| kept).collect(), reports))
+    let (shareable, folders) = (Shareable::default(), walk::skills(options.paths)?);
+    let checked: Vec<(Option<(String, T)>, Report)> = folders
+        .par_iter()
+        .map(|folder| match check_one(folder, &shareable, options)? {
+            (Some(package), report) => Ok((Some((package.name.clone(), keep(package)?)), report)),
+            (None, report) => Ok((None, report)),
+        })
+        .collect::<Result<_>>()?;
+    let (named, reports): (Vec<_>, _) = checked.into_iter().unzip();
+    let names = named.iter().zip(&folders);
+    check_distinct(names.filter_map(|(it, folder)| Some((it.as_ref()?.0.as_str(), &**folder))))?;
+    Ok((named.into_iter().flatten().map(|(_, kept)| kept).collect(), reports))
 }
 
-/// What `validate` finds, with the severities that `purpose` gives it.
-fn validated(folder: &Path, purpose: Purpose, strip_vendor_keys: bool) -> Report {
+/// There is no package for a skill that is not valid.
+fn check_one(
+    folder: &PathBuf,
+    shareable: &Shareable,
+    options: Options,
+) -> Result<(Option<Package>, Report)> {
+    let mut report = validated(folder, options.output, options.strip_vendor_keys);
+    if report.has_errors() {
+        return Ok((None, report));
+    }
+    let unfinished = lint::Options { select: vec!["template-text".into()], ..Default::default() };
+    let (lints, _) = lint::lint(std::slice::from_ref(folder), &unfinished)?;
+    report.diagnostics.extend(lints.into_iter().flat_map(|lint| lint.diagnostics));
+
+    let mut package = Package::read(folder, shareable, options.out)?;
+    if options.strip_vendor_keys && !package.vendor_keys().is_empty() {
+        report.diagnostics.push(stripping_warning(&package));
+        package.strip_vendor_keys()?;
+    }
+    report.diagnostics.extend(package::secrets(&Audit::of(folder, &package.tree)).cloned());
+    if let Output::Archives { destinations, .. } = options.output {
+        report.diagnostics.extend(upload::check(&package, destinations));
+    }
+    Ok((Some(package), report))
+}
+
+fn stripping_warning(package: &Package) -> Diagnostic {
+    let mut message = format!("the packed copy has no {}", package.vendor_keys().join(", "));
+    if package.document.is_manual() {
+        message += ", so it will fire by itself in Claude";
+    }
+    let file = package.folder.join(SKILL_FILE);
+    Diagnostic::about(file, "vendor-key", Severity::Warning, message, "the source keeps them")
+}
+
+/// What `validate` finds, with the severities that `output` gives it.
+fn validated(folder: &Path, output: Output, strip_vendor_keys: bool) -> Report {
     let mut report = validate(folder);
-    report.diagnostics.retain(|it| {
-        it.rule != "unknown-key" || !(strip_vendor_keys || purpose == Purpose::Plugin)
-    });
+    // Agents read their own keys in a plugin, so those are no fault there.
+    if strip_vendor_keys || matches!(output, Output::Plugin { .. }) {
+        report.diagnostics.retain(|diagnostic| diagnostic.rule != "unknown-key");
+    }
     for diagnostic in &mut report.diagnostics {
-        match (diagnostic.rule, purpose) {
+        match (diagnostic.rule, output) {
             ("unknown-key", _) => {
                 diagnostic.hint =
                     Some("`--strip-vendor-keys` leaves it out of the packed copy".into())
             }
             ("file-name", _) => diagnostic.severity = Severity::Error,
-            ("angle-brackets", Purpose::Upload(to)) if upload::refuses_tags(to) => {
+            ("angle-brackets", Output::Archives { destinations, .. })
+                if upload::refuses_tags(destinations) =>
+            {
                 diagnostic.severity = Severity::Error
             }
             _ => {}
@@ -101,7 +205,8 @@ fn validated(folder: &Path, purpose: Purpose, strip_vendor_keys: bool) -> Report
 
 /// Whether every service would take the package as it is.
 pub(crate) fn is_uploadable(package: &Package) -> bool {
-    let faults = validated(&package.folder, Purpose::Upload(&[]), false).diagnostics;
+    let to_any = Output::Archives { extension: "zip", destinations: &[] };
+    let faults = validated(&package.folder, to_any, false).diagnostics;
     faults.iter().chain(&upload::check(package, &[])).all(|it| it.severity != Severity::Error)
 }
 

@@ -6,14 +6,14 @@ use savoir_check::audit::Audit;
 use savoir_check::shareable::Shareable;
 use savoir_check::{Diagnostic, walk};
 use savoir_skill::tree::{File, Tree};
-use savoir_skill::{Document, SKILL_FILE, STANDARD_KEYS, limits, name};
+use savoir_skill::{Document, Fault, SKILL_FILE, STANDARD_KEYS, limits, name};
 use savoir_system::{Error, Result, digest, fs};
 
 #[derive(Debug)]
-pub struct Package {
+pub(crate) struct Package {
     /// Valid, and so safe in a path or a command.
-    pub name: String,
-    pub tree: Tree,
+    pub(crate) name: String,
+    pub(crate) tree: Tree,
     pub(crate) folder: PathBuf,
     pub(crate) document: Document,
 }
@@ -43,20 +43,9 @@ impl Package {
         if let (Ok(out), Ok(real)) = (fs::canonicalize(out), fs::canonicalize(folder))
             && let Ok(inside) = out.strip_prefix(real)
         {
-            let is_output = |path: &str| match inside == Path::new("") {
-                true => matches!(path.strip_prefix(&name), Some(".zip" | ".skill")),
-                false => Path::new(path).starts_with(inside),
-            };
-            tree.0.retain(|path, _| !is_output(path));
+            tree.0.retain(|path, _| !is_output(path, inside, &name));
         }
-        let sites: Vec<String> = tree
-            .0
-            .keys()
-            .filter_map(|it| it.strip_suffix(crate::site::MARKER))
-            .filter(|it| it.ends_with('/'))
-            .map(String::from)
-            .collect();
-        tree.0.retain(|path, _| !sites.iter().any(|it| path.starts_with(it)));
+        drop_sites(&mut tree);
         Ok(Self { name, tree, folder: folder.into(), document })
     }
 
@@ -67,24 +56,41 @@ impl Package {
 
     /// A top-level version moves under `metadata`.
     pub(crate) fn strip_vendor_keys(&mut self) -> Result<()> {
-        let (version, file) = (self.document.version_text(), self.folder.join(SKILL_FILE));
-        let failed = |fault| {
-            Error::refused(format!(
-                "`{}` does not load without its vendor keys: {fault}",
-                file.display()
-            ))
+        self.try_stripping().map_err(|fault| {
+            let file = self.folder.join(SKILL_FILE);
+            let message =
+                format!("`{}` does not load without its vendor keys: {fault}", file.display());
+            Error::refused(message).with_cause(fault)
+        })
+    }
+
+    fn try_stripping(&mut self) -> Result<(), Fault> {
+        let stripped = Document::parse(&self.document.without_keys(&self.vendor_keys()))?;
+        let bytes = match self.document.version_text() {
+            Some(lost) if stripped.version_text().is_none() => stripped.with_version(&lost)?,
+            _ => stripped.spliced(0..0, ""),
         };
-        self.document =
-            Document::parse(&self.document.without_keys(&self.vendor_keys())).map_err(failed)?;
-        let bytes = match version.filter(|_| self.document.version_text().is_none()) {
-            Some(version) => self.document.with_version(&version).map_err(failed)?,
-            None => self.document.spliced(0..0, ""),
-        };
-        self.document = Document::parse(&bytes).map_err(failed)?;
-        self.document.description().map_err(failed)?;
+        self.document = Document::parse(&bytes)?;
+        self.document.description()?;
         self.tree.0.insert(SKILL_FILE.into(), File::new(bytes, false));
         Ok(())
     }
+}
+
+/// `out` is relative to the skill. When it is the skill's own folder, only the archive is output.
+fn is_output(path: &str, out: &Path, name: &str) -> bool {
+    if out == Path::new("") {
+        matches!(path.strip_prefix(name), Some(".zip" | ".skill"))
+    } else {
+        Path::new(path).starts_with(out)
+    }
+}
+
+/// Leaves out the folders that `savoir site` made inside the skill.
+fn drop_sites(tree: &mut Tree) {
+    let folders = tree.0.keys().filter_map(|path| path.strip_suffix(crate::site::MARKER));
+    let sites: Vec<String> = folders.filter(|it| it.ends_with('/')).map(String::from).collect();
+    tree.0.retain(|path, _| !sites.iter().any(|site| path.starts_with(site)));
 }
 
 /// The keys and tokens that an audit found, which must not be published.

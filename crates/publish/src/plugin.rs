@@ -19,12 +19,12 @@ const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 const RECEIPT: &str = walk::PLUGIN_MARKER;
 
 #[derive(Debug)]
-pub struct Plugin {
-    /// `plugin@marketplace`.
-    pub id: String,
-    pub folder: PathBuf,
-    pub warnings: Vec<String>,
+pub(crate) struct Plugin {
+    pub(crate) folder: PathBuf,
+    pub(crate) warnings: Vec<String>,
+    name: String,
     out: PathBuf,
+    /// Its folder, relative to `out`.
     entry: String,
     tree: Tree,
     marketplace: Value,
@@ -32,7 +32,7 @@ pub struct Plugin {
 
 impl Plugin {
     /// Without a name, it takes its only skill's, or that of the folder that they came from.
-    pub fn plan(
+    pub(crate) fn plan(
         name: Option<&str>,
         source: &Path,
         packages: &[Package],
@@ -43,56 +43,36 @@ impl Plugin {
             (None, [only]) => only.name.clone(),
             _ => name_after(source),
         };
-        if let Some(fault) =
-            name::fault(&name).or((!name.is_ascii()).then(|| "must be in ASCII".into()))
-        {
-            return Err(Error::invalid(format!("the plugin's name `{name}` {fault}"))
-                .with_hint("choose one with `--plugin=NAME`"));
-        }
+        check_name(&name)?;
         let entry = format!("plugins/{name}");
-        check_replaceable(&out.join(&entry))?;
+        let folder = out.join(&entry);
+        check_replaceable(&folder)?;
 
-        let mut tree = Tree::default();
-        for package in packages {
-            tree.0.extend(
-                package
-                    .tree
-                    .0
-                    .iter()
-                    .map(|(path, file)| (format!("skills/{}/{path}", package.name), file.clone())),
-            );
-        }
-        let file = |json: Value| File::new(format!("{json:#}\n").into_bytes(), false);
+        let skills: Vec<&str> = packages.iter().map(|package| package.name.as_str()).collect();
+        let description = shorten(&format!("Skills: {}", skills.join(", ")), 200).into_owned();
         let (servers, warnings) = servers(packages)?;
-        if !servers.is_empty() {
-            tree.0.insert(".mcp.json".into(), file(json!({"mcpServers": servers})));
-        }
-        let names: Vec<&str> = packages.iter().map(|it| it.name.as_str()).collect();
-        let description = shorten(&format!("Skills: {}", names.join(", ")), 200).into_owned();
-        // Clients cache a plugin by its version, so that must follow the content.
-        let version = format!("1.0.0+{}", &tree.hash()["blake3:".len()..][..12]);
-        tree.0.insert(
-            ".claude-plugin/plugin.json".into(),
-            file(json!({"name": name, "version": version, "description": description})),
-        );
-        tree.0.insert(RECEIPT.into(), File::new(tree.hash().into_bytes(), false));
-
-        let listing =
-            json!({"name": name, "source": format!("./{entry}"), "description": description});
+        let tree = files(&name, &description, packages, servers);
+        let listing = json!({
+            "name": name,
+            "source": format!("./{entry}"),
+            "description": description,
+        });
         let marketplace = marketplace(&out.join(MARKETPLACE), &name, listing)?;
-        let id = format!("{name}@{}", marketplace["name"].as_str().unwrap_or(&name));
-        Ok(Self {
-            id,
-            folder: out.join(&entry),
-            warnings,
-            out: out.into(),
-            entry,
-            tree,
-            marketplace,
-        })
+        Ok(Self { folder, warnings, name, out: out.into(), entry, tree, marketplace })
     }
 
-    pub fn write(&self) -> Result<()> {
+    pub(crate) fn install_commands(&self) -> Vec<String> {
+        let out = std::path::absolute(&self.out).unwrap_or(self.out.clone());
+        let out = shlex::try_quote(&out.to_string_lossy()).unwrap_or_default().into_owned();
+        let id =
+            format!("{}@{}", self.name, self.marketplace["name"].as_str().unwrap_or(&self.name));
+        vec![
+            format!("codex plugin marketplace add {out} && codex plugin add {id}"),
+            format!("claude plugin marketplace add {out} && claude plugin install {id}"),
+        ]
+    }
+
+    pub(crate) fn write(&self) -> Result<()> {
         let staging = Staging::inside(&self.out)?;
         self.tree
             .write(&staging.path(&self.entry)?)
@@ -102,76 +82,113 @@ impl Plugin {
     }
 }
 
+fn check_name(name: &str) -> Result<()> {
+    let Some(fault) = name::fault(name).or((!name.is_ascii()).then(|| "must be in ASCII".into()))
+    else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("the plugin's name `{name}` {fault}"))
+        .with_hint("choose one with `--plugin=NAME`"))
+}
+
+/// The nearest folder whose name tells something: not a skill, `skills`, or a hidden one.
 fn name_after(source: &Path) -> String {
-    let real = path::real(source);
-    let telling = real
+    path::real(source)
         .ancestors()
-        .filter(|it| !it.join(savoir_skill::SKILL_FILE).exists() && it.is_dir())
-        .map(walk::folder_name);
-    telling
-        .filter(|it| it != "skills" && !it.starts_with('.'))
-        .map(|it| name::slug(&it))
-        .next()
+        .filter(|folder| folder.is_dir() && !folder.join(savoir_skill::SKILL_FILE).exists())
+        .map(walk::folder_name)
+        .find(|name| name != "skills" && !name.starts_with('.'))
+        .map(|found| name::slug(&found))
         .unwrap_or_default()
 }
 
+fn files(name: &str, description: &str, packages: &[Package], servers: Map<String, Value>) -> Tree {
+    let mut tree = Tree::default();
+    for package in packages {
+        for (path, file) in &package.tree.0 {
+            tree.0.insert(format!("skills/{}/{path}", package.name), file.clone());
+        }
+    }
+    if !servers.is_empty() {
+        tree.0.insert(".mcp.json".into(), json_file(&json!({"mcpServers": servers})));
+    }
+    // Clients cache a plugin by its version, so that must follow the content.
+    let version = format!("1.0.0+{}", &tree.hash()["blake3:".len()..][..12]);
+    let manifest = json!({"name": name, "version": version, "description": description});
+    tree.0.insert(".claude-plugin/plugin.json".into(), json_file(&manifest));
+    // Last, since it holds the hash of all the others.
+    tree.0.insert(RECEIPT.into(), File::new(tree.hash().into_bytes(), false));
+    tree
+}
+
+fn json_file(value: &Value) -> File {
+    File::new(format!("{value:#}\n").into_bytes(), false)
+}
+
 fn check_replaceable(folder: &Path) -> Result<()> {
-    let is_as_written = || {
-        let mut tree = Tree::read(folder, |_| true).ok()?;
-        let receipt = tree.0.remove(RECEIPT)?;
-        Some(*receipt.bytes == *tree.hash().as_bytes() && !folder.join(".git").exists())
-    };
-    if folder.symlink_metadata().is_err() || is_as_written() == Some(true) {
+    if folder.symlink_metadata().is_err() || is_as_written(folder) {
         return Ok(());
     }
     Err(Error::refused(format!("`{}` holds work that `pack` did not write", folder.display()))
         .with_hint("move it away, or choose another `--out`"))
 }
 
+fn is_as_written(folder: &Path) -> bool {
+    let Ok(mut tree) = Tree::read(folder, |_| true) else { return false };
+    let Some(receipt) = tree.0.remove(RECEIPT) else { return false };
+    // A tree leaves `.git` out, so the hash would not show one.
+    *receipt.bytes == *tree.hash().as_bytes() && !folder.join(".git").exists()
+}
+
 /// The marketplace at `file` with this plugin in it. Its other plugins and keys are kept.
 fn marketplace(file: &Path, name: &str, listing: Value) -> Result<Value> {
-    let (old, fresh) =
-        (TextFile::read(file)?, json!({"name": name, "owner": {"name": name}, "plugins": []}));
-    let invalid = |cause: String| {
-        Error::invalid(format!("`{}` is not a marketplace: {cause}", file.display()))
-            .with_hint("correct it, or remove it")
-    };
-    let mut marketplace = if old.exists {
-        serde_json::from_str(&old.text).map_err(|error| invalid(error.to_string()))?
+    let old = TextFile::read(file)?;
+    let mut marketplace: Value = if old.exists {
+        serde_json::from_str(&old.text)
+            .map_err(|error| not_a_marketplace(file, &error.to_string()).with_cause(error))?
     } else {
-        fresh
+        json!({"name": name, "owner": {"name": name}, "plugins": []})
     };
-    let plugins = marketplace
-        .get_mut("plugins")
-        .and_then(Value::as_array_mut)
-        .ok_or_else(|| invalid("it has no `plugins` list".into()))?;
-    match plugins.iter_mut().find(|it| it["name"] == name) {
-        Some(same) => {
-            ["source", "description"].into_iter().for_each(|key| same[key] = listing[key].clone())
+    let Some(plugins) = marketplace.get_mut("plugins").and_then(Value::as_array_mut) else {
+        return Err(not_a_marketplace(file, "it has no `plugins` list"));
+    };
+    match plugins.iter_mut().find(|plugin| plugin["name"] == name) {
+        Some(listed) => {
+            listed["source"] = listing["source"].clone();
+            listed["description"] = listing["description"].clone();
         }
         None => plugins.push(listing),
     }
     Ok(marketplace)
 }
 
+fn not_a_marketplace(file: &Path, cause: &str) -> Error {
+    Error::invalid(format!("`{}` is not a marketplace: {cause}", file.display()))
+        .with_hint("correct it, or remove it")
+}
+
 /// The MCP servers that the skills declare, and why some were left out.
 fn servers(packages: &[Package]) -> Result<(Map<String, Value>, Vec<String>)> {
     let (mut servers, mut warnings) = (Map::new(), Vec::new());
     for package in packages {
-        let (file, path) = (package.tree.0.get(openai::FILE), package.folder.join(openai::FILE));
-        let declared = file.map(|it| OpenAiYaml::parse(&it.bytes)).transpose();
-        let declared = declared.map_err(|fault| fault.in_file(&path))?;
-        for dependency in
-            declared.iter().flat_map(OpenAiYaml::dependencies).filter(|it| it.kind == "mcp")
-        {
+        let Some(file) = package.tree.0.get(openai::FILE) else { continue };
+        let path = package.folder.join(openai::FILE);
+        let declared = OpenAiYaml::parse(&file.bytes).map_err(|fault| fault.in_file(&path))?;
+        for dependency in declared.dependencies().into_iter().filter(|it| it.kind == "mcp") {
             let (name, path) = (dependency.value, path.display());
-            match server(&dependency) {
-                None => warnings.push(format!("`{path}` gives no `url` or `command` for `{name}`, so users must add that server")),
-                Some(server) if servers.get(name).is_some_and(|other| *other != server) => {
-                    return Err(Error::refused(format!("`{path}` and another skill declare different servers named `{name}`")).with_hint("rename one"));
-                }
-                Some(server) => drop(servers.insert(name.into(), server)),
+            let Some(server) = server(&dependency) else {
+                warnings.push(format!(
+                    "`{path}` gives no `url` or `command` for `{name}`, \
+                     so users must add that server"
+                ));
+                continue;
+            };
+            if servers.get(name).is_some_and(|other| *other != server) {
+                let message =
+                    format!("`{path}` and another skill declare different servers named `{name}`");
+                return Err(Error::refused(message).with_hint("rename one"));
             }
+            servers.insert(name.into(), server);
         }
     }
     Ok((servers, warnings))
@@ -179,9 +196,8 @@ fn servers(packages: &[Package]) -> Result<(Map<String, Value>, Vec<String>)> {
 
 fn server(dependency: &Dependency) -> Option<Value> {
     if let Some(url) = dependency.url {
-        return Some(
-            json!({"type": if dependency.transport == Some("sse") { "sse" } else { "http" }, "url": url}),
-        );
+        let transport = if dependency.transport == Some("sse") { "sse" } else { "http" };
+        return Some(json!({"type": transport, "url": url}));
     }
     let words = shlex::split(dependency.command?)?;
     words.split_first().map(|(command, args)| json!({"command": command, "args": args}))

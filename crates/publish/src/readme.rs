@@ -10,6 +10,7 @@ use crate::{Collection, Words};
 
 const START: &str = "<!-- savoir:skills:start -->";
 const END: &str = "<!-- savoir:skills:end -->";
+
 /// The edit that makes the table current, if it is not. Without markers, it goes at the end.
 pub fn plan(collection: &Collection, words: &Words) -> Result<Option<Edit>> {
     // With `site skills`, the repository's README is one level up.
@@ -38,6 +39,12 @@ pub fn plan(collection: &Collection, words: &Words) -> Result<Option<Edit>> {
         }
     };
     Ok((after != *text).then_some(Edit { path, before, after: Some(after) }))
+}
+
+/// The error of a check that found an edit to make.
+pub fn stale(edit: &Edit) -> Error {
+    Error::refused(format!("the table in `{}` is stale", edit.path.display()))
+        .with_hint("run the same command without `--check`")
 }
 
 fn file_in(folder: &Path) -> PathBuf {

@@ -55,19 +55,22 @@ impl Staging {
     /// Puts these entries in place of the old ones. Any other stays.
     pub(crate) fn replace(self, entries: &[&str]) -> Result<()> {
         for (number, entry) in entries.iter().enumerate() {
-            let (new, place) = (self.draft.path().join(entry), self.out.join(entry));
-            let swap = || {
-                std::fs::create_dir_all(place.parent().unwrap_or(&place))?;
-                if place.symlink_metadata().is_ok() {
-                    if platform::exchange(&new, &place).is_ok() {
-                        return Ok(());
-                    }
-                    std::fs::rename(&place, self.draft.path().join(format!("old-{number}")))?;
-                }
-                std::fs::rename(&new, &place)
-            };
-            swap().map_err(|error| self.failure(entry, error))?;
+            tracing::debug!("replacing {}", self.out.join(entry).display());
+            self.swap(entry, number).map_err(|error| self.failure(entry, error))?;
         }
         Ok(())
+    }
+
+    /// The old entry ends up in the draft, and is removed with it.
+    fn swap(&self, entry: &str, number: usize) -> io::Result<()> {
+        let (new, place) = (self.draft.path().join(entry), self.out.join(entry));
+        std::fs::create_dir_all(place.parent().unwrap_or(&place))?;
+        if place.symlink_metadata().is_ok() {
+            if platform::exchange(&new, &place).is_ok() {
+                return Ok(());
+            }
+            std::fs::rename(&place, self.draft.path().join(format!("old-{number}")))?;
+        }
+        std::fs::rename(&new, &place)
     }
 }

@@ -10,8 +10,11 @@ use crate::Package;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Destination {
     id: &'static str,
+    /// The most files in a skill.
     files: usize,
+    /// A skill must weigh less.
     bytes: u64,
+    /// The most that one file may weigh.
     file_bytes: u64,
     /// Words that a name may not hold.
     reserved: &'static [&'static str],
@@ -65,79 +68,92 @@ pub(crate) fn refuses_tags(chosen: &[Destination]) -> bool {
     or_all(chosen).iter().any(|it| it.refuses_tags)
 }
 
+/// What the chosen services would refuse, and then what they might.
 pub(crate) fn check(package: &Package, chosen: &[Destination]) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    let mut refuse =
-        |file: &str, rule, fault: &str, hint: &str, refuses: &dyn Fn(&Destination) -> bool| {
-            let by: Vec<&str> =
-                or_all(chosen).iter().filter(|it| refuses(it)).map(|it| it.id).collect();
-            if !by.is_empty() {
-                let message = format!("{fault}, which is refused by {}", by.join(", "));
-                found.push(Diagnostic::about(
-                    package.folder.join(file),
-                    rule,
-                    Severity::Error,
-                    message,
-                    hint,
-                ));
-            }
-        };
     let (name, tree) = (&package.name, &package.tree);
-    let slim = "remove what the skill does not need, or choose a service with `--for`";
-    refuse(
-        SKILL_FILE,
-        "upload-name",
-        &format!("the name is `{name}`"),
-        "use ASCII, without `claude` or `anthropic`, or pass `--for openai`",
-        &|it| it.reserved.iter().any(|word| name.contains(word) || !name.is_ascii()),
-    );
-    refuse(
-        SKILL_FILE,
-        "upload-size",
-        &format!("the skill has {} files", tree.0.len()),
-        slim,
-        &|it| tree.0.len() > it.files,
-    );
-    refuse(
-        SKILL_FILE,
-        "upload-size",
-        &format!("the skill weighs {} MB", tree.size() / MEGABYTE),
-        slim,
-        &|it| tree.size() >= it.bytes,
-    );
+    let mut faults = vec![
+        (SKILL_FILE, Fault::Name(name)),
+        (SKILL_FILE, Fault::Files(tree.0.len())),
+        (SKILL_FILE, Fault::Bytes(tree.size())),
+    ];
     for (path, file) in &tree.0 {
-        let size = file.bytes.len() as u64;
-        refuse(
-            path,
-            "upload-size",
-            &format!("this file weighs {} MB", size / MEGABYTE),
-            slim,
-            &|it| size > it.file_bytes,
-        );
-        let is_second = path != SKILL_FILE
-            && path.rsplit('/').next().is_some_and(|it| it.eq_ignore_ascii_case(SKILL_FILE));
-        refuse(path, "upload-layout", "this is a second SKILL.md", "rename it", &|_| is_second);
+        faults.push((path, Fault::FileBytes(file.bytes.len() as u64)));
+        let file_name = path.rsplit('/').next().unwrap_or(path);
+        if path != SKILL_FILE && file_name.eq_ignore_ascii_case(SKILL_FILE) {
+            faults.push((path, Fault::SecondSkillFile));
+        }
     }
-    // Users report these refusals, and no service documents them.
-    for path in tree.0.keys() {
-        let warn = |message: &str, hint| {
-            Diagnostic::about(
-                package.folder.join(path),
-                "upload-layout",
-                Severity::Warning,
-                message.into(),
-                hint,
-            )
-        };
-        let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
-        found.extend((!is_plain).then(|| {
-            warn(
-                "claude.ai may refuse this path's characters",
-                "use only A-Z, a-z, 0-9, `.`, `_` and `-`",
-            )
-        }));
-        let is_zip = [".zip", ".skill"].iter().any(|it| path.to_ascii_lowercase().ends_with(it));
-        found.extend(is_zip.then(|| warn("claude.ai may refuse a zip inside a zip", "unpack it")));
+    let refusals = faults.iter().filter_map(|(path, fault)| refusal(package, path, *fault, chosen));
+    refusals.chain(tree.0.keys().flat_map(|path| undocumented_refusals(package, path))).collect()
+}
+
+/// Something about a package that a service may refuse.
+#[derive(Clone, Copy)]
+enum Fault<'a> {
+    Name(&'a str),
+    Files(usize),
+    Bytes(u64),
+    FileBytes(u64),
+    SecondSkillFile,
+}
+
+impl Destination {
+    fn refuses(&self, fault: Fault) -> bool {
+        match fault {
+            // The services that reserve words also want ASCII.
+            Fault::Name(name) => {
+                self.reserved.iter().any(|word| name.contains(word) || !name.is_ascii())
+            }
+            Fault::Files(count) => count > self.files,
+            Fault::Bytes(size) => size >= self.bytes,
+            Fault::FileBytes(size) => size > self.file_bytes,
+            Fault::SecondSkillFile => true,
+        }
     }
-    found
+}
+
+fn refusal(
+    package: &Package,
+    path: &str,
+    fault: Fault,
+    chosen: &[Destination],
+) -> Option<Diagnostic> {
+    const RENAME: &str = "use ASCII, without `claude` or `anthropic`, or pass `--for openai`";
+    const SHRINK: &str = "remove what the skill does not need, or choose a service with `--for`";
+    let services: Vec<&str> =
+        or_all(chosen).iter().filter(|it| it.refuses(fault)).map(|it| it.id).collect();
+    if services.is_empty() {
+        return None;
+    }
+    let (rule, what, hint) = match fault {
+        Fault::Name(name) => ("upload-name", format!("the name is `{name}`"), RENAME),
+        Fault::Files(count) => ("upload-size", format!("the skill has {count} files"), SHRINK),
+        Fault::Bytes(size) => {
+            ("upload-size", format!("the skill weighs {} MB", size / MEGABYTE), SHRINK)
+        }
+        Fault::FileBytes(size) => {
+            ("upload-size", format!("this file weighs {} MB", size / MEGABYTE), SHRINK)
+        }
+        Fault::SecondSkillFile => {
+            ("upload-layout", "this is a second SKILL.md".into(), "rename it")
+        }
+    };
+    let message = format!("{what}, which is refused by {}", services.join(", "));
+    Some(Diagnostic::about(package.folder.join(path), rule, Severity::Error, message, hint))
+}
+
+/// Users report these refusals, and no service documents them.
+fn undocumented_refusals(package: &Package, path: &str) -> impl Iterator<Item = Diagnostic> {
+    let mut warnings = Vec::new();
+    if !path.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c)) {
+        let hint = "use only A-Z, a-z, 0-9, `.`, `_` and `-`";
+        warnings.push(("claude.ai may refuse this path's characters", hint));
+    }
+    if [".zip", ".skill"].iter().any(|ending| path.to_ascii_lowercase().ends_with(ending)) {
+        warnings.push(("claude.ai may refuse a zip inside a zip", "unpack it"));
+    }
+    warnings.into_iter().map(move |(message, hint)| {
+        let file = package.folder.join(path);
+        Diagnostic::about(file, "upload-layout", Severity::Warning, message.into(), hint)
+    })
 }

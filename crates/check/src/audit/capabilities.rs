@@ -8,11 +8,16 @@ use savoir_skill::yaml::Node;
 use savoir_skill::{Document, SKILL_FILE};
 use serde::Serialize;
 
-use super::{Role, Text};
+use super::{Role, Text, secrets};
+use crate::data::{any_of, list};
 use crate::pattern;
 
-/// Of one kind, in one file.
-const MOST: usize = 200;
+/// Capabilities that are kept of one kind in one file.
+const MOST_DETAILS: usize = 200;
+const DETAIL_CHARS: usize = 300;
+
+/// The offset in its file of a host, a tool or a command, and its text.
+type Detail = (usize, String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -56,111 +61,122 @@ impl Capability {
 }
 
 pub(super) fn find(file: &Text) -> Vec<Capability> {
-    let mut found = Vec::from_iter(
-        (file.role == Role::Script).then(|| Capability::of_file(Kind::Script, file.path)),
-    );
-    let mut add = |kind, details: Vec<(usize, String)>| {
-        let mut seen = BTreeSet::new();
-        let distinct = details
-            .into_iter()
-            .filter(|(_, detail)| !detail.is_empty() && seen.insert(detail.clone()))
-            .take(MOST);
-        found.extend(distinct.map(|(offset, detail)| Capability {
-            kind,
-            detail: shorten(&one_line(&super::secrets::redact(&detail)), 300).into(),
-            file: file.path.into(),
-            line: Position::of(file.text, offset).line,
-        }));
-    };
-    add(Kind::Host, hosts(file));
+    let mut found = Vec::new();
+    if file.role == Role::Script {
+        found.push(Capability::of_file(Kind::Script, file.path));
+    }
+    found.extend(distinct(file, Kind::Host, hosts(file)));
     if file.path == SKILL_FILE {
-        let inline =
-            pattern!(r"(?m)(?:^|[ \t(])!`([^`\n]+)`|^```![ \r]*\n([^`]+)").captures_iter(file.text);
-        add(
-            Kind::InlineCommand,
-            inline
-                .filter_map(|it| it.get(1).or(it.get(2)))
-                .map(|it| (it.start(), it.as_str().into()))
-                .collect(),
-        );
+        found.extend(distinct(file, Kind::InlineCommand, inline_commands(file.text)));
         if let Ok(Document { frontmatter, .. }) = Document::parse(file.text.as_bytes()) {
-            add(Kind::Tool, frontmatter.get("allowed-tools").map(tools).unwrap_or_default());
-            add(Kind::Hook, frontmatter.get("hooks").map(hook_actions).unwrap_or_default());
+            let tools = frontmatter.get("allowed-tools").map(tools).unwrap_or_default();
+            let hooks = frontmatter.get("hooks").map(hook_actions).unwrap_or_default();
+            found.extend(distinct(file, Kind::Tool, tools));
+            found.extend(distinct(file, Kind::Hook, hooks));
         }
     } else if file.path == openai::FILE
-        && let Ok(policy) = OpenAiYaml::parse(file.text.as_bytes())
+        && let Ok(settings) = OpenAiYaml::parse(file.text.as_bytes())
     {
-        let server = |tool: &Node| {
-            (
-                tool.span.start,
-                ["value", "command", "url"]
-                    .iter()
-                    .filter_map(|key| tool.get(key)?.text())
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )
-        };
-        add(Kind::McpServer, policy.tools().iter().map(server).collect());
+        let servers = settings.tools().iter().map(mcp_server).collect();
+        found.extend(distinct(file, Kind::McpServer, servers));
     }
     found
 }
 
+/// One capability for each distinct detail, at the line where it first is.
+fn distinct(file: &Text, kind: Kind, details: Vec<Detail>) -> impl Iterator<Item = Capability> {
+    let mut seen = BTreeSet::new();
+    details
+        .into_iter()
+        .filter(move |(_, detail)| !detail.is_empty() && seen.insert(detail.clone()))
+        .take(MOST_DETAILS)
+        .map(move |(offset, detail)| Capability {
+            kind,
+            detail: shorten(&one_line(&secrets::redact(&detail)), DETAIL_CHARS).into(),
+            file: file.path.into(),
+            line: Position::of(file.text, offset).line,
+        })
+}
+
+/// The commands that Claude Code runs as it loads a skill: a code span or a block marked with `!`.
+fn inline_commands(text: &str) -> Vec<Detail> {
+    pattern!(r"(?m)(?:^|[ \t(])!`([^`\n]+)`|^```![ \r]*\n([^`]+)")
+        .captures_iter(text)
+        .filter_map(|captures| captures.get(1).or(captures.get(2)))
+        .map(|command| (command.start(), command.as_str().into()))
+        .collect()
+}
+
+fn mcp_server(tool: &Node) -> Detail {
+    let parts: Vec<&str> =
+        ["value", "command", "url"].iter().filter_map(|key| tool.get(key)?.text()).collect();
+    (tool.span.start, parts.join(" "))
+}
+
 /// In a script any address may be contacted; in a page, one beside a word that fetches.
-fn hosts(file: &Text) -> Vec<(usize, String)> {
+fn hosts(file: &Text) -> Vec<Detail> {
     if file.role == Role::Data || !file.text.contains("://") {
         return Vec::new();
     }
     let address = pattern!(
         r"(?-u)\b(?:https?|wss?|ftp)://(?:[\w.:%$-]+@)?([A-Za-z0-9][A-Za-z0-9.-]*[A-Za-z0-9])"
     );
-    let fetches = pattern!(
-        r"(?i-u)curl|wget|fetch|download|clone|requests\.|axios|\bpost\b|\bget\b|\bsend|upload|\birm\b|\biwr\b|invoke-|charge|envoi|follow|suis|suivre|visit|va sur"
-    );
-    let is_namespace = pattern!(
-        r"(?-u)^schemas?\.|w3\.org$|^purl\.org$|^ns\.|^json-schema\.org$|openoffice\.org$"
-    );
-    let mut continues = false;
-    let contacting = lines(file.text).filter(|(_, line)| {
+    let mut hosts = Vec::new();
+    let mut continues_command = false;
+    for (offset, line) in lines(file.text) {
         let is_contact = match file.role {
-            Role::Script => {
-                !line.trim_start().starts_with(['#', '*']) && !line.trim_start().starts_with("//")
-            }
-            _ => {
-                continues
-                    || ((line.contains("://") || line.contains('\\')) && fetches.is_match(line))
-            }
+            Role::Script => !is_comment(line),
+            Role::Page | Role::Data => continues_command || tells_to_fetch(line),
         };
-        continues = is_contact && line.trim_end().ends_with('\\');
-        is_contact
-    });
-    let found = contacting.flat_map(|(at, line)| {
-        address.captures_iter(line).map(move |it| (at, it[1].to_lowercase()))
-    });
-    found.filter(|(_, host)| !is_namespace.is_match(host)).collect()
+        continues_command = is_contact && line.trim_end().ends_with('\\');
+        if is_contact {
+            let found = address.captures_iter(line).map(|captures| captures[1].to_lowercase());
+            hosts.extend(found.filter(|host| !is_namespace(host)).map(|host| (offset, host)));
+        }
+    }
+    hosts
 }
 
-fn tools(node: &Node) -> Vec<(usize, String)> {
-    let texts =
-        node.items().iter().chain([node]).filter_map(|it| Some((it.span.start, it.text()?)));
-    texts
-        .flat_map(|(at, text)| {
-            pattern!(r"[^ ,\n(]+(?:\([^)]*\))?")
-                .find_iter(text)
-                .map(move |it| (at, it.as_str().into()))
-        })
-        .collect()
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with(['#', '*']) || line.starts_with("//")
 }
 
-fn hook_actions(node: &Node) -> Vec<(usize, String)> {
-    let own = ["command", "url", "prompt"]
+/// The address may be on the next line, after a backslash.
+fn tells_to_fetch(line: &str) -> bool {
+    (line.contains("://") || line.contains('\\'))
+        && pattern!(&format!(
+            r"(?i-u)curl|wget|requests\.|axios|\birm\b|\biwr\b|invoke-|{}",
+            any_of(list!("contact-verbs"))
+        ))
+        .is_match(line)
+}
+
+/// XML and JSON schemas are named by addresses that nothing contacts.
+fn is_namespace(host: &str) -> bool {
+    pattern!(r"(?-u)^schemas?\.|w3\.org$|^purl\.org$|^ns\.|^json-schema\.org$|openoffice\.org$")
+        .is_match(host)
+}
+
+/// `allowed-tools` is a list, or one text such as `Read, Bash(git status)`.
+fn tools(node: &Node) -> Vec<Detail> {
+    let mut tools = Vec::new();
+    for item in node.items().iter().chain([node]) {
+        let Some(text) = item.text() else { continue };
+        let names = pattern!(r"[^ ,\n(]+(?:\([^)]*\))?").find_iter(text);
+        tools.extend(names.map(|name| (item.span.start, name.as_str().into())));
+    }
+    tools
+}
+
+/// What the hooks do, at any depth below `node`.
+fn hook_actions(node: &Node) -> Vec<Detail> {
+    let mut actions: Vec<Detail> = ["command", "url", "prompt"]
         .iter()
         .filter_map(|key| node.get(key))
-        .filter_map(|it| Some((it.span.start, it.text()?.into())));
-    own.chain(
-        node.items()
-            .iter()
-            .chain(node.entries().iter().map(|(_, value)| value))
-            .flat_map(hook_actions),
-    )
-    .collect()
+        .filter_map(|action| Some((action.span.start, action.text()?.into())))
+        .collect();
+    let children = node.items().iter().chain(node.entries().iter().map(|(_, value)| value));
+    actions.extend(children.flat_map(hook_actions));
+    actions
 }

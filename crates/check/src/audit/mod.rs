@@ -3,28 +3,31 @@
 //! It reads patterns and runs nothing. A skill cannot switch a check off.
 
 mod capabilities;
+mod examine;
 mod hidden;
 mod patterns;
 mod secrets;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use savoir_skill::text::{one_line, shorten};
-use savoir_skill::tree::Tree;
-use savoir_skill::{SKILL_FILE, files};
-use savoir_system::{Result, fs};
+use savoir_skill::tree::{File, Tree};
+use savoir_skill::{SKILL_FILE, files, limits};
+use savoir_system::{Error, Result, fs};
 use serde::Serialize;
 
 pub use self::capabilities::{Capability, Kind};
+use self::examine::examine;
 use crate::finding::Finding;
-use crate::markdown::{Markdown, is_markdown};
+use crate::markdown::Markdown;
 use crate::{Diagnostic, Report, Severity};
 
-pub const DISCLAIMER: &str = "This is a static aid: it can miss harm, and flag harmless text. Read a skill before you trust it.";
-/// Distinct findings of one check in one file, gravest first.
-const MOST: usize = 50;
+pub const DISCLAIMER: &str = "This is a static aid: it can miss harm, and flag harmless text. \
+    Read a skill before you trust it.";
 
 #[derive(Debug)]
 pub struct Check {
@@ -45,6 +48,11 @@ pub const CHECKS: [Check; 8] = [
     secrets::SECRET,
 ];
 
+pub fn check_named(name: &str) -> Option<Check> {
+    CHECKS.into_iter().find(|check| check.name == name)
+}
+
+/// What a file is for, which decides how its text is judged.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Script,
@@ -54,10 +62,12 @@ enum Role {
     Data,
 }
 
+/// One text file of a skill.
 struct Text<'a> {
     path: &'a str,
     text: &'a str,
     role: Role,
+    /// Parsed only for a Markdown file that may hold a comment.
     page: Option<Markdown>,
 }
 
@@ -70,27 +80,30 @@ pub struct Audit {
 }
 
 impl Audit {
+    /// A skill that cannot be read does not stop the others.
+    pub fn of_folders(folders: &[PathBuf]) -> (Vec<Self>, Vec<Error>) {
+        folders.par_iter().partition_map(|folder| match Self::of_folder(folder) {
+            Ok(audit) => Either::Left(audit),
+            Err(error) => Either::Right(error),
+        })
+    }
+
     pub fn of_folder(folder: &Path) -> Result<Self> {
         let escaping = files::list(folder)?.escaping;
         let mut tree = Tree::read(folder, |path| !escaping.iter().any(|it| it == path))?;
         // Dotfile managers link this one file; it is the skill all the same.
-        if let Ok(bytes) =
-            fs::read_limited(&folder.join(SKILL_FILE), savoir_skill::limits::SKILL_BYTES)
-        {
-            tree.0.insert(SKILL_FILE.into(), savoir_skill::tree::File::new(bytes, false));
+        if let Ok(bytes) = fs::read_limited(&folder.join(SKILL_FILE), limits::SKILL_BYTES) {
+            tree.0.insert(SKILL_FILE.into(), File::new(bytes, false));
         }
         let mut audit = Self::of(folder, &tree);
         for link in escaping.iter().filter(|link| !tree.0.contains_key(*link)) {
-            let finding = Finding::about(
-                link,
-                "this link leads outside the skill or nowhere, and was not followed",
-            )
-            .hint("see where it points");
-            audit.report.diagnostics.push(finding.place(
+            let message = "this link leads outside the skill or nowhere, and was not followed";
+            audit.report.diagnostics.push(Diagnostic::about(
                 folder.join(link),
-                None,
                 "outside-link",
                 Severity::Warning,
+                message.into(),
+                "see where it points",
             ));
         }
         Ok(audit)
@@ -101,117 +114,47 @@ impl Audit {
         let (diagnostics, capabilities): (Vec<_>, Vec<_>) =
             tree.0.par_iter().map(|(path, file)| examine(folder, path, &file.bytes)).unzip();
         let (mut diagnostics, mut capabilities) = (diagnostics.concat(), capabilities.concat());
-        diagnostics.sort_by_key(|it| std::cmp::Reverse(it.severity));
+        diagnostics.sort_by_key(|it| Reverse(it.severity));
+        // By kind, then by detail: `summary` and the printed report group neighbours.
         capabilities.sort();
         Self { report: Report { path: folder.into(), diagnostics }, capabilities }
     }
 
     /// Keeps what an older version did not have.
     pub fn since(mut self, older: &Self) -> Self {
-        let key = |it: &Diagnostic| (it.rule, it.severity, it.file.clone(), it.evidence.clone());
-        let findings: BTreeSet<_> = older.report.diagnostics.iter().map(key).collect();
+        let findings: BTreeSet<_> = older.report.diagnostics.iter().map(identity).collect();
         let capabilities: BTreeSet<_> =
             older.capabilities.iter().map(|it| (it.kind, &it.detail)).collect();
-        self.report.diagnostics.retain(|it| !findings.contains(&key(it)));
+        self.report.diagnostics.retain(|it| !findings.contains(&identity(it)));
         self.capabilities.retain(|it| !capabilities.contains(&(it.kind, &it.detail)));
         self
     }
 
     /// The distinct details of each kind of capability.
     pub fn summary(&self) -> Vec<(Kind, Vec<String>)> {
-        let distinct = |same: &[Capability]| {
-            (
-                same[0].kind,
-                same.chunk_by(|a, b| a.detail == b.detail).map(|it| it[0].detail.clone()).collect(),
-            )
-        };
-        self.capabilities.chunk_by(|a, b| a.kind == b.kind).map(distinct).collect()
-    }
-}
-
-fn examine(folder: &Path, path: &str, bytes: &[u8]) -> (Vec<Diagnostic>, Vec<Capability>) {
-    let has_extension =
-        |list: &[&str]| list.iter().any(|it| path.to_ascii_lowercase().ends_with(it));
-    let role =
-        if files::is_script(path, bytes) || has_extension(&[".bat", ".cmd", ".zsh", "makefile"]) {
-            Role::Script
-        } else if has_extension(&[".xsd", ".svg"]) {
-            Role::Data
-        } else {
-            Role::Page
-        };
-    // A stray byte must not exempt a script or a page.
-    if role != Role::Script
-        && !is_markdown(path)
-        && bytes.contains(&0)
-        && !bytes.starts_with(&[0xff, 0xfe])
-    {
-        let is_media = has_extension(&[
-            ".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".ttf", ".otf", ".woff", ".woff2",
-        ]);
-        let is_program =
-            [&b"\x7fELF"[..], b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm"]
-                .iter()
-                .any(|it| bytes.starts_with(it));
-        let program = Finding::about(path, "a compiled program cannot be reviewed")
-            .hint("ask for its source");
-        let program = is_program
-            .then(|| program.place(folder.join(path), None, "compiled-program", Severity::Warning));
-        return (
-            Vec::from_iter(program),
-            Vec::from_iter(
-                (is_program || !is_media).then(|| Capability::of_file(Kind::Binary, path)),
-            ),
-        );
-    }
-    let text = fs::decode(bytes).text;
-    let has_comment = is_markdown(path) && (text.contains("<!--") || text.contains("]: "));
-    let file =
-        Text { path, text: &text, role, page: has_comment.then(|| Markdown::parse(&text, 0)) };
-    let mut diagnostics = Vec::new();
-    for check in &CHECKS {
-        let mut findings = (check.find)(&file);
-        findings.sort_by_key(|it| std::cmp::Reverse(it.severity));
-        let mut seen = BTreeSet::new();
-        for finding in findings.into_iter().filter(|it| seen.insert(evidence(&text, it))).take(MOST)
-        {
-            let (severity, evidence) =
-                (finding.severity.unwrap_or(Severity::Warning), evidence(&text, &finding));
-            let mut diagnostic = finding.hint(check.hint).place(
-                folder.join(path),
-                Some(&text),
-                check.name,
-                severity,
-            );
-            diagnostic.excerpt.take_if(|it| {
-                check.name == secrets::SECRET.name || secrets::redact(&it.text) != it.text
-            });
-            diagnostics.push(Diagnostic { evidence, ..diagnostic });
+        let mut summary = Vec::new();
+        for same_kind in self.capabilities.chunk_by(|a, b| a.kind == b.kind) {
+            let same_details = same_kind.chunk_by(|a, b| a.detail == b.detail);
+            let details = same_details.map(|same| same[0].detail.clone()).collect();
+            summary.push((same_kind[0].kind, details));
         }
+        summary
     }
-    (diagnostics, capabilities::find(&file))
 }
 
-fn evidence(text: &str, finding: &Finding) -> String {
-    let Some(span) = finding.span.clone() else { return String::new() };
-    // The address of remote instructions is beside the words that matched.
-    let line = |part: &str| part.len().min(300);
-    let before = text[..span.start].rsplit('\n').next().map_or(0, line);
-    let after = text[span.end..].split('\n').next().map_or(0, line);
-    one_line(
-        &text[text.ceil_char_boundary(span.start - before)
-            ..text.floor_char_boundary(span.end + after)],
-    )
+/// What makes two findings the same. The line is left out, since an edit above it moves it.
+fn identity(diagnostic: &Diagnostic) -> (&'static str, Severity, PathBuf, String) {
+    let Diagnostic { rule, severity, file, evidence, .. } = diagnostic;
+    (rule, *severity, file.clone(), evidence.clone())
 }
 
+/// A skill's own text, made short and safe to put in a message.
 fn quote(text: &str) -> String {
     shorten(&one_line(&secrets::redact(text)).replace('`', ""), 120).into()
 }
 
 #[cfg(test)]
 mod tests {
-    use savoir_skill::tree::File;
-
     use super::*;
 
     fn high_risks(path: &str, text: &str) -> Vec<&'static str> {

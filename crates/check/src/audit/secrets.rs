@@ -3,60 +3,78 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use regex::{Match, Regex};
+use regex::{Captures, Regex};
+use savoir_skill::files;
 
-use super::Check;
+use super::{Check, Text};
 use crate::finding::Finding;
 use crate::{Severity, pattern};
 
+/// The start of a secret that is shown. Every match of [`secrets`] starts with more ASCII.
+const SHOWN_BYTES: usize = 8;
+
 fn secrets() -> &'static Regex {
     pattern!(
-        r"(?x-u) \b(?:AKIA|ASIA)[A-Z0-9]{16}\b | \bgh[pousr]_[A-Za-z0-9]{36,} | \bgithub_pat_\w{40,} | \bglpat-[\w-]{20,} | \bsk-(?:ant-|proj-)[\w-]{32,} | \bsk-[A-Za-z0-9]{32,}
-          | \b[sr]k_live_[A-Za-z0-9]{20,} | \bxox[abp]-[0-9][\w-]{20,} | \bAIza[\w-]{35} | \bhf_[A-Za-z0-9]{34} | \bnpm_[A-Za-z0-9]{36}
-          | -----BEGIN[A-Z\x20]*PRIVATE\x20KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{40,}"
+        r"(?x-u)
+          \b(?:AKIA|ASIA)[A-Z0-9]{16}\b                             # AWS
+        | \bgh[pousr]_[A-Za-z0-9]{36,} | \bgithub_pat_\w{40,}       # GitHub
+        | \bglpat-[\w-]{20,}                                        # GitLab
+        | \bsk-(?:ant-|proj-)[\w-]{32,} | \bsk-[A-Za-z0-9]{32,}     # Anthropic, OpenAI
+        | \b[sr]k_live_[A-Za-z0-9]{20,}                             # Stripe
+        | \bxox[abp]-[0-9][\w-]{20,}                                # Slack
+        | \bAIza[\w-]{35}                                           # Google
+        | \bhf_[A-Za-z0-9]{34}                                      # Hugging Face
+        | \bnpm_[A-Za-z0-9]{36}                                     # npm
+        | -----BEGIN[A-Z\x20]*PRIVATE\x20KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{40,}"
     )
 }
 
-/// These have no telltale prefix, so they are only warnings.
+/// A password in a URL, or a long value given to a key. With no telltale prefix, it is a warning.
 fn possible_secrets() -> &'static Regex {
-    pattern!(
-        r#"(?-u)://[\w.-]+:([A-Za-z0-9]{10,})@|(?:KEY|TOKEN|SECRET|PASSWORD|_key|_token|_secret|password)"? ?[=:] ?["']([A-Za-z0-9+/]{24,})["']"#
-    )
+    pattern!(concat!(
+        r"(?-u)://[\w.-]+:([A-Za-z0-9]{10,})@",
+        r"|(?:KEY|TOKEN|SECRET|PASSWORD|_key|_token|_secret|password)",
+        r#""? ?[=:] ?["']([A-Za-z0-9+/]{24,})["']"#,
+    ))
 }
 
 /// `text` with only the start of each secret.
 pub(super) fn redact(text: &str) -> Cow<'_, str> {
-    secrets().replace_all(text, |it: &regex::Captures| format!("{}…", &it[0][..8]))
+    secrets().replace_all(text, |secret: &Captures| format!("{}…", &secret[0][..SHOWN_BYTES]))
 }
 
 pub(super) const SECRET: Check = Check {
     name: "embedded-secret",
-    about: "A key or a token is in the skill, for anyone who gets it to use. A file that usually holds some is a warning.",
+    about: "A key or a token is in the skill, for anyone who gets it to use. A file that usually \
+            holds some is a warning.",
     hint: "revoke it, and read it from the environment instead",
-    find: |file| {
-        let is_real = |it: &Match| {
-            let is_sample = pattern!(
-                r"(?i-u)example|xxxx|your|1234567|abcdefg|0000|dummy|fake|password|secret"
-            )
-            .is_match(it.as_str());
-            !is_sample && it.as_str().bytes().collect::<BTreeSet<_>>().len() >= 10
-        };
-        let found = secrets().find_iter(file.text).filter(is_real);
-        let keys = found.map(|it| {
-            Finding::at(it.range(), format!("a secret is embedded: {}", redact(it.as_str())))
-                .severity(Severity::Error)
-        });
-        let store = savoir_skill::files::is_secret(file.path).then(|| {
-            Finding::about(file.path, "this kind of file holds secrets").severity(Severity::Warning)
-        });
-        let possible = possible_secrets()
-            .captures_iter(file.text)
-            .filter_map(|it| it.get(1).or(it.get(2)))
-            .filter(|it| is_real(it) && it.as_str().contains(char::is_numeric));
-        let possible = possible.map(|it| {
-            Finding::at(it.range(), "this looks like a password or a key")
-                .severity(Severity::Warning)
-        });
-        keys.chain(possible).chain(store).collect()
-    },
+    find: embedded_secrets,
 };
+
+fn embedded_secrets(file: &Text) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for secret in secrets().find_iter(file.text).filter(|it| seems_real(it.as_str())) {
+        let message = format!("a secret is embedded: {}", redact(secret.as_str()));
+        findings.push(Finding::at(secret.range(), message).severity(Severity::Error));
+    }
+    let possible = possible_secrets()
+        .captures_iter(file.text)
+        .filter_map(|captures| captures.get(1).or(captures.get(2)))
+        .filter(|value| seems_real(value.as_str()) && value.as_str().contains(char::is_numeric));
+    for value in possible {
+        let finding = Finding::at(value.range(), "this looks like a password or a key");
+        findings.push(finding.severity(Severity::Warning));
+    }
+    if files::is_secret(file.path) {
+        let finding = Finding::about(file.path, "this kind of file holds secrets");
+        findings.push(finding.severity(Severity::Warning));
+    }
+    findings
+}
+
+/// A sample in a manual says that it is one, or repeats a few characters.
+fn seems_real(secret: &str) -> bool {
+    let sample =
+        pattern!(r"(?i-u)example|xxxx|your|1234567|abcdefg|0000|dummy|fake|password|secret");
+    !sample.is_match(secret) && secret.bytes().collect::<BTreeSet<_>>().len() >= 10
+}

@@ -1,6 +1,7 @@
 //! Compares a skill with a git revision, and gives it its next version.
 
 mod classify;
+mod decide;
 mod revision;
 
 use std::collections::BTreeMap;
@@ -13,35 +14,36 @@ use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::git::{self, Git};
 use savoir_system::{Error, Result, fs};
 
-pub use self::classify::Verdict;
+use self::classify::Change;
+pub use self::decide::{Mode, Outcome, Plan};
 use self::revision::Revision;
 use crate::shareable::Shareable;
 
+/// A skill as it is now, beside what it was at the revision.
 #[derive(Debug)]
-pub struct Comparison {
-    pub file: PathBuf,
-    pub version: Option<String>,
+struct Comparison {
+    file: PathBuf,
+    version: Option<String>,
     /// Its repository has the revision.
-    pub has_base: bool,
+    has_base: bool,
     /// The skill was there at the revision.
-    pub existed: bool,
-    pub old_version: Option<String>,
-    /// The weightiest change, and the reason in words.
-    pub change: Option<(Verdict, String)>,
+    existed: bool,
+    old_version: Option<String>,
+    /// The change that matters most.
+    change: Option<Change>,
 }
 
 /// The commit that `revision` stands for; without one, the last commit if there is any.
 pub fn base(folder: &Path, revision: Option<&str>) -> Result<Option<String>> {
-    let (git, hint) = (
-        Git::at(folder),
-        "name a commit, a branch or a tag of the skill's repository; in CI, fetch its history",
-    );
-    match revision {
-        Some(revision) => git.commit(revision).map(Some).map_err(|error| {
-            Error::invalid(format!("cannot find `{revision}`: {error}")).with_hint(hint)
-        }),
-        None => Ok(git.commit("HEAD").ok()),
-    }
+    let git = Git::at(folder);
+    let Some(revision) = revision else { return Ok(git.commit("HEAD").ok()) };
+    git.commit(revision).map(Some).map_err(|error| {
+        let hint = "name a commit, a branch or a tag of the skill's repository; \
+            in CI, fetch its history";
+        Error::invalid(format!("cannot find `{revision}`: {error}"))
+            .with_hint(hint)
+            .with_cause(error)
+    })
 }
 
 /// Where this branch left `commit`. A shallow clone may hold no common commit.
@@ -52,36 +54,68 @@ fn fork_point(folder: &Path, commit: String) -> String {
 /// Skills whose old files come from one git command.
 const BATCH: usize = 64;
 
+/// A skill's folder.
+struct Folder<'a> {
+    /// As the user wrote it, for messages.
+    given: &'a Path,
+    /// Without links, as git knows it.
+    real: PathBuf,
+}
+
 /// Compares each skill with `revision` of its own repository. Among several skills, those that git
 /// ignores are left out.
-pub fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Comparison>> {
+fn compare(folders: &[PathBuf], revision: Option<&str>) -> Result<Vec<Comparison>> {
     let shareable = Shareable::default();
-    let mut repositories: BTreeMap<Option<PathBuf>, Vec<(&Path, PathBuf)>> = BTreeMap::new();
-    for folder in folders.iter().filter(|it| folders.len() == 1 || !shareable.hides(it)) {
-        let real = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
-        let top = git::root(&real).map(PathBuf::from);
-        repositories.entry(top).or_default().push((folder, real));
+    let mut by_repository: BTreeMap<Option<PathBuf>, Vec<Folder>> = BTreeMap::new();
+    for given in folders.iter().filter(|it| folders.len() == 1 || !shareable.hides(it)) {
+        let real = fs::canonicalize(given).map_err(|error| Error::io("open", given, error))?;
+        let root = git::root(&real).map(PathBuf::from);
+        by_repository.entry(root).or_default().push(Folder { given, real });
     }
     let mut comparisons = Vec::new();
-    for skills in repositories.values() {
-        let folder = &skills[0].1;
-        let commit = base(folder, revision)?
-            .map(|it| if revision.is_some() { fork_point(folder, it) } else { it });
-        let old = Revision::list(
-            &Vec::from_iter(skills.iter().map(|(_, real)| &**real)),
-            commit.as_deref(),
-        )?;
-        let compare_batch = |batch: &[(&Path, PathBuf)]| {
-            let trees = old.read(batch.iter().map(|(_, real)| &**real), &shareable)?;
-            let compare = |((folder, real), then): (&(&Path, PathBuf), Tree)| {
-                let mut now = shareable.read(folder)?;
-                old.drop_links(real, &mut now);
-                Comparison::of(folder, commit.is_some(), &then, &now)
-            };
-            batch.iter().zip(trees).map(compare).collect::<Result<Vec<_>>>()
-        };
-        let batches: Vec<_> = skills.par_chunks(BATCH).map(compare_batch).collect::<Result<_>>()?;
-        comparisons.extend(batches.into_iter().flatten());
+    for folders in by_repository.values() {
+        comparisons.extend(compare_in_repository(folders, revision, &shareable)?);
+    }
+    Ok(comparisons)
+}
+
+/// `folders` is not empty.
+fn compare_in_repository(
+    folders: &[Folder],
+    revision: Option<&str>,
+    shareable: &Shareable,
+) -> Result<Vec<Comparison>> {
+    let any_folder = &folders[0].real;
+    let mut commit = base(any_folder, revision)?;
+    if revision.is_some() {
+        commit = commit.map(|commit| fork_point(any_folder, commit));
+    }
+    tracing::debug!(
+        "comparing {} skills with {}",
+        folders.len(),
+        commit.as_deref().unwrap_or("nothing")
+    );
+    let real_folders: Vec<&Path> = folders.iter().map(|folder| &*folder.real).collect();
+    let old = Revision::list(&real_folders, commit.as_deref())?;
+    let batches: Vec<Vec<Comparison>> = folders
+        .par_chunks(BATCH)
+        .map(|batch| compare_batch(batch, &old, commit.is_some(), shareable))
+        .collect::<Result<_>>()?;
+    Ok(batches.into_iter().flatten().collect())
+}
+
+fn compare_batch(
+    folders: &[Folder],
+    old: &Revision,
+    has_base: bool,
+    shareable: &Shareable,
+) -> Result<Vec<Comparison>> {
+    let old_trees = old.read(folders.iter().map(|folder| &*folder.real), shareable)?;
+    let mut comparisons = Vec::new();
+    for (folder, then) in folders.iter().zip(old_trees) {
+        let mut now = shareable.read(folder.given)?;
+        old.drop_links(&folder.real, &mut now);
+        comparisons.push(Comparison::of(folder.given, has_base, &then, &now)?);
     }
     Ok(comparisons)
 }
@@ -96,29 +130,26 @@ impl Comparison {
     }
 
     /// The step that its version has already taken since the revision.
-    pub fn step_taken(&self) -> Option<Step> {
+    fn step_taken(&self) -> Option<Step> {
         let is_first = self.existed && self.old_version.is_none() && self.version.is_some();
         version::step(self.old_version.as_deref(), self.version.as_deref())
             .or(is_first.then_some(Step::Evolution))
     }
 
     /// The version one step after the revision's.
-    pub fn next(&self, step: Step) -> Result<String> {
+    fn next(&self, step: Step) -> Result<String> {
         let Some(from) = self.old_version.as_ref().or(self.version.as_ref()) else {
             return Ok(Version::FIRST.into());
         };
-        let unreadable = || {
-            Error::refused(format!(
-                "`{}` has the version `{from}`, which is not a number",
-                self.file.display()
-            ))
-            .with_hint("write it as `2.1` or `1.4.0`")
-        };
-        Version::parse(from).and_then(|it| it.bumped(step)).ok_or_else(unreadable)
+        Version::parse(from).and_then(|version| version.bumped(step)).ok_or_else(|| {
+            let file = self.file.display();
+            Error::refused(format!("`{file}` has the version `{from}`, which is not a number"))
+                .with_hint("write it as `2.1` or `1.4.0`")
+        })
     }
 
     /// Its `SKILL.md` with another version.
-    pub fn with_version(&self, version: &str) -> Result<Vec<u8>> {
+    fn with_version(&self, version: &str) -> Result<Vec<u8>> {
         Document::read(&self.file)
             .and_then(|it| it.with_version(version))
             .map_err(|fault| fault.in_file(&self.file))

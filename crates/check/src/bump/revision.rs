@@ -23,16 +23,17 @@ fn is_link(entry: &TreeEntry) -> bool {
     matches!(entry.mode, TreeEntry::LINK | TreeEntry::SUBMODULE)
 }
 
+fn common_ancestor<'a>(one: &'a Path, other: &'a Path) -> &'a Path {
+    one.ancestors().find(|above| other.starts_with(above)).unwrap_or(one)
+}
+
 impl Revision {
     /// Without a commit, it has no files.
     pub(super) fn list(folders: &[&Path], commit: Option<&str>) -> Result<Self> {
-        let top = folders
-            .iter()
-            .copied()
-            .reduce(|top, it| top.ancestors().find(|top| it.starts_with(top)).unwrap_or(top))
-            .unwrap_or(Path::new(""));
+        let top = folders.iter().copied().reduce(common_ancestor).unwrap_or(Path::new(""));
         let near = Self::of(top, commit)?;
         let new: Vec<&Path> = folders.iter().copied().filter(|it| !near.has_skill(it)).collect();
+        // A skill that seems new may have moved here, so only then is the whole repository listed.
         let Some(root) = git::root(top).filter(|_| !new.is_empty()) else { return Ok(near) };
         let mut whole = if root == top { near } else { Self::of(root, commit)? };
         whole.follow_moves(&new);
@@ -76,24 +77,28 @@ impl Revision {
         folders: impl Iterator<Item = &'a Path>,
         shareable: &Shareable,
     ) -> Result<Vec<Tree>> {
-        let kept = |folder| {
-            self.below(folder)
-                .filter(|(path, it)| !is_link(it) && shareable.keeps(folder, path))
-                .collect()
-        };
-        let skills: Vec<Vec<_>> = folders.map(kept).collect();
-        let ids: Vec<&str> = skills.iter().flatten().map(|(_, it)| it.id.as_str()).collect();
+        let skills: Vec<Vec<(String, &TreeEntry)>> = folders
+            .map(|folder| {
+                let files = self.below(folder).filter(|(_, entry)| !is_link(entry));
+                files.filter(|(path, _)| shareable.keeps(folder, path)).collect()
+            })
+            .collect();
+        let ids: Vec<&str> = skills.iter().flatten().map(|(_, entry)| entry.id.as_str()).collect();
         let contents =
             if ids.is_empty() { Vec::new() } else { Git::at(&self.top).objects(&ids)? };
+
+        // The contents come in the order of `ids`, which is the order of this loop.
         let mut contents = contents.into_iter();
-        let mut file = |(path, entry): (String, &TreeEntry)| {
-            let bytes = contents.next().flatten().unwrap_or_default();
-            (path, File::new(bytes, entry.mode == TreeEntry::EXECUTABLE))
-        };
-        Ok(skills
-            .into_iter()
-            .map(|files| Tree(files.into_iter().map(&mut file).collect()))
-            .collect())
+        let mut trees = Vec::new();
+        for files in skills {
+            let mut tree = Tree::default();
+            for (path, entry) in files {
+                let bytes = contents.next().flatten().unwrap_or_default();
+                tree.0.insert(path, File::new(bytes, entry.mode == TreeEntry::EXECUTABLE));
+            }
+            trees.push(tree);
+        }
+        Ok(trees)
     }
 
     /// Takes out of today's files those that were links, and so cannot be compared.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use savoir_skill::files::slashed;
 use savoir_system::fs::{self, TextFile};
@@ -13,7 +13,9 @@ use wildmatch::WildMatch;
 use crate::subject::plain_line;
 use crate::{Severity, rules};
 
+const MANIFEST: &str = "savoir.toml";
 const NOTES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+const NOTES_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -30,59 +32,77 @@ struct Manifest {
     lint: Table,
 }
 
-/// What applies to the skills in one folder.
-#[derive(Debug, Default)]
-pub(super) struct Project {
-    root: PathBuf,
-    table: Table,
-    pub(super) context: HashSet<String>,
+impl Table {
+    fn read(file: &Path) -> Result<Self> {
+        let Manifest { lint } = toml::parse_versioned(&TextFile::read(file)?.text, file, 1)?;
+        let per_skill = lint.per_skill_ignore.values().flatten();
+        for name in lint.ignore.iter().chain(lint.severity.keys()).chain(per_skill) {
+            rules::named(name).map_err(|error| {
+                Error::invalid(format!("`{}`: {error}", file.display()))
+                    .with_hint(error.hint().unwrap_or_default())
+                    .with_cause(error)
+            })?;
+        }
+        Ok(lint)
+    }
 }
 
-impl Project {
-    /// As [`Self::around`], reading what many folders have in common once.
-    pub(super) fn shared(
-        folder: &Path,
-        known: &Mutex<HashMap<PathBuf, Arc<Self>>>,
-    ) -> Result<Arc<Self>> {
-        let lock = || known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(project) = lock().get(folder) {
+/// The project of each folder seen so far, so that what many skills share is read once.
+#[derive(Default)]
+pub(super) struct Projects(Mutex<HashMap<PathBuf, Arc<Project>>>);
+
+impl Projects {
+    /// `skill` is a real path.
+    pub(super) fn of_skill(&self, skill: &Path) -> Result<Arc<Project>> {
+        // A skill may be a repository of its own.
+        let parent = skill.parent().filter(|_| !skill.join(MANIFEST).is_file());
+        self.of_folder(parent.unwrap_or(skill))
+    }
+
+    fn of_folder(&self, folder: &Path) -> Result<Arc<Project>> {
+        if let Some(project) = self.lock().get(folder) {
             return Ok(Arc::clone(project));
         }
+        // No lock is held while reading: two threads may read one project, with the same result.
         let adds_nothing =
-            NOTES.iter().chain(&["savoir.toml", ".git"]).all(|it| !folder.join(it).exists());
+            NOTES.iter().chain(&[MANIFEST, ".git"]).all(|name| !folder.join(name).exists());
         let project = match folder.parent().filter(|_| adds_nothing) {
-            Some(parent) => Self::shared(parent, known)?,
-            None => Arc::new(Self::around(folder)?),
+            Some(parent) => self.of_folder(parent)?,
+            None => Arc::new(Project::read(folder)?),
         };
-        lock().insert(folder.into(), Arc::clone(&project));
+        self.lock().insert(folder.into(), Arc::clone(&project));
         Ok(project)
     }
 
+    fn lock(&self) -> MutexGuard<'_, HashMap<PathBuf, Arc<Project>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What applies to the skills in one folder.
+#[derive(Debug, Default)]
+pub(super) struct Project {
+    /// The folder of the `savoir.toml`, which patterns start from. Empty without one.
+    root: PathBuf,
+    table: Table,
+    /// The lines of its `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
+    pub(super) notes: HashSet<String>,
+}
+
+impl Project {
     /// Looks in `folder` and above it, up to the git root. The nearest `savoir.toml` decides.
-    fn around(folder: &Path) -> Result<Self> {
+    fn read(folder: &Path) -> Result<Self> {
         let mut project = Self::default();
         for above in folder.ancestors() {
-            let file = above.join("savoir.toml");
-            if project.root.as_os_str().is_empty() && file.is_file() {
-                let Manifest { lint } =
-                    toml::parse_versioned(&TextFile::read(&file)?.text, &file, 1)?;
-                for name in lint
-                    .ignore
-                    .iter()
-                    .chain(lint.severity.keys())
-                    .chain(lint.per_skill_ignore.values().flatten())
-                {
-                    rules::named(name).map_err(|error| {
-                        Error::invalid(format!("`{}`: {error}", file.display()))
-                            .with_hint(error.hint().unwrap_or_default())
-                    })?;
-                }
-                (project.root, project.table) = (above.into(), lint);
+            let manifest = above.join(MANIFEST);
+            if project.root.as_os_str().is_empty() && manifest.is_file() {
+                project.table = Table::read(&manifest)?;
+                project.root = above.into();
             }
-            for notes in
-                NOTES.iter().filter_map(|name| fs::read_limited(&above.join(name), 1 << 20).ok())
-            {
-                project.context.extend(fs::decode(&notes).text.lines().filter_map(plain_line));
+            for name in NOTES {
+                if let Ok(bytes) = fs::read_limited(&above.join(name), NOTES_BYTES) {
+                    project.notes.extend(fs::decode(&bytes).text.lines().filter_map(plain_line));
+                }
             }
             if above.join(".git").exists() {
                 break;
@@ -91,15 +111,12 @@ impl Project {
         Ok(project)
     }
 
+    /// A pattern covers a skill by its path in the project, a folder above it, or its name.
     fn covers(&self, pattern: &str, skill: &Path) -> bool {
-        let (pattern, inside) = (
-            WildMatch::new(pattern.trim_start_matches("./").trim_end_matches('/')),
-            skill.strip_prefix(&self.root).unwrap_or(skill),
-        );
-        inside
-            .ancestors()
-            .chain(skill.file_name().map(Path::new))
-            .any(|it| pattern.matches(&slashed(it)))
+        let pattern = WildMatch::new(pattern.trim_start_matches("./").trim_end_matches('/'));
+        let inside = skill.strip_prefix(&self.root).unwrap_or(skill);
+        let mut paths = inside.ancestors().chain(skill.file_name().map(Path::new));
+        paths.any(|path| pattern.matches(&slashed(path)))
     }
 
     pub(super) fn excludes(&self, skill: &Path) -> bool {

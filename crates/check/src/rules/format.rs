@@ -31,26 +31,24 @@ pub(super) const ENCODING: Rule = Rule {
             unseen, is only a warning, but Codex drops a skill that has one.",
     bad: &[File("SKILL.md", "\u{feff}---\nname: invoices\ndescription: Drafts invoices.\n---\n")],
     good: &[File("SKILL.md", CLEAN)],
-    check: |skill| {
-        let find = |quirk: &Quirk| match quirk.kind {
-            QuirkKind::Bom("UTF-8") => Some(
-                Finding::at(
-                    0..0,
-                    "the file starts with a byte order mark, so Codex drops the skill",
-                )
-                .severity(Severity::Warning),
-            ),
-            QuirkKind::Bom(encoding) => {
-                Some(Finding::at(0..0, format!("the file is in {encoding}")))
-            }
-            _ => None,
-        };
-        let findings = skill.document.quirks.iter().filter_map(find);
-        findings
-            .map(|it| it.hint("save it as UTF-8 without BOM").fix(Fix::SaveAsPlainUtf8))
-            .collect()
-    },
+    check: byte_order_marks,
 };
+
+fn byte_order_marks(skill: &Subject) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for quirk in &skill.document.quirks {
+        let finding = match quirk.kind {
+            QuirkKind::Bom("UTF-8") => {
+                let message = "the file starts with a byte order mark, so Codex drops the skill";
+                Finding::at(0..0, message).severity(Severity::Warning)
+            }
+            QuirkKind::Bom(encoding) => Finding::at(0..0, format!("the file is in {encoding}")),
+            _ => continue,
+        };
+        findings.push(finding.hint("save it as UTF-8 without BOM").fix(Fix::SaveAsPlainUtf8));
+    }
+    findings
+}
 
 pub(super) const FRONTMATTER: Rule = Rule {
     name: "frontmatter",
@@ -59,24 +57,27 @@ pub(super) const FRONTMATTER: Rule = Rule {
             comment before them, Codex, Gemini CLI and OpenCode drop the skill.",
     bad: &[File("SKILL.md", "\n---\nname: invoices\ndescription: Drafts invoices.\n---\n")],
     good: &[File("SKILL.md", CLEAN)],
-    check: |skill| {
-        let preambles =
-            skill.document.quirks.iter().filter(|quirk| quirk.kind == QuirkKind::Preamble);
-        let find = |quirk: &Quirk| {
-            let finding = Finding::at(quirk.span.clone(), "the file must start with `---`");
-            match skill.document.text[quirk.span.clone()].contains("<!--") {
-                true => finding.hint("move the comment below the frontmatter"),
-                false => finding.hint("remove the blank space before it").replace_with(""),
-            }
-        };
-        preambles.map(find).collect()
-    },
+    check: text_before_frontmatter,
 };
+
+fn text_before_frontmatter(skill: &Subject) -> Vec<Finding> {
+    let quirks = &skill.document.quirks;
+    let Some(preamble) = quirks.iter().find(|quirk| quirk.kind == QuirkKind::Preamble) else {
+        return Vec::new();
+    };
+    let finding = Finding::at(preamble.span.clone(), "the file must start with `---`");
+    if skill.document.text[preamble.span.clone()].contains("<!--") {
+        vec![finding.hint("move the comment below the frontmatter")]
+    } else {
+        vec![finding.hint("remove the blank space before it").replace_with("")]
+    }
+}
 
 pub(super) const YAML: Rule = Rule {
     name: "yaml",
     severity: Severity::Error,
-    about: "The frontmatter is not valid YAML. savoir reads what was meant, but each agent forgives \
+    about: "The frontmatter is not valid YAML. savoir reads what was meant, but each agent \
+            forgives \
             different faults, and drops the skill for the others.",
     bad: &[Header("description: Drafts invoices. Use when: a client is billed.")],
     good: &[Header("description: \"Drafts invoices. Use when: a client is billed.\"")],

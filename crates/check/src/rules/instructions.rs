@@ -1,14 +1,19 @@
 //! Whether the body tells an agent something that it can act on.
 
 use savoir_skill::SKILL_FILE;
-use savoir_skill::text::fold;
-use savoir_skill::text::lines;
+use savoir_skill::text::{fold, lines};
 
 use super::Example::{Body, File};
 use super::Rule;
+use crate::data::{any_of, list};
 use crate::finding::Finding;
-use crate::subject::plain_line;
+use crate::subject::{Subject, plain_line};
 use crate::{Severity, pattern, wording};
+
+/// A longer body says something, whatever phrases it uses.
+const SHORT_BODY_BYTES: usize = 1500;
+/// In a shorter body, even a list holds no real steps.
+const TINY_BODY_BYTES: usize = 300;
 
 const CONCRETE: &str = "Number each invoice `YEAR-NNN`, and add 20% VAT.";
 
@@ -18,65 +23,83 @@ pub(super) const TEMPLATE_TEXT: Rule = Rule {
     about: "Text from a template is still there. The agent takes it for an instruction.",
     bad: &[Body("[TODO: say what to do first]")],
     good: &[Body(CONCRETE)],
-    check: |skill| {
-        let leftover = pattern!(
-            r"(?m-u)\[(?:TODO|(?u:À|A) FAIRE) ?:|^(?u:À|A) compl(?u:é|e)ter\.?\s*$|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)|(?u:À|A) COMPL(?u:É|E)TER|## Structuring This Skill|Replace with description of the skill|Insert instructions below|This is a placeholder (?:script|for detailed)|Lorem ipsum dolor|A brief description of what this skill does"
-        );
-        // Plain words are found far faster than the lines that they may be in.
-        let hints = pattern!(
-            "TODO|FAIRE|COMPL| compl[ée]ter|Structuring This|Replace with desc|Insert instructions|placeholder |Lorem ipsum|A brief description"
-        );
-        let pages = skill
-            .own_pages()
-            .filter(|path| hints.is_match(skill.text_of(path).unwrap_or_default()));
-        let found = pages.flat_map(|path| {
-            let matches = leftover
-                .find_iter(skill.text_of(path).unwrap_or_default())
-                .filter(|it| !skill.page(path).is_code(it.start()));
-            matches.map(|it| Finding::at(it.range(), "template text is left").in_file(path))
-        });
-        found.map(|it| it.hint("write this part, or remove it")).collect()
-    },
+    check: template_text,
 };
+
+fn template_text(skill: &Subject) -> Vec<Finding> {
+    let leftover = pattern!(concat!(
+        r"(?m-u)\[(?:TODO|(?u:À|A) FAIRE) ?:",
+        r"|^(?u:À|A) compl(?u:é|e)ter\.?\s*$",
+        r"|^(?:description: *[[:punct:]]?|[-*] |\d\. |#+ )?TODO(?: ?:|\s*$)",
+        r"|(?u:À|A) COMPL(?u:É|E)TER",
+        // Sentences of well-known templates.
+        r"|## Structuring This Skill",
+        r"|Replace with description of the skill",
+        r"|Insert instructions below",
+        r"|This is a placeholder (?:script|for detailed)",
+        r"|Lorem ipsum dolor",
+        r"|A brief description of what this skill does",
+    ));
+    // Plain words are found far faster. Each match of `leftover` must hold one of them.
+    let quick_test = pattern!(concat!(
+        "TODO|FAIRE|COMPL| compl[ée]ter|Structuring This|Replace with desc|Insert instructions",
+        "|placeholder |Lorem ipsum|A brief description",
+    ));
+    let mut findings = Vec::new();
+    for path in skill.own_pages() {
+        let text = skill.text_of(path).unwrap_or_default();
+        if !quick_test.is_match(text) {
+            continue;
+        }
+        for found in leftover.find_iter(text).filter(|it| !skill.page(path).is_code(it.start())) {
+            let finding = Finding::at(found.range(), "template text is left").in_file(path);
+            findings.push(finding.hint("write this part, or remove it"));
+        }
+    }
+    findings
+}
 
 pub(super) const ABSTRACT_ADVICE: Rule = Rule {
     name: "abstract-advice",
     severity: Severity::Note,
-    about: "The instructions appeal to best practices, with no step or example. The model already knows that much; a skill is for what is particular to the task.",
+    about: "The instructions appeal to best practices, with no step or example. The model already \
+            knows that much; a skill is for what is particular to the task.",
     bad: &[Body("Suis les bonnes pratiques de GitFlow pour le projet.")],
     good: &[Body(CONCRETE)],
-    check: |skill| {
-        let (document, body) = (&skill.document, skill.document.body());
-        if body.len() > 1500 {
-            return Vec::new();
-        }
-        let page = skill.page(SKILL_FILE);
-        let platitude = pattern!(
-            r"(?-u)best practices|good practices|industry standards|clean code|high[ -]quality|be careful|common sense|as appropriate|bonnes pratiques|meilleures pratiques|regles de l'art|code propre|bon sens"
-        );
-        let is_bare = page.code.is_empty()
-            && page.links.is_empty()
-            && (!page.has_structure || body.len() < 300);
-        if !is_bare || wording::language(body).is_none() {
-            return Vec::new();
-        }
-        let vague = lines(&document.text[document.body_start..])
-            .find(|(_, line)| !line.starts_with('#') && platitude.is_match(&fold(line)));
-        Vec::from_iter(vague.map(|(at, line)| {
-            let start = document.body_start + at;
-            Finding::at(
-                start..start + line.trim_end().len(),
-                "this advice comes with no step or example",
-            )
-            .hint("write the steps, and show one result")
-        }))
-    },
+    check: abstract_advice,
 };
+
+fn abstract_advice(skill: &Subject) -> Vec<Finding> {
+    let (document, body) = (&skill.document, skill.document.body());
+    if body.len() > SHORT_BODY_BYTES {
+        return Vec::new();
+    }
+    let page = skill.page(SKILL_FILE);
+    let has_steps = page.has_structure && body.len() >= TINY_BODY_BYTES;
+    let is_concrete = has_steps || !page.code.is_empty() || !page.links.is_empty();
+    if is_concrete || wording::language(body).is_none() {
+        return Vec::new();
+    }
+    let platitude = pattern!(&format!("(?-u){}", any_of(list!("platitudes"))));
+    let first = lines(&document.text[document.body_start..])
+        .find(|(_, line)| !line.starts_with('#') && platitude.is_match(&fold(line)));
+    let Some((offset, line)) = first else { return Vec::new() };
+    let message = "this advice comes with no step or example";
+    vec![
+        at_line(document.body_start + offset, line, message)
+            .hint("write the steps, and show one result"),
+    ]
+}
+
+fn at_line(start: usize, line: &str, message: &str) -> Finding {
+    Finding::at(start..start + line.trim_end().len(), message)
+}
 
 pub(super) const REPEATED_CONTEXT: Rule = Rule {
     name: "repeated-context",
     severity: Severity::Note,
-    about: "A line repeats the project's `AGENTS.md` or `CLAUDE.md`, which the agent already has in every conversation.",
+    about: "A line repeats the project's `AGENTS.md` or `CLAUDE.md`, which the agent already has \
+            in every conversation.",
     bad: &[
         Body("Always run the whole test suite before a commit."),
         File("../AGENTS.md", "- Always run the whole test suite before a commit."),
@@ -85,22 +108,22 @@ pub(super) const REPEATED_CONTEXT: Rule = Rule {
         Body(CONCRETE),
         File("../AGENTS.md", "- Always run the whole test suite before a commit."),
     ],
-    check: |skill| {
-        let Some(context) = skill.context.filter(|it| !it.is_empty()) else { return Vec::new() };
-        let body = lines(&skill.document.text).filter(|(at, _)| {
-            *at >= skill.document.body_start && !skill.page(SKILL_FILE).is_code(*at)
-        });
-        let repeated = body.filter(|(_, line)| {
-            !line.starts_with('#') && plain_line(line).is_some_and(|it| context.contains(&it))
-        });
-        repeated
-            .map(|(at, line)| {
-                Finding::at(
-                    at..at + line.trim_end().len(),
-                    "the project's AGENTS.md or CLAUDE.md already says this",
-                )
-                .hint("keep it in one place")
-            })
-            .collect()
-    },
+    check: repeated_lines,
 };
+
+fn repeated_lines(skill: &Subject) -> Vec<Finding> {
+    let Some(notes) = skill.project_notes.filter(|notes| !notes.is_empty()) else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+    for (start, line) in lines(&skill.document.text) {
+        let is_prose = start >= skill.document.body_start
+            && !line.starts_with('#')
+            && !skill.page(SKILL_FILE).is_code(start);
+        if is_prose && plain_line(line).is_some_and(|words| notes.contains(&words)) {
+            let message = "the project's AGENTS.md or CLAUDE.md already says this";
+            findings.push(at_line(start, line, message).hint("keep it in one place"));
+        }
+    }
+    findings
+}

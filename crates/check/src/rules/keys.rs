@@ -6,6 +6,7 @@ use savoir_skill::{STANDARD_KEYS, limits};
 
 use super::Example::Header;
 use super::Rule;
+use super::vendors::CLAUDE_KEYS;
 use crate::Severity;
 use crate::finding::Finding;
 use crate::subject::Subject;
@@ -13,7 +14,8 @@ use crate::subject::Subject;
 pub(super) const DESCRIPTION: Rule = Rule {
     name: "description",
     severity: Severity::Error,
-    about: "The description is missing, is not a text, or has more than 1,024 characters. It is all \
+    about: "The description is missing, is not a text, or has more than 1,024 characters. It is \
+            all \
             that an agent knows of a skill before loading it.",
     bad: &[Header("description:")],
     good: &[Header("description: Drafts invoices. Use when a client is to be billed.")],
@@ -28,22 +30,27 @@ pub(super) const DESCRIPTION: Rule = Rule {
 pub(super) const ANGLE_BRACKETS: Rule = Rule {
     name: "angle-brackets",
     severity: Severity::Warning,
-    about: "The description holds `<` or `>`. The standard allows them, but uploads refuse them, and \
+    about: "The description holds `<` or `>`. The standard allows them, but uploads refuse them, \
+            and \
             some agents put them unescaped among their own tags.",
     bad: &[Header("description: Drafts an invoice for <client>.")],
     good: &[Header("description: Drafts an invoice for a client.")],
-    check: |skill| {
-        let has_brackets = skill.document.description().is_ok_and(|it| it.contains(['<', '>']));
-        let span = skill.span_of("description");
-        let source = &skill.document.text[span.clone()];
-        let at = source
-            .rfind(['<', '>'])
-            .map_or(span.clone(), |at| span.start + at..span.start + at + 1);
-        let finding = Finding::at(at, "the description holds `<` or `>`, which uploads refuse")
-            .hint("use words instead");
-        Vec::from_iter(has_brackets.then_some(finding))
-    },
+    check: angle_brackets,
 };
+
+fn angle_brackets(skill: &Subject) -> Vec<Finding> {
+    if !skill.document.description().is_ok_and(|text| text.contains(['<', '>'])) {
+        return Vec::new();
+    }
+    let value = skill.span_of("description");
+    // The last one, since the first may be the `>` of a block value. An escape shows none.
+    let span = match skill.document.text[value.clone()].rfind(['<', '>']) {
+        Some(at) => value.start + at..value.start + at + 1,
+        None => value,
+    };
+    let message = "the description holds `<` or `>`, which uploads refuse";
+    vec![Finding::at(span, message).hint("use words instead")]
+}
 
 pub(super) const COMPATIBILITY: Rule = Rule {
     name: "compatibility",
@@ -76,19 +83,28 @@ pub(super) const UNKNOWN_KEY: Rule = Rule {
     about: "A key is not one of the standard's six. Agents ignore it, and uploads refuse it.",
     bad: &[Header("author: billing")],
     good: &[Header("metadata:\n  author: billing")],
-    check: |skill| {
-        let keys = skill.document.frontmatter.entries().iter().map(|(key, _)| key);
-        let unknown = keys.filter(|key| !STANDARD_KEYS.contains(&key.text().unwrap_or_default()));
-        let findings = unknown.map(|key| {
-            let name = shorten(key.text().unwrap_or_default(), 60);
-            Finding::at(key.span.clone(), format!("`{name}` is not a standard key")).hint(match super::vendors::CLAUDE_KEYS.contains(&&*name) {
-    true => "Claude Code reads it, and `savoir lint` accepts it; `savoir pack --strip-vendor-keys` leaves it out of an upload".into(),
-    false => format!("move it under `metadata`; the keys are {}", STANDARD_KEYS.join(", ")),
-})
-        });
-        findings.collect()
-    },
+    check: unknown_keys,
 };
+
+fn unknown_keys(skill: &Subject) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (key, _) in skill.document.frontmatter.entries() {
+        let name = key.text().unwrap_or_default();
+        if STANDARD_KEYS.contains(&name) {
+            continue;
+        }
+        let hint = if CLAUDE_KEYS.contains(&name) {
+            "Claude Code reads it, and `savoir lint` accepts it; \
+             `savoir pack --strip-vendor-keys` leaves it out of an upload"
+                .into()
+        } else {
+            format!("move it under `metadata`; the keys are {}", STANDARD_KEYS.join(", "))
+        };
+        let message = format!("`{}` is not a standard key", shorten(name, 60));
+        findings.push(Finding::at(key.span.clone(), message).hint(hint));
+    }
+    findings
+}
 
 fn bounded_text(skill: &Subject, key: &str, limit: usize) -> Vec<Finding> {
     let span = skill.span_of(key);

@@ -71,29 +71,43 @@ impl Rule {
         subject: &Subject,
         mut findings: Vec<Finding>,
     ) -> Vec<Diagnostic> {
-        let severity = |finding: &Finding| finding.severity.unwrap_or(self.severity);
-        findings.sort_by_key(|finding| std::cmp::Reverse(severity(finding)));
-        let mut kept: Vec<(Finding, usize)> = Vec::new();
-        for finding in findings {
-            match kept.iter().position(|(first, _)| first.message == finding.message) {
-                Some(first) => kept[first].1 += 1,
-                None if kept.len() == SHOWN => kept[SHOWN - 1].1 += 1,
-                None => kept.push((finding, 0)),
+        findings.sort_by_key(|finding| std::cmp::Reverse(self.severity_of(finding)));
+        let mut diagnostics = Vec::new();
+        for Shown { mut finding, others } in fold_repeats(findings) {
+            if others > 0 {
+                finding.message += &format!(" (and {})", count(others, "more case"));
             }
+            let severity = self.severity_of(&finding);
+            let file = subject.path_of(&finding.file);
+            // A finding about a whole file needs no text, which may not have been read.
+            let text = finding.span.as_ref().and_then(|_| subject.text_of(&finding.file));
+            diagnostics.push(finding.place(file, text, self.name, severity));
         }
-        let place = |(mut finding, repeats): (Finding, usize)| {
-            if repeats > 0 {
-                finding.message += &format!(" (and {})", count(repeats, "more case"));
-            }
-            let severity = severity(&finding);
-            let (file, text) = (
-                subject.path_of(&finding.file),
-                finding.span.as_ref().and_then(|_| subject.text_of(&finding.file)),
-            );
-            finding.place(file, text, self.name, severity)
-        };
-        kept.into_iter().map(place).collect()
+        diagnostics
     }
+
+    fn severity_of(&self, finding: &Finding) -> Severity {
+        finding.severity.unwrap_or(self.severity)
+    }
+}
+
+struct Shown {
+    finding: Finding,
+    /// How many more findings it stands for.
+    others: usize,
+}
+
+/// A repeated message counts under its first finding, and those past the limit under the last.
+fn fold_repeats(findings: Vec<Finding>) -> Vec<Shown> {
+    let mut shown: Vec<Shown> = Vec::new();
+    for finding in findings {
+        match shown.iter().position(|first| first.finding.message == finding.message) {
+            Some(first) => shown[first].others += 1,
+            None if shown.len() == SHOWN => shown[SHOWN - 1].others += 1,
+            None => shown.push(Shown { finding, others: 0 }),
+        }
+    }
+    shown
 }
 
 /// What `lint` adds to the standard's rules.

@@ -1,5 +1,7 @@
 //! Codex's `agents/openai.yaml`.
 
+use std::ops::Range;
+
 use savoir_skill::openai::{self, OpenAiYaml};
 use savoir_skill::text::lines;
 use savoir_skill::yaml::{Node, Value};
@@ -21,62 +23,61 @@ pub(super) fn policy(skill: &Subject) -> Option<Result<OpenAiYaml, Fault>> {
 pub(super) const OPENAI_YAML: Rule = Rule {
     name: "openai-yaml",
     severity: Severity::Warning,
-    about: "`agents/openai.yaml` is faulty. Codex drops a bad value alone; for broken YAML or a wrong type it drops the whole file, and a manual skill then fires by itself.",
+    about: "`agents/openai.yaml` is faulty. Codex drops a bad value alone; for broken YAML or a \
+            wrong type it drops the whole file, and a manual skill then fires by itself.",
     bad: &[File(openai::FILE, "policy:\n  allow_implicit_invocation: \"false\"\n")],
     good: &[File(openai::FILE, MANUAL)],
-    check: |skill| {
-        let findings = match policy(skill) {
-            None if skill.listing().files.iter().any(|it| it.path == "agents/openai.yml") => {
-                return vec![
-                    Finding::about("agents/openai.yml", "Codex does not read `.yml`")
-                        .hint("rename it `openai.yaml`"),
-                ];
-            }
-            None => Vec::new(),
-            Some(Err(fault)) => {
-                let line = fault
-                    .position
-                    .and_then(|at| lines(skill.text_of(openai::FILE)?).nth(at.line - 1));
-                vec![
-                    Finding::at(line.map_or(0..0, |(at, _)| at..at), fault.message)
-                        .hint(fault.hint)
-                        .severity(Severity::Error),
-                ]
-            }
-            Some(Ok(file)) => fatal_faults(&file)
-                .into_iter()
-                .map(|it| it.severity(Severity::Error))
-                .chain(dropped_values(skill, &file))
-                .collect(),
-        };
-        findings.into_iter().map(|it| it.in_file(openai::FILE)).collect()
-    },
+    check: faults,
 };
 
-fn fatal_faults(file: &OpenAiYaml) -> Vec<Finding> {
-    let fatal = |span: &std::ops::Range<usize>, cause: &str| {
-        Finding::at(span.clone(), format!("Codex drops the whole file: {cause}"))
+fn faults(skill: &Subject) -> Vec<Finding> {
+    let findings = match policy(skill) {
+        None => return misnamed_file(skill).into_iter().collect(),
+        Some(Err(fault)) => vec![unreadable(skill, fault)],
+        Some(Ok(file)) => {
+            let mut findings = fatal_faults(&file);
+            findings.extend(dropped_values(skill, &file));
+            findings
+        }
     };
-    let quirks = file.quirks.iter().filter(|it| !matches!(it.kind, QuirkKind::Bom("UTF-8")));
-    let mut findings: Vec<Finding> = quirks
-        .map(|it| {
-            fatal(&it.span, "this is not valid YAML")
-                .hint("indent with spaces, and quote values that hold punctuation")
-        })
-        .collect();
-    for key in ["interface", "policy", "dependencies"] {
-        let wrong = file
-            .root
-            .get(key)
-            .filter(|it| !matches!(it.value, Value::Map(_)) && !it.span.is_empty());
-        findings.extend(wrong.map(|it| {
-            fatal(&it.span, &format!("`{key}` is not a map"))
-                .hint("write indented `key: value` lines under it")
-        }));
+    findings.into_iter().map(|finding| finding.in_file(openai::FILE)).collect()
+}
+
+fn misnamed_file(skill: &Subject) -> Option<Finding> {
+    let file = skill.listing().files.iter().find(|file| file.path == "agents/openai.yml")?;
+    Some(Finding::about(&file.path, "Codex does not read `.yml`").hint("rename it `openai.yaml`"))
+}
+
+fn unreadable(skill: &Subject, fault: Fault) -> Finding {
+    let line = fault.position.and_then(|at| lines(skill.text_of(openai::FILE)?).nth(at.line - 1));
+    let start = line.map_or(0, |(start, _)| start);
+    Finding::at(start..start, fault.message).hint(fault.hint).severity(Severity::Error)
+}
+
+fn fatal(span: &Range<usize>, cause: &str) -> Finding {
+    let message = format!("Codex drops the whole file: {cause}");
+    Finding::at(span.clone(), message).severity(Severity::Error)
+}
+
+fn fatal_faults(file: &OpenAiYaml) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for quirk in file.quirks.iter().filter(|it| !matches!(it.kind, QuirkKind::Bom("UTF-8"))) {
+        let hint = "indent with spaces, and quote values that hold punctuation";
+        findings.push(fatal(&quirk.span, "this is not valid YAML").hint(hint));
     }
-    if let Some(node) = file
-        .implicit_policy()
-        .filter(|it| !it.span.is_empty() && !it.non_text().is_some_and(|it| it.is_boolean()))
+    // An empty span is a key with no value, which is no fault.
+    for key in ["interface", "policy", "dependencies"] {
+        if let Some(node) = file.root.get(key)
+            && !node.span.is_empty()
+            && !matches!(node.value, Value::Map(_))
+        {
+            let hint = "write indented `key: value` lines under it";
+            findings.push(fatal(&node.span, &format!("`{key}` is not a map")).hint(hint));
+        }
+    }
+    if let Some(node) = file.implicit_policy()
+        && !node.span.is_empty()
+        && !node.non_text().is_some_and(|value| value.is_boolean())
     {
         let finding = fatal(&node.span, "this is a text, not a switch")
             .hint("write `true` or `false`, without quotes");
@@ -89,43 +90,40 @@ fn fatal_faults(file: &OpenAiYaml) -> Vec<Finding> {
 }
 
 fn dropped_values(skill: &Subject, file: &OpenAiYaml) -> Vec<Finding> {
-    let fault = |(key, value): &(Node, Node)| {
-        let (name, text) = (key.text()?, value.text()?);
-        let is_icon = |path: &str| {
-            path.starts_with("assets/")
-                && files::stays_below(path.as_ref())
-                && skill.folder.join(path).is_file()
-        };
-        let wanted = match name {
-            "display_name" if text.chars().count() > 64 => "at most 64 characters",
-            "short_description" | "default_prompt" if text.chars().count() > 1024 => {
-                "at most 1,024 characters"
-            }
-            "icon_small" | "icon_large" if !is_icon(text.trim_start_matches("./")) => {
-                "a file under `assets/`"
-            }
-            "brand_color" if !pattern!("^#[0-9A-Fa-f]{6}$").is_match(text) => {
-                "\"#RRGGBB\", in quotes"
-            }
-            _ => return None,
-        };
-        Some(
-            Finding::at(key.span.clone(), format!("Codex cannot use this `{name}`"))
-                .hint(format!("it must be {wanted}")),
-        )
+    let interface = file.root.get("interface").map_or(&[][..], Node::entries);
+    let mut findings: Vec<Finding> =
+        interface.iter().filter_map(|(key, value)| unusable_value(skill, key, value)).collect();
+    for tool in file.tools() {
+        if tool.get("type").is_none() || tool.get("value").is_none() {
+            let finding = Finding::at(tool.span.clone(), "Codex drops this tool");
+            findings.push(finding.hint("give it both `type` and `value`"));
+        }
+    }
+    if let Some((key, _)) = file.root.entry("allow_implicit_invocation") {
+        let finding = Finding::at(key.span.clone(), "this has no effect here");
+        findings.push(finding.hint("put it under `policy:`"));
+    }
+    findings
+}
+
+fn unusable_value(skill: &Subject, key: &Node, value: &Node) -> Option<Finding> {
+    let (name, text) = (key.text()?, value.text()?);
+    let wanted = match name {
+        "display_name" if text.chars().count() > 64 => "at most 64 characters",
+        "short_description" | "default_prompt" if text.chars().count() > 1024 => {
+            "at most 1,024 characters"
+        }
+        "icon_small" | "icon_large" if !is_asset(skill, text) => "a file under `assets/`",
+        "brand_color" if !pattern!("^#[0-9A-Fa-f]{6}$").is_match(text) => "\"#RRGGBB\", in quotes",
+        _ => return None,
     };
-    let interface =
-        file.root.get("interface").map_or(&[][..], Node::entries).iter().filter_map(fault);
-    let incomplete = file
-        .tools()
-        .iter()
-        .filter(|tool| tool.get("type").is_none() || tool.get("value").is_none());
-    let tools = incomplete.map(|it| {
-        Finding::at(it.span.clone(), "Codex drops this tool")
-            .hint("give it both `type` and `value`")
-    });
-    let misplaced = file.root.entry("allow_implicit_invocation").map(|(key, _)| {
-        Finding::at(key.span.clone(), "this has no effect here").hint("put it under `policy:`")
-    });
-    interface.chain(tools).chain(misplaced).collect()
+    let finding = Finding::at(key.span.clone(), format!("Codex cannot use this `{name}`"));
+    Some(finding.hint(format!("it must be {wanted}")))
+}
+
+fn is_asset(skill: &Subject, path: &str) -> bool {
+    let path = path.trim_start_matches("./");
+    path.starts_with("assets/")
+        && files::stays_below(path.as_ref())
+        && skill.folder.join(path).is_file()
 }

@@ -13,6 +13,8 @@ use crate::subject::Subject;
 use crate::{Severity, pattern};
 
 const RESOURCE_FOLDERS: [&str; 3] = ["references/", "scripts/", "assets/"];
+/// A page this many links away from `SKILL.md` is too deep.
+const TOO_DEEP: usize = 3;
 
 /// Each run of path characters in a text, and each of its ends after a slash.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
@@ -34,7 +36,8 @@ fn file_name(path: &str) -> &str {
 pub(super) const DEEP_REFERENCE: Rule = Rule {
     name: "deep-reference",
     severity: Severity::Warning,
-    about: "A reference is reached only through two other pages or more. Agents often read only the start of a page that a reference leads to, and miss its links.",
+    about: "A reference is reached only through two other pages or more. Agents often read only \
+            the start of a page that a reference leads to, and miss its links.",
     bad: &[
         Body("See [a](references/a.md)."),
         File("references/a.md", "See [b](b.md)."),
@@ -46,68 +49,72 @@ pub(super) const DEEP_REFERENCE: Rule = Rule {
         File("references/a.md", "See [b](b.md)."),
         File("references/b.md", "20%"),
     ],
-    check: |skill| {
-        let mut unreached: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for page in
-            skill.texts().keys().filter(|page| is_markdown(page) && !page.starts_with("assets/"))
-        {
-            unreached.entry(file_name(page)).or_default().push(page);
-        }
-        if unreached.len() < 3 {
-            return Vec::new();
-        }
-        let mut level = vec![SKILL_FILE];
-        for _ in 0..3 {
-            let named =
-                level.iter().flat_map(|page| mentions(skill.text_of(page).unwrap_or_default()));
-            level = named.filter_map(|name| unreached.remove(name)).flatten().collect();
-        }
-        level
-            .iter()
-            .map(|page| {
-                Finding::about(page, format!("`{page}` is three steps away from {SKILL_FILE}"))
-                    .hint(format!("link to it from {SKILL_FILE}"))
-            })
-            .collect()
-    },
+    check: deep_references,
 };
+
+fn deep_references(skill: &Subject) -> Vec<Finding> {
+    let mut unreached: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for page in skill.texts().keys().filter(|it| is_markdown(it) && !it.starts_with("assets/")) {
+        unreached.entry(file_name(page)).or_default().push(page);
+    }
+    if unreached.len() < TOO_DEEP {
+        return Vec::new();
+    }
+    // Breadth first, so that a page counts at its shortest distance.
+    let mut level = vec![SKILL_FILE];
+    for _ in 0..TOO_DEEP {
+        let named = level.iter().flat_map(|page| mentions(skill.text_of(page).unwrap_or_default()));
+        level = named.filter_map(|name| unreached.remove(name)).flatten().collect();
+    }
+    let mut findings = Vec::new();
+    for page in level {
+        let message = format!("`{page}` is three steps away from {SKILL_FILE}");
+        findings.push(Finding::about(page, message).hint(format!("link to it from {SKILL_FILE}")));
+    }
+    findings
+}
 
 pub(super) const UNUSED_RESOURCE: Rule = Rule {
     name: "unused-resource",
     severity: Severity::Warning,
-    about: "Nothing mentions a file of `references/`, `scripts/` or `assets/`, or its folder. An agent reads a resource only when the instructions send it there.",
+    about: "Nothing mentions a file of `references/`, `scripts/` or `assets/`, or its folder. An \
+            agent reads a resource only when the instructions send it there.",
     bad: &[File("references/rates.md", "20%")],
     good: &[Body("For VAT, read `references/rates.md`."), File("references/rates.md", "20%")],
-    check: |skill| {
-        let is_furniture = |path: &str| {
-            pattern!(r"(?i-u)/(?:\.|__|readme|licen[sc]e|requirements|package|tsconfig|pyproject|tests?[_/])|[._]test\.|\.lock$").is_match(path)
-        };
-        let resources = skill.listing().files.iter().map(|it| it.path.as_str());
-        let resources =
-            resources.filter(|path| RESOURCE_FOLDERS.iter().any(|it| path.starts_with(it)));
-        let mut resources = resources.peekable();
-        if resources.peek().is_none() {
-            return Vec::new();
-        }
-        // Most are named in full by SKILL.md, which spares indexing every text.
-        let in_full: FxHashSet<&str> = pattern!(r"(?-u)(?:references|scripts|assets)/[\w./-]*\w")
-            .find_iter(&skill.document.text)
-            .map(|it| it.as_str())
-            .collect();
-        let doubtful: Vec<&str> = resources
-            .filter(|path| {
-                !in_full.contains(path) && !is_furniture(path) && !may_have_unseen_user(skill, path)
-            })
-            .collect();
-        let unused = unmentioned(skill, doubtful).into_iter();
-        unused
-            .map(|path| {
-                Finding::about(path, format!("nothing mentions `{path}`"))
-                    .hint(format!("say in {SKILL_FILE} when to use it, or remove it"))
-            })
-            .collect()
-    },
+    check: unused_resources,
 };
+
+fn unused_resources(skill: &Subject) -> Vec<Finding> {
+    let paths = skill.listing().files.iter().map(|file| file.path.as_str());
+    let mut resources: Vec<&str> =
+        paths.filter(|path| RESOURCE_FOLDERS.iter().any(|it| path.starts_with(it))).collect();
+    if resources.is_empty() {
+        return Vec::new();
+    }
+    // Most are named in full by SKILL.md, which spares indexing every text.
+    let in_full: FxHashSet<&str> = pattern!(r"(?-u)(?:references|scripts|assets)/[\w./-]*\w")
+        .find_iter(&skill.document.text)
+        .map(|path| path.as_str())
+        .collect();
+    resources.retain(|path| {
+        !in_full.contains(path) && !needs_no_mention(path) && !may_have_unseen_user(skill, path)
+    });
+    let mut findings = Vec::new();
+    for path in unmentioned(skill, resources) {
+        let hint = format!("say in {SKILL_FILE} when to use it, or remove it");
+        findings.push(Finding::about(path, format!("nothing mentions `{path}`")).hint(hint));
+    }
+    findings
+}
+
+/// Hidden files, licences, tests, and the files of package managers.
+fn needs_no_mention(path: &str) -> bool {
+    pattern!(concat!(
+        r"(?i-u)/(?:\.|__|readme|licen[sc]e|requirements|package|tsconfig|pyproject|tests?[_/])",
+        r"|[._]test\.|\.lock$",
+    ))
+    .is_match(path)
+}
 
 /// The paths that no other file of the skill names, imports, or covers by naming their folder.
 fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
@@ -116,46 +123,75 @@ fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
         if paths.is_empty() {
             break;
         }
-        // Only a line that holds part of a path can name it.
-        let parts: FxHashSet<&str> = paths
-            .iter()
-            .flat_map(|it| it.split('/').skip(1))
-            .filter_map(|it| it.split('.').next())
-            .collect();
-        let lines =
-            text.lines().filter(|line| parts.len() > 8 || parts.iter().any(|it| line.contains(it)));
-        let named: FxHashSet<&str> = lines.flat_map(mentions).collect();
-        let code = if is_markdown(source) { "" } else { text };
-        let imports =
-            code.lines().filter(|line| line.contains("import") || line.contains("require"));
-        let modules: FxHashSet<&str> = imports
-            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
-            .collect();
-        let whole: Vec<&str> = RESOURCE_FOLDERS
-            .into_iter()
-            .filter(|it| source == SKILL_FILE && is_named_whole(text, it))
-            .collect();
-        let is_used = |path: &str| {
-            let name = file_name(path);
-            let stem = name.split('.').next().unwrap_or(name);
-            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-            let is_odd = name.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
-            named.contains(name)
-                || modules.contains(stem)
-                || (!path.starts_with("references/") && named.contains(stem))
-                || named.contains(&path[..path.len() - name.len() + stem.len()])
-                || folders.any(|it| {
-                    if it.contains('/') {
-                        named.contains(file_name(it))
-                    } else {
-                        whole.iter().any(|whole| whole.trim_end_matches('/') == it)
-                    }
-                })
-                || (is_odd && (text.contains(name) || text.contains(&name.replace(' ', "%20"))))
-        };
-        paths.retain(|path| *path == source || !is_used(path));
+        let uses = Uses::in_text(source, text, &paths);
+        paths.retain(|path| *path == source || !uses.covers(path));
     }
     paths
+}
+
+/// The ways in which one text refers to resources.
+struct Uses<'a> {
+    text: &'a str,
+    /// See [`mentions`].
+    named: FxHashSet<&'a str>,
+    /// The words of a script's imports.
+    modules: FxHashSet<&'a str>,
+    /// Those of [`RESOURCE_FOLDERS`] that `SKILL.md` names as a whole.
+    whole_folders: Vec<&'static str>,
+}
+
+impl<'a> Uses<'a> {
+    /// It can answer only for these `paths`.
+    fn in_text(source: &str, text: &'a str, paths: &[&str]) -> Self {
+        // Only a line that holds part of a path can name it. With many parts, looking costs more.
+        const MOST_PARTS: usize = 8;
+        let parts: FxHashSet<&str> = paths
+            .iter()
+            .flat_map(|path| path.split('/').skip(1))
+            .filter_map(|part| part.split('.').next())
+            .collect();
+        let named = text
+            .lines()
+            .filter(|line| parts.len() > MOST_PARTS || parts.iter().any(|it| line.contains(it)))
+            .flat_map(mentions)
+            .collect();
+        let code = if is_markdown(source) { "" } else { text };
+        let modules = code
+            .lines()
+            .filter(|line| line.contains("import") || line.contains("require"))
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
+            .collect();
+        let whole_folders = RESOURCE_FOLDERS
+            .into_iter()
+            .filter(|folder| source == SKILL_FILE && is_named_whole(text, folder))
+            .collect();
+        Self { text, named, modules, whole_folders }
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        let name = file_name(path);
+        let stem = name.split('.').next().unwrap_or(name);
+        let without_extension = &path[..path.len() - name.len() + stem.len()];
+        self.named.contains(name)
+            || self.modules.contains(stem)
+            // A reference's stem is often a plain word of the text, such as "forms".
+            || (!path.starts_with("references/") && self.named.contains(stem))
+            || self.named.contains(without_extension)
+            || self.covers_a_folder_of(path)
+            || self.has_unusual_name(name)
+    }
+
+    fn covers_a_folder_of(&self, path: &str) -> bool {
+        let mut subfolders = path.match_indices('/').skip(1).map(|(end, _)| &path[..end]);
+        self.whole_folders.iter().any(|folder| path.starts_with(folder))
+            || subfolders.any(|folder| self.named.contains(file_name(folder)))
+    }
+
+    /// [`mentions`] cuts a name at a space or a bracket, so such a name is searched for whole.
+    fn has_unusual_name(&self, name: &str) -> bool {
+        name.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c))
+            && (self.text.contains(name) || self.text.contains(&name.replace(' ', "%20")))
+    }
 }
 
 /// `references/` or `references/*.md`, as against one file in it.

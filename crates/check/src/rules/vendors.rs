@@ -29,6 +29,8 @@ pub(super) const CLAUDE_KEYS: [&str; 14] = [
     "user-invocable",
     "when_to_use",
 ];
+
+/// The keys beyond the standard, without those that `trigger-key` reports.
 fn extra_keys<'a>(skill: &'a Subject) -> impl Iterator<Item = (&'a str, &'a Node)> {
     let keys = skill
         .document
@@ -42,7 +44,8 @@ fn extra_keys<'a>(skill: &'a Subject) -> impl Iterator<Item = (&'a str, &'a Node
 pub(super) const VENDOR_KEY: Rule = Rule {
     name: "vendor-key",
     severity: Severity::Note,
-    about: "A key is read by Claude Code alone. Other agents ignore it, and uploads refuse it unless `savoir pack --strip-vendor-keys` leaves it out.",
+    about: "A key is read by Claude Code alone. Other agents ignore it, and uploads refuse it \
+            unless `savoir pack --strip-vendor-keys` leaves it out.",
     bad: &[Header("argument-hint: client")],
     good: &[Header("license: MIT")],
     check: |skill| {
@@ -55,31 +58,31 @@ pub(super) const VENDOR_KEY: Rule = Rule {
 };
 
 /// Takes the place of the standard's rule, which counts vendors' keys too.
-pub(super) const UNREAD_KEY: Rule = Rule {
-    severity: Severity::Warning,
-    check: |skill| {
-        let finding =
-            |(name, key): (&str, &Node)| {
-                let meant = STANDARD_KEYS
-                    .iter()
-                    .chain(&CLAUDE_KEYS)
-                    .filter(|it| it.len().abs_diff(name.chars().count()) <= 1 + it.len() / 10)
-                    .find(|it| strsim::osa_distance(it, &name.to_lowercase()) <= 1 + it.len() / 10);
-                Finding::at(
-                    key.span.clone(),
-                    format!(
-                        "Codex, Claude Code, Gemini CLI and OpenCode do not use `{}`",
-                        shorten(name, 60)
-                    ),
-                )
-                .hint(meant.map_or("move it under `metadata`".into(), |it| {
-                    format!("did you mean `{it}`?")
-                }))
-            };
-        extra_keys(skill).filter(|(name, _)| !CLAUDE_KEYS.contains(name)).map(finding).collect()
-    },
-    ..super::keys::UNKNOWN_KEY
-};
+pub(super) const UNREAD_KEY: Rule =
+    Rule { severity: Severity::Warning, check: unread_keys, ..super::keys::UNKNOWN_KEY };
+
+fn unread_keys(skill: &Subject) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (name, key) in extra_keys(skill).filter(|(name, _)| !CLAUDE_KEYS.contains(name)) {
+        let message = format!(
+            "Codex, Claude Code, Gemini CLI and OpenCode do not use `{}`",
+            shorten(name, 60)
+        );
+        let hint = match STANDARD_KEYS.iter().chain(&CLAUDE_KEYS).find(|it| is_misspelt(name, it)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "move it under `metadata`".into(),
+        };
+        findings.push(Finding::at(key.span.clone(), message).hint(hint));
+    }
+    findings
+}
+
+fn is_misspelt(written: &str, key: &str) -> bool {
+    let slips = 1 + key.len() / 10;
+    // Lengths come first, since the distance to a very long text is slow to work out.
+    key.len().abs_diff(written.chars().count()) <= slips
+        && strsim::osa_distance(key, &written.to_lowercase()) <= slips
+}
 
 fn is_manual_in_codex(skill: &Subject) -> bool {
     policy(skill).is_some_and(|it| it.is_ok_and(|it| it.is_manual()))
@@ -92,7 +95,8 @@ pub(super) fn is_manual_somewhere(skill: &Subject) -> bool {
 pub(super) const HALF_MANUAL: Rule = Rule {
     name: "half-manual",
     severity: Severity::Note,
-    about: "The skill is manual-only in one agent, and fires by itself in another. Claude Code and Codex each have a switch of their own.",
+    about: "The skill is manual-only in one agent, and fires by itself in another. Claude Code \
+            and Codex each have a switch of their own.",
     bad: &[Header("disable-model-invocation: true")],
     good: &[Header("disable-model-invocation: true"), File(openai::FILE, MANUAL)],
     check: |skill| {

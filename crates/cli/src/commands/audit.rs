@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use savoir_check::audit::{Audit, DISCLAIMER};
-use savoir_check::{Severity, walk};
+use savoir_check::walk;
 use savoir_skill::text::{count, one_line};
 use savoir_system::Result;
 
@@ -11,7 +10,8 @@ use crate::{Exit, ui};
 
 /// Show what skills can do, and what looks risky, before you trust them
 ///
-/// An error is a high risk, and exits with 1. This is a static aid: it runs nothing, and can miss harm.
+/// An error is a high risk, and exits with 1. This is a static aid: it runs nothing, and can miss
+/// harm.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A skill's folder, any of its files, or a tree of skills
@@ -22,21 +22,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let results: Vec<Result<Audit>> =
-        walk::owners(&args.paths)?.par_iter().map(|it| Audit::of_folder(it)).collect();
-    let mut audits = Vec::new();
-    let mut errors = Vec::new();
-    for result in results {
-        match result {
-            Ok(audit) => audits.push(audit),
-            Err(error) => errors.push(error),
-        }
-    }
+    let (audits, errors) = Audit::of_folders(&walk::owners(&args.paths)?);
     args.format.print(&audits, |it| &it.report);
     if args.format.is_text() {
         ui::styled_each(&audits, describe);
     }
-    let risky = audits.iter().filter(|it| it.report.count(Severity::Error) > 0).count();
+    let risky = audits.iter().filter(|it| it.report.has_errors()).count();
     ui::message(format!(
         "{} audited, {risky} with a high risk. {DISCLAIMER}",
         count(audits.len(), "skill")

@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
-use savoir_check::bump::{self, Comparison, Verdict};
+use savoir_check::bump::{Mode, Outcome, Plan};
 use savoir_check::walk;
 use savoir_skill::text::{count, one_line};
-use savoir_skill::version::{Step, Version};
-use savoir_system::{Error, Result, fs};
-use serde::Serialize;
+use savoir_skill::version::Step;
+use savoir_system::{Error, Result};
 use serde_json::json;
 
 use crate::{Exit, prompt, ui};
@@ -43,38 +42,27 @@ pub(crate) struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Outcome {
-    path: String,
-    old_version: Option<String>,
-    version: Option<String>,
-    change: Option<Step>,
-    reason: String,
-    /// It changed, and its version did not.
-    stale: bool,
+impl Args {
+    fn mode(&self) -> Mode {
+        if self.check {
+            Mode::Check
+        } else if self.evolution {
+            Mode::Force(Step::Evolution)
+        } else if self.correction {
+            Mode::Force(Step::Correction)
+        } else {
+            Mode::Judge
+        }
+    }
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let mut skills = bump::compare(&walk::owners(&args.paths)?, args.since.as_deref())?;
-    if let Some(skill) = skills.iter().find(|it| args.check && !it.has_base) {
-        let message = format!("`{}` has no commit to compare with", skill.file.display());
-        return Err(Error::invalid(message).with_hint("commit the skills to git first"));
+    let folders = walk::owners(&args.paths)?;
+    let plan = Plan::new(&folders, args.since.as_deref(), args.mode(), |it| ask(it, args.yes))?;
+    if !args.dry_run {
+        plan.apply()?;
     }
-    skills.sort_by(|a, b| a.file.cmp(&b.file));
-    // Every question is settled before the first file is written.
-    let outcomes: Vec<Outcome> =
-        skills.iter().map(|it| decide(it, &args, skills.len() == 1)).collect::<Result<_>>()?;
-    let mut edits = Vec::new();
-    for (skill, outcome) in skills.iter().zip(&outcomes) {
-        if let Some(version) = outcome.version.as_ref().filter(|_| outcome.version != skill.version)
-        {
-            edits.push((&skill.file, skill.with_version(version)?));
-        }
-    }
-    edits
-        .iter()
-        .filter(|_| !args.dry_run)
-        .try_for_each(|(file, bytes)| fs::write_atomic(file, bytes))?;
+    let outcomes = &plan.outcomes;
     if args.json {
         ui::json(&json!({"skills": outcomes, "dry_run": args.dry_run}));
     } else {
@@ -83,57 +71,20 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
             .filter(|it| outcomes.len() == 1 || it.stale || it.old_version != it.version)
             .for_each(print);
     }
-    let stale = outcomes.iter().filter(|it| it.stale).count();
-    ui::message(match (args.check, args.dry_run) {
-        (true, _) => {
-            format!("{} checked, {stale} with a stale version", count(skills.len(), "skill"))
-        }
-        (_, true) => format!("{} would change; nothing was written", count(edits.len(), "version")),
-        _ => format!("{} changed", count(edits.len(), "version")),
+    let stale = outcomes.iter().filter(|outcome| outcome.stale).count();
+    let versions = count(plan.changes(), "version");
+    ui::message(if args.check {
+        format!("{} checked, {stale} with a stale version", count(outcomes.len(), "skill"))
+    } else if args.dry_run {
+        format!("{versions} would change; nothing was written")
+    } else {
+        format!("{versions} changed")
     });
     if stale > 0 {
-        ui::hint(format!(
-            "run `savoir bump{}`",
-            args.since.map(|it| format!(" --since {it}")).unwrap_or_default()
-        ));
+        let since = args.since.map(|revision| format!(" --since {revision}")).unwrap_or_default();
+        ui::hint(format!("run `savoir bump{since}`"));
     }
     Ok(Exit::findings_if(stale > 0))
-}
-
-fn decide(skill: &Comparison, args: &Args, is_alone: bool) -> Result<Outcome> {
-    let (verdict, reason) = skill.change.clone().unzip();
-    let unchanged = if skill.existed { "nothing changed" } else { "the skill is new" };
-    let taken = skill.step_taken();
-    let kept = Outcome {
-        path: skill.file.parent().unwrap_or(&skill.file).to_string_lossy().into(),
-        old_version: if skill.existed { &skill.old_version } else { &skill.version }.clone(),
-        version: skill.version.clone(),
-        change: taken,
-        reason: reason.unwrap_or(unchanged.into()),
-        stale: args.check && verdict.is_some() && taken.is_none(),
-    };
-    if args.check {
-        return Ok(kept);
-    } else if skill.version.is_none() && skill.old_version.is_none() {
-        return Ok(Outcome {
-            version: Some(Version::FIRST.into()),
-            reason: "its first version".into(),
-            ..kept
-        });
-    }
-    let asked = [(args.evolution, Step::Evolution), (args.correction, Step::Correction)]
-        .into_iter()
-        .find(|it| it.0);
-    let step = match (asked.filter(|_| is_alone || verdict.is_some()), verdict, taken) {
-        _ if skill.existed && skill.old_version.is_none() => return Ok(kept),
-        (Some((_, step)), ..) => step,
-        (_, Some(Verdict::Evolution), None | Some(Step::Correction)) => Step::Evolution,
-        (_, None, _) | (.., Some(_)) => return Ok(kept),
-        (_, Some(Verdict::Correction), _) => Step::Correction,
-        (_, Some(Verdict::Either), _) => ask(&kept, args.yes)?,
-    };
-    let old_version = kept.old_version.or(kept.version);
-    Ok(Outcome { old_version, version: Some(skill.next(step)?), change: Some(step), ..kept })
 }
 
 fn ask(skill: &Outcome, yes: bool) -> Result<Step> {

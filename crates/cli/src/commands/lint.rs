@@ -55,8 +55,8 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         ui::message(format!("fixed `{}`", file.path.display()));
     }
     args.format.print(&reports, |it| it);
-    let diagnostics = || reports.iter().flat_map(|it| &it.diagnostics);
-    if args.format.is_text() && diagnostics().next().is_some() {
+    let diagnostics: Vec<_> = reports.iter().flat_map(|report| &report.diagnostics).collect();
+    if args.format.is_text() && !diagnostics.is_empty() {
         ui::styled_each(&reports, findings::text);
     }
     ui::message(format!(
@@ -64,15 +64,15 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         count(reports.len(), "skill"),
         findings::totals(reports.iter())
     ));
-    if let fixable @ 1.. = diagnostics().filter(|it| it.fixable && !args.fix).count() {
+    if let fixable @ 1.. = diagnostics.iter().filter(|it| it.fixable && !args.fix).count() {
         ui::hint(format!("`--fix` mends {fixable} of them"));
     }
-    Ok(Exit::findings_if(diagnostics().any(|it| it.severity >= Severity::Warning)))
+    Ok(Exit::findings_if(diagnostics.iter().any(|it| it.severity >= Severity::Warning)))
 }
 
 fn explain(rule: Option<&str>) -> Result<Exit> {
     match rule {
-        Some(name) => match audit::CHECKS.iter().find(|it| it.name == name) {
+        Some(name) => match audit::check_named(name) {
             Some(check) => {
                 ui::line(format!("## {name}\n\nA check of `savoir audit`. {}", check.about))
             }

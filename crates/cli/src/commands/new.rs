@@ -4,7 +4,7 @@ use savoir_check::scaffold::{self, Answers, LAYOUTS};
 use savoir_clients::folders;
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::one_line;
-use savoir_system::{Error, Result, git};
+use savoir_system::{Error, Result};
 use serde_json::json;
 
 use crate::environment::Environment;
@@ -80,17 +80,18 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     if asks {
         interview(&mut args)?;
     }
-    let labelled = |requests: Vec<String>, fires| requests.into_iter().map(move |it| (it, fires));
     let resources =
         [("scripts", args.scripts), ("references", args.references), ("assets", args.assets)];
     let answers = Answers {
         name,
         description: args.description.unwrap_or_default(),
-        requests: labelled(args.should_trigger, true)
-            .chain(labelled(args.should_not_trigger, false))
-            .collect(),
+        should_trigger: args.should_trigger,
+        should_not_trigger: args.should_not_trigger,
         layout: args.layout,
-        resources: resources.into_iter().filter(|it| it.1).map(|it| it.0).collect(),
+        resources: resources
+            .into_iter()
+            .filter_map(|(name, wanted)| wanted.then_some(name))
+            .collect(),
         openai: args.openai,
         manual: args.manual,
         template: args.template,
@@ -107,10 +108,12 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         scaffold::write(&tree, &folder)?;
     }
     if args.json {
-        let files: Vec<&String> = tree.0.keys().collect();
-        ui::json(
-            &json!({"name": answers.name, "path": folder.to_string_lossy(), "files": files, "dry_run": args.dry_run}),
-        );
+        ui::json(&json!({
+            "name": answers.name,
+            "path": folder.to_string_lossy(),
+            "files": tree.0.keys().collect::<Vec<_>>(),
+            "dry_run": args.dry_run,
+        }));
     } else {
         tree.0.keys().for_each(|file| ui::line(folder.join(file).display()));
     }
@@ -118,7 +121,8 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         ui::message("nothing was written");
     } else {
         ui::hint(format!(
-            "write the steps in {SKILL_FILE}, then run `savoir lint` and `savoir eval` on the folder"
+            "write the steps in {SKILL_FILE}, \
+             then run `savoir lint` and `savoir eval` on the folder"
         ));
     }
     Ok(Exit::SUCCESS)
@@ -126,11 +130,10 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
 
 fn parent(args: &Args, environment: &Environment) -> Result<PathBuf> {
     let locations = &environment.machine()?.locations;
-    Ok(match (&args.path, git::root(&locations.cwd)) {
-        (Some(path), _) => path.clone(),
-        _ if args.global => locations.home.join(folders::SHARED),
-        (_, Some(root)) if root != locations.cwd => root.join(folders::SHARED),
-        _ => folders::SHARED.into(),
+    Ok(match &args.path {
+        Some(path) => path.clone(),
+        None if args.global => locations.home.join(folders::SHARED),
+        None => scaffold::project_folder(&locations.cwd),
     })
 }
 
@@ -138,18 +141,24 @@ fn interview(args: &mut Args) -> Result<()> {
     if args.description.is_none() {
         args.description = Some(prompt::text("What does it do, and when should it be used?")?);
     }
-    for (requests, which) in
-        [(&mut args.should_trigger, "should"), (&mut args.should_not_trigger, "should not")]
-    {
-        let question = format!("A request that {which} trigger it (enter to go on)");
-        if requests.is_empty() {
-            let answers = std::iter::repeat_with(|| prompt::text(&question));
-            *requests = answers
-                .take_while(|it| !it.as_ref().is_ok_and(String::is_empty))
-                .collect::<Result<_>>()?;
-        }
+    if args.should_trigger.is_empty() {
+        args.should_trigger = ask_for_requests("should")?;
+    }
+    if args.should_not_trigger.is_empty() {
+        args.should_not_trigger = ask_for_requests("should not")?;
     }
     args.scripts = args.scripts
         || prompt::confirm("Does it need scripts? Instructions are usually enough", false)?;
     Ok(())
+}
+
+fn ask_for_requests(verb: &str) -> Result<Vec<String>> {
+    let mut requests = Vec::new();
+    loop {
+        let request = prompt::text(&format!("A request that {verb} trigger it (enter to go on)"))?;
+        if request.is_empty() {
+            return Ok(requests);
+        }
+        requests.push(request);
+    }
 }

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
-use savoir_check::walk;
 use savoir_publish::site::{self, Options};
 use savoir_publish::{Collection, Words, readme};
 use savoir_skill::text::{count, some_of};
-use savoir_system::{Error, Result};
+use savoir_system::Result;
 use serde_json::json;
 
 use crate::{Exit, findings, prompt, ui};
@@ -54,10 +53,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         ));
     }
     let words = Words::of(&args.lang);
-    let edit = args.readme.then(|| readme::plan(&collection, &words)).transpose()?.flatten();
+    // Planned first, so that a README with bad markers leaves the site as it was too.
+    let edit = if args.readme { readme::plan(&collection, &words)? } else { None };
     if let Some(out) = &args.out {
-        let title = args.title.unwrap_or_else(|| walk::folder_name(&args.path));
-        let options = Options { title, words, base_url: args.base_url };
+        let options = Options { title: args.title, words, base_url: args.base_url };
         prompt::spinning("building the site", || site::build(&collection, &options, out))?;
         ui::message(format!(
             "built the site of {} in `{}`",
@@ -72,16 +71,14 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         ui::message("the README's table is current");
     }
     if args.json {
-        let out = args.out.as_ref().map(|it| it.to_string_lossy());
-        ui::json(
-            &json!({"skills": collection.reports, "out": out, "readme_stale": args.readme.then_some(edit.is_some())}),
-        );
+        ui::json(&json!({
+            "skills": collection.reports,
+            "out": args.out.as_ref().map(|out| out.to_string_lossy()),
+            "readme_stale": args.readme.then_some(edit.is_some()),
+        }));
     }
-    match edit.filter(|_| args.check) {
-        Some(edit) => {
-            Err(Error::refused(format!("the table in `{}` is stale", edit.path.display()))
-                .with_hint("run the same command without `--check`"))
-        }
-        None => Ok(Exit::SUCCESS),
+    match edit {
+        Some(edit) if args.check => Err(readme::stale(&edit)),
+        _ => Ok(Exit::SUCCESS),
     }
 }

@@ -32,7 +32,8 @@ const FIXED: [(&str, &str); 4] = [
 
 #[derive(Debug)]
 pub struct Options {
-    pub title: String,
+    /// The name of the repository's folder, if none is given.
+    pub title: Option<String>,
     pub words: Words,
     pub base_url: Option<String>,
 }
@@ -47,8 +48,8 @@ struct Site<'a> {
 
 /// Builds the site in `out`. On any failure, `out` is as it was.
 pub fn build(collection: &Collection, options: &Options, out: &Path) -> Result<()> {
-    claim(out)?;
-    let templates = pages::templates(options)?;
+    take_over(out)?;
+    let templates = pages::templates(options, &collection.root)?;
     let site = Site {
         collection,
         out,
@@ -67,15 +68,15 @@ pub fn build(collection: &Collection, options: &Options, out: &Path) -> Result<(
 }
 
 /// Refuses a folder that holds someone's files, and removes what an interrupted build left.
-fn claim(out: &Path) -> Result<()> {
+fn take_over(out: &Path) -> Result<()> {
     let (drafts, others): (Vec<_>, Vec<_>) = std::fs::read_dir(out)
         .into_iter()
         .flatten()
         .flatten()
         .partition(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX));
-    let is_hosting =
-        |entry: &std::fs::DirEntry| entry.file_name() == ".git" || entry.file_name() == "CNAME";
-    if !out.join(MARKER).exists() && !others.iter().all(is_hosting) {
+    let is_for_hosting_only =
+        others.iter().all(|entry| entry.file_name() == ".git" || entry.file_name() == "CNAME");
+    if !out.join(MARKER).exists() && !is_for_hosting_only {
         return Err(Error::refused(format!(
             "`{}` holds files that `savoir site` did not make",
             out.display()
@@ -103,14 +104,19 @@ impl Site<'_> {
             .with_hint("remove it from the skill, and revoke it"));
         }
         let name = &skill.name;
+        // An upload wants the skill's folder in the zip, and the registry its files at the top.
         let upload = archive::zip(&package.tree, &format!("{name}/"))?;
         let served = archive::unprefixed(&upload, &package.tree)?;
         self.staging.write(&format!("skills/{name}/{name}.zip"), &upload)?;
         self.staging.write(&format!("{REGISTRY}/{name}.zip"), &served)?;
         self.write_pages(skill, &package, &audit, upload.len())?;
         let description = shorten(&skill.description, limits::DESCRIPTION_CHARS);
-        Ok(
-            json!({"name": name, "type": "archive", "description": description, "url": format!("{name}.zip"), "digest": digest::sha256(&served)}),
-        )
+        Ok(json!({
+            "name": name,
+            "type": "archive",
+            "description": description,
+            "url": format!("{name}.zip"),
+            "digest": digest::sha256(&served),
+        }))
     }
 }
