@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
+use regex::Regex;
 use savoir_check::lint::{Options, lint};
 use savoir_check::rules::{self, Example};
 use savoir_skill::Document;
@@ -94,18 +95,36 @@ proptest! {
     }
 }
 
+fn texts_below(folder: &str) -> Vec<String> {
+    let files = walkdir::WalkDir::new(format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")));
+    files.into_iter().filter_map(|file| std::fs::read_to_string(file.ok()?.path()).ok()).collect()
+}
+
+/// One group that holds every regular expression of `data/`.
+fn listed_patterns() -> String {
+    let mut lists = texts_below("data");
+    lists.retain(|list| list.lines().next().unwrap().ends_with("One regular expression a line."));
+    assert!(!lists.is_empty());
+    format!("(?:{})", lists.iter().flat_map(|it| it.lines().skip(1)).collect::<Vec<_>>().join("|"))
+}
+
 /// Patterns are compiled on first use, so a faulty one could otherwise wait for a rare skill.
 #[test]
 fn every_pattern_compiles() {
-    let literal = regex::Regex::new(r##"(?s)pattern!\(\s*(?:r#"(.*?)"#|r?"(.*?)")"##).unwrap();
-    let files =
-        walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).into_iter().flatten();
-    let sources: String = files.filter_map(|it| std::fs::read_to_string(it.path()).ok()).collect();
-    let patterns: Vec<&str> =
-        literal.captures_iter(&sources).map(|it| it.extract::<1>().1[0]).collect();
-    let errors: Vec<_> = patterns.iter().filter_map(|it| regex::Regex::new(it).err()).collect();
-    assert!(
-        errors.is_empty() && patterns.len() == sources.matches("pattern!(").count(),
-        "{errors:?}"
-    );
+    const LITERAL: &str = r##"r#"((?s).*?)"#|r?"([^"]*)""##;
+    let literal = Regex::new(LITERAL).unwrap();
+    let call = format!(r"pattern!\(((?:\s|,|//.*|concat!\(|&format!\(|{LITERAL})+)");
+    let (sources, lists) = (texts_below("src").concat(), listed_patterns());
+    let mut compiled = 0;
+    for call in Regex::new(&call).unwrap().captures_iter(&sources) {
+        let parts = literal.captures_iter(&call[1]).map(|part| part.extract::<1>().1[0]);
+        let mut pattern: String = parts.collect();
+        if call[1].starts_with("&format!") {
+            pattern = pattern.replace("{{", "{").replace("}}", "}").replace("{}", &lists);
+        }
+        assert!(!pattern.is_empty(), "{}", &call[0]);
+        Regex::new(&pattern).unwrap();
+        compiled += 1;
+    }
+    assert_eq!(compiled, sources.matches("pattern!(").count());
 }

@@ -187,9 +187,12 @@ fn credential_access(file: &Text) -> Vec<Finding> {
 
 fn is_read_or_sent(file: &Text, store: &Match) -> bool {
     let taking = pattern!(&format!(
-        r"(?i-u)(?:\b(?:cat|cp|scp|tar|zip|base64|curl|{verb})\b|[<@]){same_command}$",
-        verb = any_of(list!("taking-verbs")),
-        same_command = r"(?:[[:punct:] ]`?[[:print:]--[;|&`]]{0,60})?",
+        concat!(
+            r"(?i-u)(?:\b(?:cat|cp|scp|tar|zip|base64|curl|{})\b|[<@])",
+            // Then the rest of the same command.
+            r"(?:[[:punct:] ]`?[[:print:]--[;|&`]]{{0,60}})?$",
+        ),
+        any_of(list!("taking-verbs")),
     ));
     let (before, after) = around(file.text, store.range());
     // After `>`, the store is written.
