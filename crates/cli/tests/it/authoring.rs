@@ -75,7 +75,9 @@ fn a_team_template_becomes_a_manual_skill() {
 #[test]
 fn lint_fixes_reports_and_obeys_its_settings() {
     let sandbox = Sandbox::new();
-    let text = "---\r\nname: other\r\ndescription: Drafts invoices and quotes. Use when: a client is billed.\r\ntrigger: x\r\n---\r\n[a](gone.md)\r\n";
+    let text = "---\r\nname: other\r\n\
+        description: Drafts invoices and quotes. Use when: a client is billed.\r\n\
+        trigger: x\r\n---\r\n[a](gone.md)\r\n";
     sandbox.write("skills/bill/SKILL.md", text);
     sandbox.run(&["lint", "--diff"]).exits(1).prints("+name: bill");
     assert_eq!(sandbox.read("skills/bill/SKILL.md"), text);

@@ -5,7 +5,8 @@ const AGENTS: [&str; 4] = ["codex", "claude", "gemini", "opencode"];
 #[test]
 fn disconnect_leaves_every_file_as_connect_found_it() {
     let sandbox = Sandbox::new();
-    let own_hook = "{\n  \"hooks\": {\n    \"UserPromptSubmit\": [\n      { \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n";
+    let own_hook = "{\n  \"hooks\": {\n    \"UserPromptSubmit\": [\n      { \
+        \"hooks\": [{ \"command\": \"mine\" }] }\n    ]\n  }\n}\n";
     let files = [
         ("~/.codex/config.toml", "# mine\n[skills]\ninclude_instructions = true # kept\n"),
         ("~/.claude/settings.json", own_hook),
@@ -95,7 +96,8 @@ fn doctor_names_the_cause_of_each_gap() {
     .iter()
     .for_each(|it| sandbox.skill(it, "A."));
     sandbox.link("~/.agents/skills/linked/SKILL.md", sandbox.path("away/linked/SKILL.md"));
-    let policy = "policy:\n  allow_implicit_invocation: false\ndependencies:\n  tools:\n    - {type: mcp, value: tracker}";
+    let policy = "policy:\n  allow_implicit_invocation: false\n\
+        dependencies:\n  tools:\n    - {type: mcp, value: tracker}";
     sandbox.write("~/.agents/skills/careful/agents/openai.yaml", policy);
     sandbox.write("~/.codex/config.toml", "[[skills.config]]\npath = '/a/folder'\nenabled = false");
     sandbox.write(

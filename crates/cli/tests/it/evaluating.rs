@@ -18,7 +18,10 @@ fn a_miss_names_the_winner_and_the_words_and_a_revision_compares() {
         "~/.agents/skills/quotes",
         "Drafts a quote with prices and discounts for a prospect.",
     );
-    let cases = json!([{"query": BILL, "should_trigger": true}, {"query": "Tune my <piano>\u{1}", "should_trigger": false}]);
+    let cases = json!([
+        {"query": BILL, "should_trigger": true},
+        {"query": "Tune my <piano>\u{1}", "should_trigger": false},
+    ]);
     sandbox.write("skills/billing/evals/eval_queries.json", format!("\u{feff}{cases:#}\r\n"));
     sandbox.commit(".");
     sandbox.ok(&["eval"]).prints("billing: 2 of 2 pass").says("not a model's choice");

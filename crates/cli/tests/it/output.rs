@@ -5,7 +5,8 @@ use crate::sandbox::Sandbox;
 #[test]
 fn a_failure_under_json_is_json_too() {
     let sandbox = Sandbox::new();
-    let missing = "validate lint audit eval bump pack show enable disable remove update outdated import overlap doctor read-properties";
+    let missing = "validate lint audit eval bump pack show enable disable remove update \
+        outdated import overlap doctor read-properties";
     let lines = missing.split(' ').map(|it| format!("{it} nothing --json"));
     let skill_readers = ["list", "catalog", "match a", "context a", "index"]
         .map(|it| format!("{it} --skills-dir nothing --json"));

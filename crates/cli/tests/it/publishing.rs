@@ -52,10 +52,19 @@ fn nothing_is_packed_unless_every_skill_can_be_uploaded() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 12,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn pack_then_add_gives_the_same_files(files in prop::collection::btree_map("(scripts/|a b/c/)?[a-z ]{0,5}[a-z]\\.(sh|md)", ("[a-zé\r\n\0]{0,50}", any::<bool>()), 0..6)) {
+    fn pack_then_add_gives_the_same_files(files in prop::collection::btree_map(
+        "(scripts/|a b/c/)?[a-z ]{0,5}[a-z]\\.(sh|md)",
+        ("[a-zé\r\n\0]{0,50}", any::<bool>()),
+        0..6,
+    )) {
         let (sandbox, files): (_, BTreeMap<String, (String, bool)>) = (Sandbox::new(), files);
         sandbox.skill("../pdf", "Fills forms.");
         for (path, (text, is_executable)) in files {
@@ -134,7 +143,9 @@ fn the_readme_table_stays_between_its_markers() {
     sandbox.run(&["site", "--readme", "--check"]).exits(1).says("stale");
     sandbox.ok(&["site", "--readme"]);
     sandbox.ok(&["site", "skills", "--readme", "--check"]);
-    assert!(sandbox.read("README.md").ends_with("| [a](skills/a/SKILL.md) |  | Does a \\| &lt;b&gt;. |\r\n\r\n<!-- savoir:skills:end -->\r\nBye\r\n"));
+    let end = "| [a](skills/a/SKILL.md) |  | Does a \\| &lt;b&gt;. |\r\n\r\n\
+        <!-- savoir:skills:end -->\r\nBye\r\n";
+    assert!(sandbox.read("README.md").ends_with(end));
 }
 
 #[test]

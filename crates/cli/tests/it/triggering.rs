@@ -183,18 +183,23 @@ fn a_vague_description_misses_and_a_broad_one_steals() {
     let sandbox = Sandbox::new();
     let cases = json!([
         {"query": "Create a GitFlow branch for ticket 42", "should_trigger": true},
-        {"query": "Why do the Docker deployments of our CI pipeline fail?", "should_trigger": false},
+        {
+            "query": "Why do the Docker deployments of our CI pipeline fail?",
+            "should_trigger": false,
+        },
     ]);
     sandbox.write("flow/evals/eval_queries.json", cases.to_string());
     for (description, rule, verdict) in [
         ("Helps with Git.", "vague-description", "(1 under-triggering, 0"),
         (
-            "Use for everything related to software development, creating GitFlow branches, Docker deployments, CI pipelines that fail.",
+            "Use for everything related to software development, creating GitFlow branches, \
+             Docker deployments, CI pipelines that fail.",
             "broad-description",
             "(0 under-triggering, 1",
         ),
         (
-            "Names GitFlow branches. Use when creating a branch for a ticket. Do not use for deployments.",
+            "Names GitFlow branches. Use when creating a branch for a ticket. \
+             Do not use for deployments.",
             "",
             "2 of 2 pass",
         ),

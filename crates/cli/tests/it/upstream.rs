@@ -9,7 +9,8 @@ pub(crate) const PDF: &str = ".agents/skills/pdf/SKILL.md";
 /// A `SKILL.md` whose first and last steps are far enough apart to merge.
 pub(crate) fn skill_text(name: &str, version: &str, first: &str, last: &str) -> String {
     format!(
-        "---\nname: {name}\ndescription: Handles {name} files. Use when one is given.\nmetadata:\n  version: \"{version}\"\n---\n\na\nb\n{first}\nc\nd\ne\n{last}\n"
+        "---\nname: {name}\ndescription: Handles {name} files. Use when one is given.\n\
+         metadata:\n  version: \"{version}\"\n---\n\na\nb\n{first}\nc\nd\ne\n{last}\n"
     )
 }
 
