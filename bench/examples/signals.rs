@@ -1,53 +1,82 @@
-//! Prints the confidence signals of labelled requests, for `bench/calibrate.py` to fit.
-//!
-//! Each request is ranked among all the skills and among seeded samples of them, with and without
-//! the skill that it needs.
+//! Prints the signals of turns, for `bench/fit`: a line of JSON for each line that it reads.
 
+use std::collections::HashSet;
 use std::error::Error;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use savoir_runtime::{Options, Runtime, Scope, internal};
+use savoir_runtime::internal::{self, Measured};
+use savoir_runtime::{Message, Options, Project, Runtime, Scope, Turn};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-const SAMPLES: [usize; 3] = [5, 25, 150];
+const USAGE: &str = "usage: signals SKILLS CACHE [MODEL_FOLDER] < TURNS.jsonl";
 
 #[derive(Deserialize)]
-struct Request {
-    query: String,
-    expect: Vec<String>,
-    reject: Vec<String>,
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Request,
+    Search,
+    Opening,
+    /// A request, read as if no skill were in its language.
+    Foreign,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    kind: Kind,
+    request: String,
+    /// What the user and the assistant said, in turn.
+    earlier: Vec<String>,
+    project: Option<PathBuf>,
+    /// The names of the skills that are installed; all of them by default.
+    only: Option<HashSet<String>>,
+    without: HashSet<String>,
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let root = arguments
-        .first()
-        .ok_or("usage: signals SKILLS [MODEL_FOLDER CACHE [without-words]] < REQUESTS.jsonl")?;
-    let mut options = Options::new().root(root, Scope::User);
-    if let [_, model, cache, ..] = &arguments[..] {
-        options = options.sentence_model(model).cache(cache);
-    }
-    let mut runtime = Runtime::load(&options);
+    let mut arguments = std::env::args_os().skip(1);
+    let (root, cache) = arguments.next().zip(arguments.next()).ok_or(USAGE)?;
+    let options = Options::new().root(root, Scope::User).cache(cache);
+    let mut runtime = Runtime::load(&arguments.fold(options, Options::sentence_model));
     runtime.build_vectors(|_| {})?;
-    let total = runtime.skills().len();
-    let mut random = fastrand::Rng::with_seed(1);
-    for (number, line) in io::stdin().lines().enumerate() {
-        let request: Request = serde_json::from_str(&line?)?;
-        let presences = if request.expect.is_empty() { &[true][..] } else { &[true, false] };
-        for size in SAMPLES.into_iter().chain([total]) {
-            for &present in presences {
-                runtime.offer_only(|skill| {
-                    let is_labelled =
-                        request.expect.iter().chain(&request.reject).any(|it| it == skill.name());
-                    if is_labelled { present } else { random.usize(..total) < size }
-                });
-                let (best, signals) =
-                    internal::signals(&runtime, &request.query, arguments.len() > 3);
-                let row = json!({"request": number, "whole": size == total, "present": present, "best": best, "signals": signals});
-                writeln!(io::stdout(), "{row}")?;
-            }
-        }
+    let mut output = io::BufWriter::new(io::stdout().lock());
+    for line in io::stdin().lines() {
+        let input: Input = serde_json::from_str(&line?)?;
+        runtime.offer_only(|skill| {
+            !input.without.contains(skill.name())
+                && input.only.as_ref().is_none_or(|only| only.contains(skill.name()))
+        });
+        writeln!(output, "{}", to_json(&measure(&runtime, &input)))?;
     }
-    Ok(())
+    Ok(output.flush()?)
+}
+
+fn measure<'a>(runtime: &'a Runtime, input: &Input) -> Measured<'a> {
+    let project = input.project.as_ref().map(Project::read).unwrap_or_default();
+    let speakers = [Message::user, Message::assistant].into_iter().cycle();
+    let earlier: Vec<Message> =
+        speakers.zip(&input.earlier).map(|(said, text)| said(text.as_str())).collect();
+    let turn = match input.kind {
+        Kind::Request | Kind::Foreign => Turn::new(&input.request),
+        Kind::Search => Turn::search(&input.request),
+        Kind::Opening => Turn::opening(&project),
+    };
+    let turn = turn.after(&earlier).in_project(&project);
+    internal::measure(runtime, &turn, matches!(input.kind, Kind::Foreign))
+}
+
+/// The names of the signals stand once, and each candidate has its values in that order.
+fn to_json(measured: &Measured<'_>) -> Value {
+    let first = measured.candidates.first().map_or(&[][..], |(_, signals)| signals);
+    let values = measured.candidates.iter().map(|(_, signals)| {
+        signals.iter().map(|(_, value)| (f64::from(*value) * 1e4).round() / 1e4).collect::<Value>()
+    });
+    json!({
+        "is_request": measured.is_request,
+        "turn": measured.turn.iter().copied().collect::<Value>(),
+        "skills": measured.candidates.iter().map(|(skill, _)| skill.name()).collect::<Value>(),
+        "signals": first.iter().map(|(name, _)| *name).collect::<Value>(),
+        "values": values.collect::<Value>(),
+    })
 }

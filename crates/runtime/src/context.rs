@@ -29,8 +29,12 @@ impl Runtime {
     /// Loads the skills that `request` names or clearly needs, and gives the catalog's budget to
     /// the most relevant ones. It is [`Runtime::route`], laid out for a prompt.
     pub fn context(&self, request: &str, budget: Budget) -> Context<'_> {
-        let turn = Turn::new(request).matches(WHOLE + budget.limit() / SHORTEST_LINE);
-        let routing = self.route(&turn);
+        self.context_for(&Turn::new(request), budget)
+    }
+
+    /// As [`Runtime::context`], for a request with its conversation and its project.
+    pub fn context_for(&self, turn: &Turn<'_>, budget: Budget) -> Context<'_> {
+        let routing = self.route(&turn.matches(WHOLE + budget.limit() / SHORTEST_LINE));
         let mut notices = routing.notices;
         let mut activated = Vec::new();
         for offer in routing.offers {

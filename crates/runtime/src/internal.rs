@@ -4,7 +4,7 @@ pub use crate::index::segment::SEED as INDEX_SEED;
 pub use crate::language::profile::vocabulary;
 pub use crate::language::words::content_words;
 pub use crate::lookup::find_to_switch;
-pub use crate::rank::confidence::signals;
+pub use crate::rank::judge::{Measured, measure};
 pub use crate::settings::rules::{Owner, Rule, Target};
 pub use crate::settings::{Api, ChatSettings, Ranker, Settings};
 use crate::{Options, Skill};

@@ -11,7 +11,7 @@ use crate::meaning::Meaning;
 use crate::options::Root;
 use crate::runtime::Entry;
 use crate::settings::rules::Target;
-use crate::{Options, Problem, Runtime, Scope, Skill, builtin};
+use crate::{Options, Problem, Runtime, Scope, Skill, builtin, route};
 
 impl Runtime {
     /// Finds and indexes the skills. What cannot load is listed in [`Runtime::problems`].
@@ -170,6 +170,7 @@ impl Loader {
             rules: options.rules.clone(),
             withheld: None,
             pool: Default::default(),
+            offer_from: options.offer_from.unwrap_or(route::OFFER_FROM),
             guidance: options.guidance.clone(),
             meaning: None,
             broken: self.broken,

@@ -9,10 +9,13 @@ use savoir_skill::text::{count, is_ideographic, one_line};
 use savoir_system::ErrorKind;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::language::prompt::is_shell_variable;
 use crate::{Runtime, Skill, Trigger};
 
 /// Bytes in a mention. A longer word is data.
 const LONGEST: usize = 256;
+/// Bytes read on each side of a `$` to tell a shell line from a sentence.
+const NEARBY: usize = 200;
 /// Variables so common that they never stand for a skill of the same name.
 const VARIABLES: [&str; 11] =
     ["HOME", "PATH", "USER", "SHELL", "PWD", "TMPDIR", "TEMP", "TMP", "LANG", "TERM", "EDITOR"];
@@ -47,6 +50,15 @@ impl<'a> Mentions<'a> {
             mentions.notices.push(format!("no skill matches {}", count(more, "other `$` word")));
         }
         mentions
+    }
+
+    /// "Don't use $pdf" asks for nothing.
+    pub(crate) fn leave_out(&mut self, refused: &[&str]) {
+        let named = self.skills.len();
+        self.skills.retain(|skill| !refused.contains(&skill.name()));
+        if self.skills.is_empty() && named > 0 && self.notices.is_empty() {
+            self.is_deliberate = false;
+        }
     }
 
     fn add(&mut self, runtime: &'a Runtime, reference: &str) {
@@ -91,12 +103,24 @@ fn references<'a>(runtime: &Runtime, request: &'a str) -> Vec<&'a str> {
         let (word, rest) = after.split_at(after.find(|c| !is_name_char(c)).unwrap_or(after.len()));
         let reference = match linked_path(rest).filter(|_| before.ends_with('[')) {
             Some(path) => Some(path),
+            None if is_variable(request, at, rest) => None,
             None if word.len() <= LONGEST => meant_by(runtime, word),
             None => None,
         };
         references.extend(reference.filter(|reference| seen.insert(*reference)));
     }
     references
+}
+
+/// Whether the `$` at `at` is the shell's. `rest` follows its word.
+fn is_variable(request: &str, at: usize, rest: &str) -> bool {
+    // A prompt may be one line of megabytes, so only the text nearby is read.
+    let start = request.floor_char_boundary(at.saturating_sub(NEARBY));
+    let end = request.floor_char_boundary(at + NEARBY);
+    let before = request[start..at].rsplit('\n').next().unwrap_or_default();
+    let after = request[at..end].split('\n').next().unwrap_or_default();
+    let is_used_as_value = rest.starts_with(['/', '=']) || rest.starts_with(" = ");
+    is_used_as_value || is_shell_variable(&[before, after].concat(), before)
 }
 
 /// `US$5`, `\$x` and `$$x` are no mentions. Chinese and Japanese put no space before one.

@@ -64,6 +64,7 @@ pub struct Options {
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) short_lived: bool,
+    pub(crate) offer_from: Option<f32>,
     pub(crate) guidance: Guidance,
     pub(crate) sentence_model: Option<PathBuf>,
 }
@@ -89,6 +90,7 @@ impl Options {
         let mut options = Self::new().cache(&locations.cache);
         options.builtins = Some(locations.cache.join("builtin"));
         options.guidance.has_command = true;
+        options.offer_from = settings.offer_from;
         options.rules = rules::read_codex(locations, &mut options.problems);
         options.rules.extend_from_slice(&settings.rules);
         options.problems.extend_from_slice(&settings.problems);
@@ -122,6 +124,12 @@ impl Options {
     /// the cache in place would crash the process, so it suits a one-shot command.
     pub fn short_lived(self) -> Self {
         Self { short_lived: true, ..self }
+    }
+
+    /// The chance, from 0 to 1, from which a skill is offered unasked. A lower one reaches more of
+    /// the skills that are needed, and a higher one is quieter.
+    pub fn offer_from(self, chance: f32) -> Self {
+        Self { offer_from: Some(chance), ..self }
     }
 
     /// Keeps the index in this folder. It changes the speed of loading and never the result, so one

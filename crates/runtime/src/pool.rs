@@ -15,6 +15,8 @@ const ABSENT: u32 = u32::MAX;
 pub(crate) struct Pool {
     /// The number of each one's entry in the runtime, in rising order.
     pub(crate) members: Vec<u32>,
+    /// Those of them that have `paths`.
+    pub(crate) with_paths: Vec<u32>,
     /// For each segment, each record's position in `members`.
     slots: Vec<Vec<u32>>,
     /// How many of them hold each common term that a request has used.
@@ -42,6 +44,7 @@ impl Runtime {
                 let place = skill.entry().place;
                 pool.slots[place.segment][place.record] = pool.members.len() as u32;
                 pool.members.push(index);
+                pool.with_paths.extend((!skill.record().paths.is_empty()).then_some(index));
             }
         }
         self.pool = pool;
@@ -50,6 +53,11 @@ impl Runtime {
     /// The skills that catalogs list and requests are ranked against, nearest scope first.
     pub fn offered(&self) -> impl ExactSizeIterator<Item = Skill<'_>> + Clone {
         self.pool.members.iter().map(|index| Skill::new(self, *index as usize))
+    }
+
+    /// Whether any record holds a term, in the pool or not.
+    pub(crate) fn is_held(&self, term: Term) -> bool {
+        self.segments.iter().any(|segment| !segment.postings(term).is_empty())
     }
 
     /// Calls `visit` with the position in the pool of each skill that holds a term.
@@ -66,6 +74,11 @@ impl Runtime {
 }
 
 impl Skill<'_> {
+    pub(crate) fn strength(self, term: Term) -> Option<Strength> {
+        let place = self.entry().place;
+        self.runtime.segments[place.segment].strength(term, place.record)
+    }
+
     pub(crate) fn is_offered(self) -> bool {
         self.runtime.pool.position(self).is_some()
     }

@@ -50,6 +50,7 @@ pub struct Runtime {
     pub(crate) rules: Vec<Rule>,
     pub(crate) withheld: Option<Withheld>,
     pub(crate) pool: Pool,
+    pub(crate) offer_from: f32,
     pub(crate) guidance: Guidance,
     pub(crate) meaning: Option<savoir_system::Result<Meaning>>,
     /// The folders of skills that did not load, which were searched for others.

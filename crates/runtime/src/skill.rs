@@ -10,6 +10,7 @@ use savoir_system::Result;
 
 use crate::discover::{self, Candidate, Found};
 use crate::index::segment::ArchivedRecord;
+use crate::language::outline::ArchivedOutline;
 use crate::runtime::Entry;
 use crate::{Runtime, Scope, catalog, language};
 
@@ -171,6 +172,10 @@ impl<'a> Skill<'a> {
     pub(crate) fn record(self) -> &'a ArchivedRecord {
         let place = self.entry().place;
         &self.runtime.segments[place.segment].records()[place.record]
+    }
+
+    pub(crate) fn outline(self) -> &'a ArchivedOutline {
+        &self.record().outline
     }
 
     pub(crate) fn candidate(self) -> &'a Candidate {

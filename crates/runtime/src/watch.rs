@@ -97,6 +97,7 @@ fn signature(options: &Options, broken: &[Root]) -> u64 {
     broken.iter().for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
     let mut hasher = Xxh3Default::new();
     (&discovery.found, &discovery.problems, &options.rules, &options.problems).hash(&mut hasher);
+    options.offer_from.map(f32::to_bits).hash(&mut hasher);
     crate::meaning::stamp(options, &mut hasher);
     // A file written within the last clock tick can change again unseen.
     if discovery.found.iter().flat_map(|found| &found.candidates).any(|it| it.fingerprint.is_none())

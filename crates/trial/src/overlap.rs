@@ -177,11 +177,14 @@ fn rivals_of<'a>(
     number_of: impl Fn(Skill<'a>) -> usize,
 ) -> Vec<Rival> {
     let matches = runtime.similar(&owner.purpose(), RIVALS + 1);
-    let own = matches.iter().find(|it| it.skill == owner).or(matches.first());
-    let own_score = own.map_or(1.0, |own| own.score);
-    let others = matches.iter().filter(|it| it.skill != owner);
+    let own = matches.iter().find(|(skill, _)| *skill == owner).or(matches.first());
+    let own_score = own.map_or(1.0, |(_, score)| *score);
+    let others = matches.into_iter().filter(|(skill, _)| *skill != owner);
     others
-        .map(|it| Rival { number: number_of(it.skill), share: (it.score / own_score).min(1.0) })
+        .map(|(skill, score)| Rival {
+            number: number_of(skill),
+            share: (score / own_score).min(1.0),
+        })
         .collect()
 }
 

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use savoir_skill::openai::OpenAiYaml;
 use savoir_skill::text::one_line;
+use savoir_skill::yaml::Node;
 use savoir_skill::{Document, Fault, SKILL_FILE};
 use unicode_normalization::UnicodeNormalization;
 
@@ -18,6 +19,10 @@ use crate::language::profile::{Lexicon, Strength, profile};
 const BATCH: usize = 4096;
 /// Below this, starting threads costs more than it saves.
 const PARALLEL_FROM: usize = 32;
+
+/// The patterns read of a skill's `paths`, and the longest.
+const PATTERNS: usize = 20;
+const PATTERN_BYTES: usize = 200;
 
 type Analysed = (Record, Vec<(Term, Strength)>);
 
@@ -96,8 +101,27 @@ fn fill(
     // Claude Code shows `when_to_use` as part of the description.
     let summary = format!("{description}.\n{}", document.field("when_to_use").unwrap_or_default());
     let profile = profile(&record.name, &summary, document.body(), lexicon);
-    record.name_words = profile.name_words;
+    record.outline = profile.outline;
+    record.paths = paths(&document);
     Ok(profile.terms)
+}
+
+/// `paths` is a list, or one text with commas between the patterns.
+fn paths(document: &Document) -> Vec<String> {
+    let Some(node) = document.frontmatter.get("paths") else { return Vec::new() };
+    let texts = node.text().into_iter().chain(node.items().iter().filter_map(Node::text));
+    let patterns = texts.flat_map(split_outside_braces).map(str::trim);
+    let patterns = patterns.filter(|pattern| (1..=PATTERN_BYTES).contains(&pattern.len()));
+    patterns.take(PATTERNS).map(String::from).collect()
+}
+
+/// The comma of `*.{ts,tsx}` parts nothing.
+fn split_outside_braces(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_i32;
+    text.split(move |c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == ',' && depth <= 0
+    })
 }
 
 /// A fault that may pass, such as a full table of open files, is not kept for the next load.

@@ -8,11 +8,12 @@ use rkyv::{Archive, Serialize, rancor};
 use savoir_system::{fs, sealed};
 
 use crate::discover::Candidate;
+use crate::language::outline::Outline;
 use crate::language::profile::Strength;
 use crate::language::{self, Term};
 
 /// Raise this when the layout changes, or what `savoir-skill` makes of a file.
-const FORMAT: u64 = 3;
+const FORMAT: u64 = 4;
 /// The checksum's seed, so that another version's file reads as a damaged one.
 pub const SEED: u64 = FORMAT
     ^ language::FINGERPRINT
@@ -27,7 +28,9 @@ pub(crate) struct Record {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(crate) implicit: bool,
-    pub(crate) name_words: u8,
+    /// The patterns of the files that call for it.
+    pub(crate) paths: Vec<String>,
+    pub(crate) outline: Outline,
     pub(crate) body_bytes: u32,
     /// Of its whole `SKILL.md`.
     pub(crate) text_hash: u64,

@@ -31,6 +31,8 @@ pub(super) struct SkillCues {
     pub(super) usage_headings: Cues,
     /// In the heading of a section that says when not to.
     pub(super) exclusion_headings: Cues,
+    /// These part the uses that one sentence rules out, as a comma does.
+    pub(super) alternatives: Cues,
 }
 
 impl SkillCues {
@@ -44,23 +46,55 @@ impl SkillCues {
             redirects: lists.take("redirects"),
             usage_headings: lists.take("usage-headings"),
             exclusion_headings: lists.take("exclusion-headings"),
+            alternatives: lists.take("alternatives"),
         }
     }
 }
 
-/// How a user asks for a skill, or turns it down.
+/// What a user does with a turn.
 pub(crate) struct RequestCues {
-    /// A name counts only beside one of these: "the pdf skill".
+    /// A name counts most beside one of these: "the pdf skill".
     pub(crate) skill_nouns: Cues,
+    /// These are passed over between a verb and a name.
     pub(crate) articles: Cues,
+    /// "Not that skill" is about the last one loaded.
+    pub(crate) pointers: Cues,
     /// Without one of these just before, the request may be about the skill: "fix the pdf skill".
     pub(crate) asking: Cues,
     /// Earlier in its clause, these turn the skill down.
     pub(crate) refusing: Cues,
-    /// Earlier in the sentence, these make it no request to use the skill.
+    /// Just after its name, these do.
+    pub(crate) rejecting: Cues,
+    /// These undo a refusal: "don't forget to use…".
+    pub(crate) insisting: Cues,
+    /// Earlier in its clause, these make it neither a request for the skill nor a refusal.
     pub(crate) doubting: Cues,
     /// These start a clause, as a comma does.
     pub(crate) joining: Cues,
+    /// These agree to what the assistant said.
+    pub(crate) assent: Cues,
+    /// These take an assent back: "ok, later".
+    pub(crate) dissent: Cues,
+    /// These come before the word that a turn really opens with.
+    pub(crate) lead_ins: Cues,
+    /// The stop words of people who chat.
+    pub(crate) chatter: Cues,
+    /// These close a piece of work.
+    pub(crate) thanks: Cues,
+    /// A turn that opens with one of these asks for a fact.
+    pub(crate) inquiry: Cues,
+    /// Verbs that start a piece of work.
+    pub(crate) work: Cues,
+    /// These ask for work with any verb.
+    pub(crate) wishes: Cues,
+    /// These amend what was just done.
+    pub(crate) small_edits: Cues,
+    /// These point to the last exchange.
+    pub(crate) back_references: Cues,
+    /// With these, an assistant offers to do something.
+    pub(crate) proposals: Cues,
+    /// A program starts an error message with a word that ends so.
+    pub(crate) error_labels: Cues,
 }
 
 impl RequestCues {
@@ -69,10 +103,25 @@ impl RequestCues {
         Self {
             skill_nouns: lists.take("skill-nouns"),
             articles: lists.take("articles"),
+            pointers: lists.take("pointers"),
             asking: lists.take("asking"),
             refusing: lists.take("refusing"),
+            rejecting: lists.take("rejecting"),
+            insisting: lists.take("insisting"),
             doubting: lists.take("doubting"),
             joining: lists.take("joining"),
+            assent: lists.take("assent"),
+            dissent: lists.take("dissent"),
+            lead_ins: lists.take("lead-ins"),
+            chatter: lists.take("chatter"),
+            thanks: lists.take("thanks"),
+            inquiry: lists.take("inquiry"),
+            work: lists.take("work"),
+            wishes: lists.take("wishes"),
+            small_edits: lists.take("small-edits"),
+            back_references: lists.take("back-references"),
+            proposals: lists.take("proposals"),
+            error_labels: lists.take("error-labels"),
         }
     }
 }
@@ -86,17 +135,46 @@ impl Cues {
     }
 
     pub(crate) fn has(&self, word: &str) -> bool {
-        self.iter().any(|cue| cue == word)
+        self.iter().any(|cue| is_word(cue, word))
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {
         self.iter().any(|cue| text.contains(cue))
     }
 
+    /// Whether `words` start with a cue, which may have several words.
+    pub(crate) fn opens(&self, words: &[&str]) -> bool {
+        let Some(first) = words.first().and_then(|word| word.as_bytes().first()) else {
+            return false;
+        };
+        let mut possible = self.iter().filter(|cue| cue.as_bytes().first() == Some(first));
+        possible.any(|cue| is_phrase(cue.split(' '), words.iter()))
+    }
+
+    pub(crate) fn closes(&self, words: &[&str]) -> bool {
+        self.iter().any(|cue| is_phrase(cue.rsplit(' '), words.iter().rev()))
+    }
+
+    pub(crate) fn is_among(&self, words: &[&str]) -> bool {
+        (0..words.len()).any(|start| self.opens(&words[start..]))
+    }
+
     /// The cue that `text` starts with.
     pub(crate) fn opening(&self, text: &str) -> Option<&str> {
         self.iter().find(|cue| text.starts_with(cue))
     }
+}
+
+/// A last `*` stands for any ending.
+fn is_word(cue: &str, word: &str) -> bool {
+    cue.strip_suffix('*').map_or(cue == word, |start| word.starts_with(start))
+}
+
+fn is_phrase<'a>(
+    mut cue: impl Iterator<Item = &'a str>,
+    mut words: impl Iterator<Item = &'a &'a str>,
+) -> bool {
+    cue.all(|part| words.next().is_some_and(|word| is_word(part, word)))
 }
 
 /// The lists of every language, by name. The files are built in, and a test reads them all.

@@ -10,26 +10,82 @@ pub(crate) struct Clauses {
     pub(crate) excluded: String,
 }
 
+impl Clauses {
+    /// Each use that is ruled out: "Redis" and "MongoDB" of "Not for Redis or MongoDB (see nosql)".
+    pub(super) fn excluded_items(&self) -> impl Iterator<Item = &str> {
+        // What stands in brackets or after a dash is an aside, such as the skill to use instead.
+        let asides =
+            self.excluded.split(['\n', ')']).filter_map(|it| it.split(['(', '—', '→']).next());
+        asides.flat_map(|it| it.split([',', ';', ':'])).flat_map(alternatives)
+    }
+}
+
+/// The parts of a text between words such as "or".
+fn alternatives(text: &str) -> Vec<&str> {
+    let mut parts = vec![text];
+    for cue in IN_SKILLS.alternatives.iter().map(|cue| format!(" {cue} ")) {
+        parts = parts.into_iter().flat_map(|part| part.split(cue.as_str())).collect();
+    }
+    parts
+}
+
 pub(crate) fn clauses(description: &str) -> Clauses {
-    let folded = fold(description).replace("e.g.", "eg").replace("i.e.", "ie").replace('*', "");
     let mut clauses = Clauses::default();
-    for sentence in sentences(&folded) {
-        let (claimed, excluded) = match exclusion(sentence) {
-            Some((start, end)) => (&sentence[..start], &sentence[end..]),
-            None if redirects(sentence) => ("", sentence),
-            None => (sentence, ""),
-        };
+    let mut reader = Reader::default();
+    for sentence in sentences(&normalised(description)) {
+        let (claimed, excluded) = reader.split(sentence);
         clauses.claimed.extend([claimed, " "]);
-        clauses.excluded.extend([excluded, " "]);
+        clauses.excluded.extend([excluded, "\n"]);
     }
     clauses
 }
 
 /// A description as written, without the sentences that rule a use out.
 pub(crate) fn claimed(description: &str) -> String {
-    let kept: Vec<&str> =
-        sentences(description).filter(|it| clauses(it).excluded.trim().is_empty()).collect();
+    let mut reader = Reader::default();
+    let kept: Vec<&str> = sentences(description)
+        .filter(|sentence| reader.split(&normalised(sentence)).1.trim().is_empty())
+        .collect();
     if kept.is_empty() { clauses(description).claimed } else { kept.join(" ") }
+}
+
+/// Folded, with no full stop that ends no sentence, and no mark of emphasis.
+fn normalised(text: &str) -> String {
+    fold(text).replace("e.g.", "eg").replace("i.e.", "ie").replace("\n* ", "\n- ").replace('*', "")
+}
+
+/// Reads the sentences of a description in order.
+#[derive(Default)]
+struct Reader {
+    /// A list of uses that are ruled out has begun.
+    is_in_list: bool,
+}
+
+impl Reader {
+    /// What a sentence claims, and what it rules out.
+    fn split<'a>(&mut self, sentence: &'a str) -> (&'a str, &'a str) {
+        if self.is_in_list && sentence.starts_with(['-', '•']) {
+            return ("", sentence);
+        }
+        self.is_in_list = false;
+        match exclusion(sentence) {
+            Some((start, end)) => {
+                self.is_in_list = sentence[end..].contains(':');
+                (&sentence[..start], &sentence[end..])
+            }
+            None if redirects(sentence) => ("", sentence),
+            None => (sentence, ""),
+        }
+    }
+}
+
+pub(super) fn first_sentence(description: &str) -> &str {
+    sentences(description).next().unwrap_or_default()
+}
+
+/// The words of a sentence that have a capital, but for its first.
+pub(super) fn proper_nouns(sentence: &str) -> impl Iterator<Item = &str> {
+    sentence.split_whitespace().skip(1).filter(|word| word.contains(char::is_uppercase))
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = &str> {
@@ -116,6 +172,7 @@ mod tests {
             ("Factures, mais pas pour les devis.", "factures, mais", "les devis."),
             ("Ads. For emails, see mailer.", "ads.", "for emails, see mailer."),
             ("Not for: logs\nUse when: metrics", "use when: metrics", ": logs"),
+            ("SQL. Out of scope:\n- Redis.\n- Kafka. Fast.", "sql. fast.", ": - redis. - kafka."),
             ("Use when it does not start.", "use when it does not start.", ""),
             ("Cannot format dates.", "cannot format dates.", ""),
         ] {

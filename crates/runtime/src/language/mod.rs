@@ -3,7 +3,10 @@
 pub(crate) mod cues;
 mod description;
 mod french;
+pub(crate) mod intent;
+pub(crate) mod outline;
 pub(crate) mod profile;
+pub(crate) mod prompt;
 pub(crate) mod request;
 pub(crate) mod words;
 
@@ -41,9 +44,14 @@ impl Term {
         Self::join(self.0, 0, 4)
     }
 
-    /// This word inside a skill's name.
-    pub(crate) fn in_name(self) -> Self {
+    /// Some skill has this word in its name or its description.
+    fn in_summary(self) -> Self {
         Self::join(self.0, 0, 5)
+    }
+
+    /// Sixteen bits of it, never 0. That tells apart the few words of a line or of a request.
+    pub(crate) fn short(self) -> u16 {
+        (self.0 as u16).max(1)
     }
 
     fn join(first: u64, second: u64, kind: u64) -> Self {
@@ -60,6 +68,10 @@ pub(crate) const FINGERPRINT: u64 = {
     hash(include_bytes!("mod.rs"))
         ^ hash(include_bytes!("description.rs"))
         ^ hash(include_bytes!("french.rs"))
+        ^ hash(include_bytes!("cues.rs"))
+        ^ hash(include_bytes!("outline.rs"))
+        ^ hash(include_bytes!("../technology.rs"))
+        ^ hash(crate::technology::TABLE.as_bytes())
         ^ hash(include_bytes!("profile.rs"))
         ^ hash(include_bytes!("words.rs"))
         ^ hash(cues::SKILL_FILES[0].as_bytes())

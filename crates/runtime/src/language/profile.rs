@@ -11,6 +11,7 @@ use savoir_skill::Document;
 use savoir_skill::text::lines;
 
 use super::cues::IN_SKILLS;
+use super::outline::Outline;
 pub(crate) use super::words::Lexicon;
 use super::words::{self, Language, Word};
 use super::{PHRASE_WORDS, Term, description};
@@ -46,7 +47,7 @@ pub(crate) struct Strength {
 
 pub(crate) struct Profile {
     pub(crate) terms: Vec<(Term, Strength)>,
-    pub(crate) name_words: u8,
+    pub(crate) outline: Outline,
 }
 
 #[derive(Default)]
@@ -62,11 +63,15 @@ pub(crate) fn profile(name: &str, summary: &str, body: &str, lexicon: &mut Lexic
     let language = Language::of(summary);
     let clauses = description::clauses(summary);
     let mut counts = Counts::default();
+    let mut outline = Outline::of_summary(name, summary, language, lexicon);
     counts.words.reserve((body.len() / 16).min(4096));
 
     lexicon.for_each(name, language, |word| counts.add(word, Field::Name));
     counts.previous = None;
     lexicon.for_each(&clauses.claimed, language, |word| counts.add(word, Field::Description));
+    for compound in compounds(name).chain(compounds(&clauses.claimed)) {
+        lexicon.for_each(&compound, language, |word| counts.add_compound(word));
+    }
     for phrase in description::quoted(&clauses.claimed) {
         let mut stems = Vec::new();
         lexicon.for_each(phrase, language, |word| stems.push(word.stem));
@@ -79,10 +84,26 @@ pub(crate) fn profile(name: &str, summary: &str, body: &str, lexicon: &mut Lexic
     let body_language = Language::of(&body[..body.floor_char_boundary(1000)]);
     for (field, line) in fields(body) {
         counts.previous = None;
-        lexicon.for_each(line, body_language, |word| counts.add(word, field));
+        lexicon.for_each(line, body_language, |word| {
+            counts.add(word, field);
+            if field != Field::Code && !word.is_stop {
+                outline.add_body_word(word.native);
+            }
+        });
+        outline.end_line();
     }
+    outline.add_exclusions(&clauses, language, lexicon, |word| counts.claims(word));
     lexicon.for_each(&clauses.excluded, language, |word| counts.exclude(word));
-    counts.finish()
+    outline.description_words = counts.lengths[Field::Description as usize] as u32;
+    outline.body_words = counts.lengths[Field::Heading as usize..].iter().sum::<usize>() as u32;
+    Profile { terms: counts.finish(), outline }
+}
+
+/// "post-mortem" as "postmortem", which is how others type it.
+fn compounds(text: &str) -> impl Iterator<Item = String> {
+    let runs = text.split(|c: char| !c.is_alphanumeric() && c != '-');
+    runs.filter(|run| run.trim_matches('-').matches('-').count() == 1)
+        .map(|run| run.replace('-', ""))
 }
 
 /// The stems in a skill, for counting how common each one is among skills.
@@ -143,8 +164,8 @@ impl Counts {
         if let Some(prefix) = word.prefix.filter(|_| in_summary) {
             count(prefix, 1.0);
         }
-        if field == Field::Name {
-            count(word.stem.in_name(), 1.0);
+        if in_summary {
+            count(word.stem.in_summary(), 1.0);
         }
         if let Some(previous) = self.previous.replace(word.native)
             && !matches!(field, Field::Prose | Field::Code)
@@ -153,11 +174,19 @@ impl Counts {
         }
     }
 
+    /// It adds nothing to the description's length, since its two parts are counted.
+    fn add_compound(&mut self, word: &Word) {
+        self.words.entry(word.stem).or_default()[Field::Description as usize] += 1.0;
+    }
+
+    fn claims(&self, word: &Word) -> bool {
+        word.forms().any(|form| self.words.get(&form).is_some_and(in_summary))
+    }
+
     /// A word that the description also claims is not ruled out: "Git" in "Git branches, not Git
     /// setup". Any other stops counting for the skill, even where the body has it.
     fn exclude(&mut self, word: &Word) {
-        let is_claimed = |form| self.words.get(&form).is_some_and(in_summary);
-        if !word.is_stop && !word.forms().any(is_claimed) {
+        if !word.is_stop && !self.claims(word) {
             for form in word.forms() {
                 self.words.remove(&form);
                 self.others.insert(form.excluded(), 1.0);
@@ -165,7 +194,7 @@ impl Counts {
         }
     }
 
-    fn finish(self) -> Profile {
+    fn finish(self) -> Vec<(Term, Strength)> {
         let name = self.length_factor(Field::Name..=Field::Name, 3.0, 0.3);
         let description = self.length_factor(Field::Description..=Field::Description, 35.0, 0.5);
         let body = self.length_factor(Field::Heading..=Field::Code, 950.0, 0.75);
@@ -188,8 +217,7 @@ impl Counts {
         let others = self.others.iter().map(|(term, frequency)| {
             (*term, Strength { impact: impact(*frequency), in_summary: false })
         });
-        let name_words = self.lengths[Field::Name as usize].min(255) as u8;
-        Profile { terms: words.chain(others).collect(), name_words }
+        words.chain(others).collect()
     }
 
     /// BM25's correction for length: below 1 when these fields have more words than `average`.

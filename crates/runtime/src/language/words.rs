@@ -16,6 +16,9 @@ static ENGLISH_STOP: LazyLock<FxHashSet<&str>> =
 static FRENCH_STOP: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| FRENCH_STOP_WORDS.split_ascii_whitespace().collect());
 
+/// One short form a line, then the words that it stands for.
+const ABBREVIATIONS: &str = include_str!("../../data/en/abbreviations.txt");
+
 /// A longer run of letters is a hash or encoded data.
 const LONGEST_WORD: usize = 40;
 
@@ -46,10 +49,15 @@ pub(crate) fn split(folded: &str) -> Vec<&str> {
 
 /// The folded words of a text, without its stop words.
 pub fn content_words(text: &str) -> Vec<String> {
-    let is_french = Language::of(text) == Language::French;
-    let is_stop =
-        |word: &str| ENGLISH_STOP.contains(word) || (is_french && FRENCH_STOP.contains(word));
-    split(&fold(text)).into_iter().filter(|word| !is_stop(word)).map(String::from).collect()
+    let language = Language::of(text);
+    let folded = fold(text);
+    let words = split(&folded).into_iter().filter(|word| !language.stops_at(word));
+    words.map(String::from).collect()
+}
+
+/// In either language.
+pub(crate) fn is_stop_word(folded: &str) -> bool {
+    Language::French.stops_at(folded)
 }
 
 /// Text in any other language is read as English, which leaves its words mostly whole.
@@ -60,6 +68,11 @@ pub(crate) enum Language {
 }
 
 impl Language {
+    /// French text is full of English, but a French stop word may be an English word: "car", "son".
+    fn stops_at(self, word: &str) -> bool {
+        ENGLISH_STOP.contains(word) || (self == Self::French && FRENCH_STOP.contains(word))
+    }
+
     pub(crate) fn of(text: &str) -> Self {
         let (mut english, mut french) = (0, usize::from(text.contains(['é', 'è', 'ê', 'à', 'ç'])));
         for_each(&fold(text), |word| {
@@ -86,6 +99,8 @@ pub(crate) struct Word {
     pub(crate) native: Term,
     /// The English stems of a French word's usual translations.
     pub(crate) translations: Vec<Term>,
+    /// For a word of a request, the stems of its longer or joined spellings.
+    pub(crate) synonyms: Vec<Term>,
     pub(crate) prefix: Option<Term>,
     pub(crate) is_stop: bool,
 }
@@ -94,13 +109,29 @@ impl Word {
     pub(crate) fn new(word: &str, language: Language) -> Self {
         let stem = Term::stem(&english_stem(word));
         let is_french = language == Language::French;
-        let is_stop = ENGLISH_STOP.contains(word) || (is_french && FRENCH_STOP.contains(word));
+        let is_stop = language.stops_at(word);
         let (native, mut translations) = match is_french && !is_stop {
             true => french::analyse(word),
             false => (stem, Vec::new()),
         };
         translations.retain(|term| ![stem, native].contains(term));
-        Self { stem, native, translations, prefix: Term::prefix(word), is_stop }
+        Self {
+            stem,
+            native,
+            translations,
+            synonyms: Vec::new(),
+            prefix: Term::prefix(word),
+            is_stop,
+        }
+    }
+
+    /// Lets "db" meet "database". `text` is this word, folded.
+    pub(crate) fn with_abbreviation(mut self, text: &str) -> Self {
+        let entry =
+            ABBREVIATIONS.lines().find_map(|line| line.strip_prefix(text)?.strip_prefix(' '));
+        let words = entry.unwrap_or_default().split_whitespace();
+        self.synonyms.extend(words.map(|word| Term::stem(&english_stem(word))));
+        self
     }
 
     /// Its distinct stems, then its translations.

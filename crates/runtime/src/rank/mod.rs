@@ -1,14 +1,25 @@
-//! Ranks the skills against a request. `docs/ranking.md` gives the method.
+//! Ranks the skills against a turn. `docs/ranking.md` gives the method.
+//!
+//! [`situation`] reads the turn, [`shortlist`] scores every skill by its words, and [`judge`] takes a
+//! closer look at the best, through their [`signals`].
 
-pub(crate) mod confidence;
+mod body;
+pub(crate) mod judge;
 mod named;
 mod query;
 mod rarity;
+mod shortlist;
+mod signals;
+mod situation;
 mod weights;
 
+pub(crate) use self::judge::Judged;
+pub(crate) use self::named::{NamelessRefusal, Naming};
 use self::query::Query;
+pub(crate) use self::situation::Situation;
+use crate::language::prompt::Prompt;
 use crate::language::words::fold;
-use crate::{Runtime, Skill};
+use crate::{Runtime, Skill, Turn};
 
 /// A skill that shares something with a request.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +29,8 @@ pub struct Match<'a> {
     pub skill: Skill<'a>,
     /// Higher is better. Scores compare within one request only.
     pub score: f32,
+    /// The estimated chance, from 0 to 1, that the request needs it.
+    pub probability: f32,
 }
 
 /// The skills for a request.
@@ -86,81 +99,56 @@ pub struct Evidence {
 }
 
 impl Runtime {
-    /// The words of a request, those that would count most for a skill first.
-    pub fn key_words(&self, request: &str) -> Vec<String> {
-        let mut clues = Query::new(self, request).clues;
-        clues.retain(|clue| clue.kind == EvidenceKind::Summary);
-        clues.sort_by(|a, b| b.terms[0].1.total_cmp(&a.terms[0].1));
-        clues.into_iter().map(|clue| clue.words).collect()
-    }
-
-    /// The skills whose words are most like a text that is no request, such as a description.
-    pub fn similar(&self, text: &str, limit: usize) -> Vec<Match<'_>> {
-        let mut query = Query::new(self, text);
-        query.naming.asked = None;
-        self.best(&query.scores(), limit)
-    }
-
-    /// The skills that are not offered, though their words fit a request better than any offered
-    /// skill's. Best first.
-    pub fn passed_over(&self, request: &str) -> Vec<Skill<'_>> {
-        let query = Query::new(self, request);
-        let best = self.best(&query.scores(), 1);
-        let to_beat = best.first().map_or(0.0, |best| query.score_of(best.skill));
-        let absent = self.skills().filter(|skill| !skill.is_offered());
-        let mut better: Vec<_> = absent.map(|skill| (query.score_of(skill), skill)).collect();
-        better.retain(|(score, _)| *score > to_beat);
-        better.sort_by(|a, b| b.0.total_cmp(&a.0));
-        better.into_iter().map(|(_, skill)| skill).collect()
-    }
-
     /// The best `limit` skills for a request. Disabled and manual-only skills are left out.
     ///
-    /// This reads no `$name`: [`Runtime::route`] decides what a request gets.
+    /// It is the ranking of [`Runtime::route`] for a request with nothing around it.
     pub fn rank(&self, request: &str, limit: usize) -> Ranking<'_> {
-        let query = Query::new(self, request);
-        let mut matches = self.best(&query.scores(), limit.max(confidence::RIVALS));
-        let confidence::Verdict { confidence, fires, relevant } =
-            confidence::estimate(&query, &matches);
-        let fired = matches.first().filter(|_| fires).map(|it| it.skill);
-        matches.truncate(limit);
-        Ranking { matches, fired, confidence, relevant }
+        self.route(&Turn::new(request).matches(limit)).ranking
     }
 
-    /// Which words of a request count for or against a skill, weightiest first.
+    /// Which words of a request count for or against a skill, weightiest first. They choose the
+    /// candidates; a closer look at where the words stand then settles their order.
     pub fn explain(&self, request: &str, skill: Skill<'_>) -> Vec<Evidence> {
-        let query = Query::new(self, request);
-        let mut evidence = query.evidence(skill);
-        let meaning = query.closeness(skill).map(query::meaning_score).filter(|score| *score > 0.0);
-        evidence.extend(meaning.map(|score| Evidence {
-            words: "the whole request".into(),
-            kind: EvidenceKind::Meaning,
-            score,
-        }));
-        if let Some(at) = self.pool.position(skill).filter(|_| query.naming.asked == Some(skill)) {
-            let score = query.scores()[at] - evidence.iter().map(|it| it.score).sum::<f32>();
+        let situation = Situation::read(self, &Turn::new(request));
+        let mut evidence = situation.asked.evidence(skill);
+        let meaning = situation.closeness_of(skill).map_or(0.0, shortlist::meaning_score);
+        if meaning > 0.0 {
+            let words = "the whole request".into();
+            evidence.push(Evidence { words, kind: EvidenceKind::Meaning, score: meaning });
+        }
+        if situation.naming.asked == Some(skill) {
+            let by_the_rest: f32 = evidence.iter().map(|it| it.score).sum();
+            let score = situation.judge(1)[0].score - by_the_rest;
             evidence.push(Evidence { words: fold(skill.name()), kind: EvidenceKind::Named, score });
         }
         evidence.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
         evidence
     }
 
-    /// `scores` follow the pool's order, which also breaks ties.
-    fn best(&self, scores: &[f32], limit: usize) -> Vec<Match<'_>> {
-        let order = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        let mut best = Vec::new();
-        let mut to_beat = 0.0;
-        for (&score, &index) in scores.iter().zip(&self.pool.members) {
-            if score > to_beat {
-                best.push((score, index));
-                if best.len() / 4 > limit {
-                    to_beat = best.select_nth_unstable_by(limit, order).1.0;
-                    best.truncate(limit);
-                }
-            }
-        }
-        best.sort_unstable_by(order);
-        let to_match = |(score, index)| Match { skill: Skill::new(self, index as usize), score };
-        best.into_iter().take(limit).map(to_match).collect()
+    /// The words of a request, those that would count most for a skill first.
+    pub fn key_words(&self, request: &str) -> Vec<String> {
+        let query = Query::new(self, &Prompt::split(request));
+        let mut words = Vec::from_iter(query.request.words.into_iter().zip(query.importance));
+        words.sort_by(|a, b| b.1.total_cmp(&a.1));
+        words.into_iter().map(|(word, _)| word.text).collect()
+    }
+
+    /// The skills whose words are most like a text that is no request, such as a description, each
+    /// with its score.
+    pub fn similar(&self, text: &str, limit: usize) -> Vec<(Skill<'_>, f32)> {
+        let scores = Query::new(self, &Prompt::split(text)).scores();
+        self.best(&scores, limit).into_iter().map(|(at, skill)| (skill, scores[at])).collect()
+    }
+
+    /// The skills that are not offered, though their words fit a request better than any offered
+    /// skill's. Best first.
+    pub fn passed_over(&self, request: &str) -> Vec<Skill<'_>> {
+        let query = Query::new(self, &Prompt::split(request));
+        let to_beat = query.scores().into_iter().fold(0.0, f32::max);
+        let absent = self.skills().filter(|skill| !skill.is_offered());
+        let mut better: Vec<_> = absent.map(|skill| (query.score_of(skill), skill)).collect();
+        better.retain(|(score, _)| *score > to_beat);
+        better.sort_by(|a, b| b.0.total_cmp(&a.0));
+        better.into_iter().map(|(_, skill)| skill).collect()
     }
 }

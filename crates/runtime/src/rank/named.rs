@@ -1,18 +1,40 @@
-//! Finds a skill that a request asks for, or turns down, in plain words: "use the pdf skill".
+//! Finds the skills that a request asks for, turns down or talks about in plain words: "use the pdf
+//! skill", "skip the pdf skill", "fix the pdf skill".
+
+use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::language::cues::IN_REQUESTS;
-use crate::language::words::fold;
+use crate::language::words::{self, fold};
 use crate::{Runtime, Skill};
 
-/// The offered skills that the user's own words name.
+/// The most words in a name that is typed with spaces.
+const NAME_WORDS: usize = 5;
+/// How far after a name the user's verdict on it may stand: "the pdf skill is really no good".
+const VERDICT_WORDS: usize = 6;
+/// Bytes read of a request. People say which skill they want at its start or its end.
+const BYTES: usize = 16 << 10;
+
+/// What the user's own words say of the skills.
 #[derive(Default)]
-pub(super) struct Naming<'a> {
+pub(crate) struct Naming<'a> {
     /// The first that is asked for. Of namesakes, the nearest.
-    pub(super) asked: Option<Skill<'a>>,
+    pub(crate) asked: Option<Skill<'a>>,
     /// The names of those that are turned down.
-    pub(super) refused: Vec<&'a str>,
+    pub(crate) refused: Vec<&'a str>,
+    /// The names of those that are only talked about.
+    pub(crate) discussed: Vec<&'a str>,
+    /// "No skill for this one", or "not that skill".
+    pub(crate) nameless_refusal: Option<NamelessRefusal>,
+    /// The folded words of the refusals, which say nothing of the task.
+    pub(crate) refusing_words: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NamelessRefusal {
+    LastLoaded,
+    Any,
 }
 
 /// What the words so far make of a skill that is named next.
@@ -20,97 +42,199 @@ pub(super) struct Naming<'a> {
 enum Attitude {
     /// It is asked for, if a word such as "use" comes just before.
     Open,
-    /// The sentence may be about the skill: "why did you use the pdf skill".
+    /// The sentence is about the skill: "why didn't you use the pdf skill".
     Doubtful,
-    /// It is turned down. This lasts to the end of the clause, and leaves a doubt.
+    /// It is turned down. This lasts to the end of the clause.
     Refusing,
 }
 
 impl Attitude {
-    fn after_word(self, folded: &str) -> Self {
+    /// `words` are those of the clause so far.
+    fn after(self, words: &[&str]) -> Self {
         let cues = &*IN_REQUESTS;
         match self {
-            _ if cues.refusing.has(folded) => Self::Refusing,
-            Self::Refusing if cues.joining.has(folded) => Self::Doubtful,
-            Self::Open if cues.doubting.has(folded) => Self::Doubtful,
+            Self::Doubtful => self,
+            _ if cues.insisting.closes(words) => Self::Open,
+            _ if cues.refusing.closes(words) => Self::Refusing,
+            Self::Refusing if cues.joining.closes(words) => Self::Open,
+            Self::Open if cues.doubting.closes(words) => Self::Doubtful,
             unchanged => unchanged,
         }
     }
+}
 
-    fn after_comma(self) -> Self {
-        if self == Self::Refusing { Self::Doubtful } else { self }
-    }
+/// One clause, without its articles. A name with hyphens is one word.
+struct Clause<'t> {
+    /// In lower case. Accents stay, since a skill's name may have some.
+    typed: Vec<&'t str>,
+    folded: Vec<&'t str>,
+    /// The folded words of the next clause, where a verdict may stand.
+    next: &'t [String],
+}
+
+/// Words of a clause that stand for some skills.
+struct Reference<'a> {
+    words: Range<usize>,
+    skills: Vec<Skill<'a>>,
+    /// It is a whole name, and not a word of one.
+    is_exact: bool,
 }
 
 impl<'a> Naming<'a> {
     /// `written` is the request without what was pasted into it.
-    pub(super) fn read(runtime: &'a Runtime, written: &str) -> Self {
-        // Accents stay, since a skill's name may have some.
-        let text = written.nfc().collect::<String>().to_lowercase();
+    pub(crate) fn read(runtime: &'a Runtime, written: &str) -> Self {
         let mut naming = Self::default();
-        if !IN_REQUESTS.skill_nouns.is_in(&fold(&text)) {
-            return naming;
-        }
-        for sentence in text.split(['!', '?', ';', ':']).flat_map(|part| part.split(". ")) {
-            let mut attitude = Attitude::Open;
-            for clause in sentence.split(',') {
-                attitude = naming.read_clause(runtime, clause, attitude).after_comma();
-            }
+        let head = written.floor_char_boundary(BYTES);
+        let tail = written.ceil_char_boundary(written.len().saturating_sub(BYTES)).max(head);
+        let text = [&written[..head], &written[tail..]].concat();
+        let text = text.nfc().collect::<String>().to_lowercase();
+        for sentence in text.split(['!', '?', ';']).flat_map(|part| part.split(". ")) {
+            naming.read_sentence(runtime, sentence);
         }
         // A refusal wins, wherever it stands.
         naming.asked.take_if(|skill| naming.refused.contains(&skill.name()));
         naming
     }
 
-    /// Returns the attitude at the end of the clause.
-    fn read_clause(
+    fn read_sentence(&mut self, runtime: &'a Runtime, sentence: &str) {
+        let typed: Vec<Vec<&str>> = sentence.split([',', ':']).map(words_of).collect();
+        let folded: Vec<Vec<String>> =
+            typed.iter().map(|clause| clause.iter().map(|word| fold(word)).collect()).collect();
+        for (number, typed) in typed.into_iter().enumerate() {
+            let clause = Clause {
+                typed,
+                folded: folded[number].iter().map(String::as_str).collect(),
+                next: folded.get(number + 1).map_or(&[], Vec::as_slice),
+            };
+            self.read_clause(runtime, &clause);
+        }
+    }
+
+    fn read_clause(&mut self, runtime: &'a Runtime, clause: &Clause<'_>) {
+        let mut attitude = Attitude::Open;
+        for position in 0..clause.folded.len() {
+            if IN_REQUESTS.skill_nouns.has(clause.folded[position]) {
+                self.read_noun(runtime, clause, position, attitude);
+            } else if attitude == Attitude::Refusing
+                && let Some(reference) = clause.bare_refusal(runtime, position)
+            {
+                self.refuse(clause, &reference);
+            }
+            attitude = attitude.after(&clause.folded[..=position]);
+        }
+    }
+
+    /// The word at `noun` is "skill".
+    fn read_noun(
         &mut self,
         runtime: &'a Runtime,
-        clause: &str,
-        mut attitude: Attitude,
-    ) -> Attitude {
-        let words = words_without_articles(clause);
-        for (position, word) in words.iter().enumerate() {
-            let folded = fold(word);
-            attitude = attitude.after_word(&folded);
-            if !IN_REQUESTS.skill_nouns.has(&folded) {
-                continue;
+        clause: &Clause<'_>,
+        noun: usize,
+        attitude: Attitude,
+    ) {
+        let Some(reference) = clause.reference_beside(runtime, noun) else {
+            if attitude == Attitude::Refusing {
+                self.nameless_refusal = clause.nameless_refusal(noun).or(self.nameless_refusal);
             }
-            let Some((start, skill)) = skill_beside(runtime, &words, position) else { continue };
-            let verb = words[..start].last();
-            let is_asking = verb.is_some_and(|verb| IN_REQUESTS.asking.has(&fold(verb)));
-            match attitude {
-                Attitude::Refusing => self.refused.push(skill.name()),
-                Attitude::Open if is_asking && self.asked.is_none() => self.asked = Some(skill),
-                Attitude::Open | Attitude::Doubtful => {}
-            }
+            return;
+        };
+        let is_asked = reference.is_exact
+            && attitude == Attitude::Open
+            && IN_REQUESTS.asking.closes(&clause.folded[..reference.words.start]);
+        if is_asked {
+            self.asked = self.asked.or(reference.skills.into_iter().find(|it| it.is_offered()));
+        } else if attitude == Attitude::Refusing || clause.rejects_after(reference.words.end) {
+            self.refuse(clause, &reference);
+        } else if reference.is_exact {
+            self.discussed.extend(reference.skills.iter().map(|skill| skill.name()));
         }
-        attitude
+    }
+
+    fn refuse(&mut self, clause: &Clause<'_>, reference: &Reference<'a>) {
+        self.refused.extend(reference.skills.iter().map(|skill| skill.name()));
+        self.refusing_words.push(clause.folded[reference.words.clone()].join(" "));
     }
 }
 
-/// A skill's name is one word here, hyphens included.
-fn words_without_articles(clause: &str) -> Vec<&str> {
+impl Clause<'_> {
+    /// The skills of "pdf skill", "release notes skill" or « compétence pdf », with the noun.
+    fn reference_beside<'a>(&self, runtime: &'a Runtime, noun: usize) -> Option<Reference<'a>> {
+        for length in (1..=NAME_WORDS).rev() {
+            let before = noun.checked_sub(length).map(|start| start..noun);
+            let after = Some(noun + 1..noun + 1 + length).filter(|it| it.end <= self.typed.len());
+            for name in before.into_iter().chain(after) {
+                let skills = named(runtime, &self.typed[name.clone()].join("-"));
+                if !skills.is_empty() {
+                    return Some(Reference { words: with(name, noun), skills, is_exact: true });
+                }
+            }
+        }
+        // People shorten names: "the commit skill" is `git-commit`.
+        let mut beside = noun.checked_sub(1).into_iter().chain([noun + 1]);
+        beside.find_map(|at| {
+            let skills = with_word_in_name(runtime, self.typed.get(at)?);
+            let words = with(at..at + 1, noun);
+            (!skills.is_empty()).then_some(Reference { words, skills, is_exact: false })
+        })
+    }
+
+    /// A name with no "skill" beside it is turned down only by the words just before: "skip
+    /// pdf-tools". A name that is an ordinary word needs a verb too: "don't use pdf", not "no data".
+    fn bare_refusal<'a>(&self, runtime: &'a Runtime, position: usize) -> Option<Reference<'a>> {
+        let (before, word) = (&self.folded[..position], self.typed[position]);
+        let has_verb = IN_REQUESTS.asking.closes(before);
+        let before_verb = &before[..before.len() - usize::from(has_verb)];
+        if !IN_REQUESTS.refusing.closes(before_verb) || !(has_verb || word.contains(['-', '$'])) {
+            return None;
+        }
+        let skills = named(runtime, word);
+        (!skills.is_empty()).then(|| Reference {
+            words: position..position + 1,
+            skills,
+            is_exact: true,
+        })
+    }
+
+    fn nameless_refusal(&self, noun: usize) -> Option<NamelessRefusal> {
+        let (before, cues) = (&self.folded[..noun], &*IN_REQUESTS);
+        if cues.pointers.closes(before) {
+            Some(NamelessRefusal::LastLoaded)
+        } else {
+            let is_direct = cues.refusing.closes(before) || cues.asking.closes(before);
+            is_direct.then_some(NamelessRefusal::Any)
+        }
+    }
+
+    /// "The pdf skill is useless here".
+    fn rejects_after(&self, end: usize) -> bool {
+        let following = self.folded[end..].iter().copied();
+        let following = following.chain(self.next.iter().map(String::as_str));
+        let verdict = following.take_while(|word| !IN_REQUESTS.joining.has(word));
+        IN_REQUESTS.rejecting.is_among(&Vec::from_iter(verdict.take(VERDICT_WORDS)))
+    }
+}
+
+fn words_of(clause: &str) -> Vec<&str> {
     clause
-        .split(|c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_'))
-        .filter(|word| !word.is_empty() && !IN_REQUESTS.articles.has(&fold(word)))
+        .split(|c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_' | '$'))
+        .filter(|word| !word.is_empty() && !IN_REQUESTS.articles.has(word))
         .collect()
 }
 
-/// The skill of "pdf skill" or « compétence pdf », and where those two words start.
-fn skill_beside<'a>(
-    runtime: &'a Runtime,
-    words: &[&str],
-    noun: usize,
-) -> Option<(usize, Skill<'a>)> {
-    if let Some(before) = noun.checked_sub(1)
-        && let Some(skill) = offered_as(runtime, words[before])
-    {
-        return Some((before, skill));
-    }
-    Some((noun, offered_as(runtime, words.get(noun + 1)?)?))
+fn with(name: Range<usize>, noun: usize) -> Range<usize> {
+    name.start.min(noun)..name.end.max(noun + 1)
 }
 
-fn offered_as<'a>(runtime: &'a Runtime, name: &str) -> Option<Skill<'a>> {
-    runtime.named(name).find(|skill| skill.is_offered())
+fn named<'a>(runtime: &'a Runtime, typed: &str) -> Vec<Skill<'a>> {
+    runtime.named(typed.trim_start_matches('$')).collect()
+}
+
+fn with_word_in_name<'a>(runtime: &'a Runtime, word: &str) -> Vec<Skill<'a>> {
+    let cues = &*IN_REQUESTS;
+    if words::is_stop_word(word) || cues.refusing.has(word) || cues.asking.has(word) {
+        return Vec::new();
+    }
+    let part = format!("-{word}-");
+    let skills = runtime.offered().filter(|skill| skill.name().contains(word));
+    skills.filter(|skill| format!("-{}-", skill.name()).contains(&part)).collect()
 }

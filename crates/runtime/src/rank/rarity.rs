@@ -33,6 +33,15 @@ pub(super) fn of(runtime: &Runtime, term: Term) -> f32 {
     let background = BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE);
     let share = (holders as f32 + background * BACKGROUND_SKILLS)
         / (runtime.pool.members.len() as f32 + BACKGROUND_SKILLS + 1.0);
+    softened(share)
+}
+
+/// As [`of`], among public skills. "Azure" names one vendor, however many of its skills are here.
+pub(super) fn in_general(term: Term) -> f32 {
+    softened(BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE))
+}
+
+fn softened(share: f32) -> f32 {
     3.0 * (-share.max(UNLISTED_SHARE / 2.0).ln() / 3.0).powf(0.8)
 }
 

@@ -18,26 +18,24 @@ impl Weights {
             let name = row.next()?;
             Some((name, row.nth(position - 1)?.parse().expect("a weight is a number")))
         });
-        Self(weights.collect())
+        Self(weights.filter(|(_, weight)| *weight != 0.0).collect())
     }
 
     /// The weighted sum. A signal counts for nothing until the weights are fitted with it.
     pub(super) fn sum(&self, signals: &[Signal]) -> f32 {
-        debug_assert!(
-            self.0.iter().all(|(name, _)| signals.iter().any(|signal| signal.0 == *name)),
-            "a weight has no signal"
-        );
-        signals.iter().map(|(name, value)| value * self.of(name)).sum()
+        self.0.iter().map(|(name, weight)| weight * value_of(name, signals)).sum()
     }
 
     /// The sum as a chance, from 0 to 1.
     pub(super) fn chance(&self, signals: &[Signal]) -> f32 {
         1.0 / (1.0 + (-self.sum(signals)).exp())
     }
+}
 
-    fn of(&self, signal: &str) -> f32 {
-        self.0.iter().find(|(name, _)| *name == signal).map_or(0.0, |(_, weight)| *weight)
-    }
+fn value_of(name: &str, signals: &[Signal]) -> f32 {
+    let signal = signals.iter().find(|signal| signal.0 == name);
+    debug_assert!(signal.is_some(), "`{name}` has a weight, and is not measured");
+    signal.map_or(0.0, |(_, value)| *value)
 }
 
 #[cfg(test)]

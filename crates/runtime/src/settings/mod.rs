@@ -4,7 +4,7 @@
 
 pub(crate) mod rules;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use savoir_system::Result;
 use savoir_system::toml::Keys;
@@ -16,8 +16,16 @@ use crate::{Locations, Options, Problem};
 /// The version of the settings format. A file without one is version 1.
 const VERSION: i64 = 1;
 
-const KEYS: &[&str] =
-    &["version", "libraries", "skills", "catalogues", "ranker", "sentence-model", "chat"];
+const KEYS: &[&str] = &[
+    "version",
+    "libraries",
+    "skills",
+    "catalogues",
+    "offer-from",
+    "ranker",
+    "sentence-model",
+    "chat",
+];
 
 /// What `config.toml` says.
 ///
@@ -28,6 +36,7 @@ pub struct Settings {
     pub(crate) libraries: Vec<PathBuf>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Vec<Problem>,
+    pub(crate) offer_from: Option<f32>,
     /// The sources in which a bare name is looked up, as written.
     pub catalogues: Result<Option<Vec<String>>>,
     pub ranker: Result<Option<Ranker>>,
@@ -77,6 +86,7 @@ impl Settings {
         Ok(Self {
             libraries: libraries.iter().map(|folder| locations.resolve(folder, &file)).collect(),
             rules: skills.into_rules(Owner::Savoir, locations, &mut problems),
+            offer_from: offer_from(&keys, &file, &mut problems),
             problems,
             catalogues: keys.get("catalogues"),
             ranker: keys.get("ranker"),
@@ -88,5 +98,17 @@ impl Settings {
     /// As [`Options::standard`], without reading the settings again.
     pub fn options(&self, locations: &Locations) -> Options {
         Options::with_settings(locations, self)
+    }
+}
+
+/// A slip here must not silence the hook, so it is only reported.
+fn offer_from(keys: &Keys, file: &Path, problems: &mut Vec<Problem>) -> Option<f32> {
+    match keys.get::<f32>("offer-from") {
+        Ok(chance) if chance.is_none_or(|chance| (0.0..=1.0).contains(&chance)) => chance,
+        _ => {
+            let message = "`offer-from` is ignored; give a number from 0 to 1, such as 0.3";
+            problems.push(Problem::new(file, message));
+            None
+        }
     }
 }
