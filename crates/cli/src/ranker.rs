@@ -29,7 +29,7 @@ impl From<RankerFlag> for Ranker {
     }
 }
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub(crate) struct RankerArgs {
     /// How to rank [default: the settings', or lexical]
     #[arg(long, value_enum)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use savoir_clients::{Agent, Machine, view};
 use savoir_runtime::{Options, Runtime, Scope, Watcher};
+use savoir_serve::caller::{Caller, Channel};
 use savoir_skill::text::count;
 use savoir_system::{Error, Result};
 
@@ -17,7 +18,7 @@ use crate::ui;
 /// Problems shown by a command whose job is not to list them.
 const SHOWN: usize = 3;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub(crate) struct SkillArgs {
     /// Use the skills in this folder instead of the usual ones; repeatable
     #[arg(long, value_name = "DIR")]
@@ -47,6 +48,17 @@ impl SkillArgs {
         })
     }
 
+    /// A model that gets these skills. Folders that the user names have no project around them.
+    pub(crate) fn caller(
+        &self,
+        agent: Option<Agent>,
+        channel: Channel,
+        machine: &Machine,
+    ) -> Caller {
+        let is_in_project = self.skills_dir.is_empty();
+        Caller { machine: machine.clone(), agent, channel, is_in_project }
+    }
+
     /// The runtime lasts as long as the process, which saves freeing it.
     pub(crate) fn load_quietly(&self, machine: &Machine) -> Result<&'static Runtime> {
         let options = self.options(machine)?.short_lived();
@@ -67,16 +79,17 @@ impl SkillArgs {
     }
 
     /// For a process that lasts, and whose model has tools. Vectors are built by another process.
-    pub(crate) fn watch(self, ranker: RankerArgs, machine: &Machine) -> Result<Arc<Watcher>> {
+    pub(crate) fn watch(self, ranker: RankerArgs, caller: &Caller) -> Result<Arc<Watcher>> {
+        let (machine, agent) = (&caller.machine, caller.agent);
         let is_hybrid = ranker.choice(machine)?.is_hybrid();
-        let index = index::in_background(&machine.locations.cwd, None, &self, &ranker)
+        let index = index::in_background(&machine.locations.cwd, agent, &self, &ranker)
             .filter(|_| is_hybrid);
         let machine = machine.clone();
-        let watcher = Arc::new(Watcher::new(move || {
+        let watcher = Arc::new(caller.watch(move || {
             let machine = &machine.refreshed();
             ranker
                 .choice(machine)?
-                .without_waiting(savoir_serve::tools::for_tools(self.options(machine)?))
+                .without_waiting(savoir_serve::tools::for_tools(self.options_for(agent, machine)?))
         })?);
         warn_of_some_problems(&watcher.current());
         if let Some(mut index) = index {

@@ -102,6 +102,11 @@ fn raw(bytes: &[u8]) {
     finish(stdout.write_all(bytes).and_then(|()| stdout.flush()));
 }
 
+/// A score or a probability for JSON, without the noise of a float's last digits.
+pub(crate) fn rounded(score: f32) -> f64 {
+    (f64::from(score) * 1000.0).round() / 1000.0
+}
+
 pub(crate) fn json(value: &impl Serialize) {
     json_text(serde_json::to_string_pretty(value));
 }

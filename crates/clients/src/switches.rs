@@ -140,6 +140,11 @@ impl Switches {
         Self { agent, rules, index, problems, settings, project_distrust }
     }
 
+    /// The files that [`Self::read`] looks at, whether they exist or not.
+    pub fn files(agent: Agent, machine: &Machine) -> Vec<PathBuf> {
+        settings_files(agent, machine).into_iter().map(|(file, _)| file).collect()
+    }
+
     /// The rule that decides for the skill that the agent calls `name`.
     pub(crate) fn rule_for(&self, name: &str, real_folder: &Path) -> Option<&Rule> {
         let by_name = self.index.last_by_name.get(&self.agent.client().comparable_name(name));

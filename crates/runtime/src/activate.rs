@@ -87,6 +87,11 @@ impl Runtime {
 }
 
 impl<'a> Skill<'a> {
+    /// Whether [`Runtime::withhold`] has switched it off.
+    pub fn is_withheld(self) -> bool {
+        self.withheld_in().is_some()
+    }
+
     /// Where it is switched off, if that is by [`Runtime::withhold`].
     pub(crate) fn withheld_in(self) -> Option<&'a str> {
         let withheld = self.runtime.withheld.as_ref()?;

@@ -4,11 +4,12 @@
 //! also sees roots that appear later, linked folders and network disks, and has no limit on watches.
 
 use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use savoir_system::Result;
+use savoir_system::{Result, fs};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::discover::{Depth, Discovery};
@@ -20,11 +21,27 @@ const QUICK_SCAN: Duration = Duration::from_millis(20);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 /// While waiting, scans take one part in this many of a core.
 const IDLE_SHARE: u32 = 50;
+const SWITCH_FILE_BYTES: u64 = 16 << 20;
 
 /// Reloads the skills when one is edited, added, removed or switched. It starts no thread.
 pub struct Watcher {
     options: Box<dyn Fn() -> Result<Options> + Send + Sync>,
+    switches: Switches,
     state: Mutex<State>,
+}
+
+/// An agent's own switches.
+struct Switches {
+    files: Vec<PathBuf>,
+    apply: Box<dyn Fn(&mut Runtime) + Send + Sync>,
+}
+
+impl Switches {
+    fn load(&self, options: &Options) -> Arc<Runtime> {
+        let mut runtime = Runtime::load(options);
+        (self.apply)(&mut runtime);
+        Arc::new(runtime)
+    }
 }
 
 struct State {
@@ -43,9 +60,25 @@ impl Watcher {
     ///
     /// Fails when the first call to `options` does.
     pub fn new(options: impl Fn() -> Result<Options> + Send + Sync + 'static) -> Result<Self> {
+        Self::with_switches(options, Vec::new(), |_| {})
+    }
+
+    /// As [`Watcher::new`], for an agent with switches of its own. `apply` gets each runtime before
+    /// anyone else, to call [`Runtime::withhold`] or [`Runtime::offer_only`]. A change to one of
+    /// `files`, where the switches are kept, reloads the skills too.
+    ///
+    /// # Errors
+    ///
+    /// Fails when the first call to `options` does.
+    pub fn with_switches(
+        options: impl Fn() -> Result<Options> + Send + Sync + 'static,
+        files: Vec<PathBuf>,
+        apply: impl Fn(&mut Runtime) + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let switches = Switches { files, apply: Box::new(apply) };
         let first = options()?;
-        let signature = signature(&first, &[]);
-        let runtime = Arc::new(Runtime::load(&first));
+        let signature = signature(&first, &[], &switches.files);
+        let runtime = switches.load(&first);
         let state = State {
             runtime,
             options: first,
@@ -53,7 +86,7 @@ impl Watcher {
             scanned: Instant::now(),
             scan_time: Duration::ZERO,
         };
-        Ok(Self { options: Box::new(options), state: Mutex::new(state) })
+        Ok(Self { options: Box::new(options), switches, state: Mutex::new(state) })
     }
 
     /// The skills as they are now. With many thousands, calls in quick succession share one scan.
@@ -62,10 +95,10 @@ impl Watcher {
         if state.scan_time < QUICK_SCAN || state.scanned.elapsed() > 2 * state.scan_time {
             let options = (self.options)().unwrap_or_else(|_| state.options.clone());
             let started = Instant::now();
-            let signature = signature(&options, &state.runtime.broken);
+            let signature = signature(&options, &state.runtime.broken, &self.switches.files);
             state.scan_time = started.elapsed();
             if signature != state.signature {
-                (state.runtime, state.signature) = (Arc::new(Runtime::load(&options)), signature);
+                (state.runtime, state.signature) = (self.switches.load(&options), signature);
             }
             (state.options, state.scanned) = (options, Instant::now());
         }
@@ -91,13 +124,17 @@ impl Watcher {
     }
 }
 
-fn signature(options: &Options, broken: &[Root]) -> u64 {
+fn signature(options: &Options, broken: &[Root], switch_files: &[PathBuf]) -> u64 {
     let mut discovery = Discovery::default();
     options.roots.iter().for_each(|root| discovery.search(root.clone(), Depth::Any));
     broken.iter().for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
     let mut hasher = Xxh3Default::new();
     (&discovery.found, &discovery.problems, &options.rules, &options.problems).hash(&mut hasher);
     options.offer_from.map(f32::to_bits).hash(&mut hasher);
+    options.offer_from.map(f32::to_bits).hash(&mut hasher);
+    for file in switch_files {
+        fs::read_limited(file, SWITCH_FILE_BYTES).ok().hash(&mut hasher);
+    }
     crate::meaning::stamp(options, &mut hasher);
     // A file written within the last clock tick can change again unseen.
     if discovery.found.iter().flat_map(|found| &found.candidates).any(|it| it.fingerprint.is_none())

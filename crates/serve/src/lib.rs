@@ -1,7 +1,9 @@
-//! Serves skills to an agent: the prompt hook, the MCP server, and the tools that a model gets.
+//! Serves skills to an agent: the prompt hook, the model's search, its tools, the MCP server.
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
+pub mod caller;
 pub mod hook;
 pub mod mcp;
+pub mod search;
 pub mod tools;

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use savoir_runtime::{Ending, Options, Output, Runtime, ScriptOptions, Skill, Trigger, Turn};
+use savoir_runtime::{Ending, Options, Output, Runtime, ScriptOptions, Skill, Trigger};
 use savoir_skill::SKILL_FILE;
-use savoir_skill::text::{between_tags, shorten};
 use savoir_system::{Error, Result, fs};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-const MOST_RESULTS: usize = 25;
+use crate::caller::Caller;
+use crate::search::Search;
 
 pub const SEARCH: &str = "search_skills";
 pub const ACTIVATE: &str = "activate_skill";
@@ -41,6 +41,11 @@ impl Spec {
 
 pub fn specs(with_scripts: bool) -> Vec<Spec> {
     let query = json!({"type": "string", "description": "The task, in words"});
+    let limit = json!({
+        "type": "integer",
+        "minimum": 0,
+        "description": "Leave out, unless you want weak matches too",
+    });
     let name = json!({"type": "string", "description": "The skill's name"});
     let path = json!({"type": "string", "description": "Relative to the skill's folder"});
     let number = json!({"type": "integer", "minimum": 0});
@@ -49,7 +54,7 @@ pub fn specs(with_scripts: bool) -> Vec<Spec> {
         Spec::new(
             SEARCH,
             "Finds the skills for a task, best first.",
-            json!({"query": query, "limit": number}),
+            json!({"query": query, "limit": limit}),
             &["query"],
         ),
         Spec::new(ACTIVATE, "Loads a skill's instructions.", json!({"name": name}), &["name"]),
@@ -98,42 +103,55 @@ impl Call {
     }
 
     /// Without `scripts`, none runs.
-    pub fn answer(&self, runtime: &Runtime, scripts: Option<&ScriptOptions>) -> Result<String> {
+    pub fn answer(
+        &self,
+        runtime: &Runtime,
+        caller: &Caller,
+        scripts: Option<&ScriptOptions>,
+    ) -> Result<String> {
         match self {
             Self::Search { query, limit } => {
-                Ok(search(runtime, query, limit.unwrap_or(8).min(MOST_RESULTS)))
+                let search = Search { limit: *limit, ..Search::new(query) };
+                Ok(search.answer(runtime, caller).text())
             }
-            Self::Activate { name } => {
-                Ok(runtime.activate(runtime.find(name)?, Trigger::Model)?.text)
+            Self::Activate { name } => Ok(caller.activate(runtime, runtime.find(name)?)?.text),
+            Self::Read { name, path, offset } => {
+                read(runtime, caller, runtime.find(name)?, path, *offset)
             }
-            Self::Read { name, path, offset } => read(runtime, runtime.find(name)?, path, *offset),
             Self::Run { name, path, args } => {
                 let options =
                     scripts.ok_or_else(|| Error::refused("running scripts is not allowed here"))?;
+                let skill = runtime.find(name)?;
+                check_not_withheld(runtime, skill)?;
                 let args: Vec<_> = args.iter().map(Into::into).collect();
-                Ok(describe(&runtime.find(name)?.run(path, &args, options)?))
+                Ok(describe(&skill.run(path, &args, options)?))
             }
         }
     }
 }
 
-fn search(runtime: &Runtime, query: &str, limit: usize) -> String {
-    let ranking = runtime.route(&Turn::new(query).matches(limit)).ranking;
-    let mut lines = Vec::new();
-    for skill in ranking.matches.iter().map(|found| found.skill) {
-        let mark = if ranking.fired == Some(skill) { " [most likely]" } else { "" };
-        let line = format!("- {}{mark}: {}", skill.id(), shorten(skill.description(), 300));
-        lines.push(between_tags(&line).into_owned());
-    }
-    if lines.is_empty() { "No skill matches.".into() } else { lines.join("\n") }
-}
-
-/// A manual-only skill's other files stay readable, for when the user has loaded it.
-fn read(runtime: &Runtime, skill: Skill<'_>, path: &str, offset: usize) -> Result<String> {
+/// A page of one of a skill's files. A manual-only skill keeps its instructions from the model,
+/// but its other files stay readable, for when the user has loaded it.
+pub fn read(
+    runtime: &Runtime,
+    caller: &Caller,
+    skill: Skill<'_>,
+    path: &str,
+    offset: usize,
+) -> Result<String> {
+    check_not_withheld(runtime, skill)?;
     if Path::new(path).file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
-        runtime.activate(skill, Trigger::Model)?;
+        caller.activate(runtime, skill)?;
     }
     skill.read_page(path, offset)
+}
+
+/// Fails as loading does, so that the error says where the skill is switched off.
+fn check_not_withheld(runtime: &Runtime, skill: Skill<'_>) -> Result<()> {
+    if skill.is_withheld() {
+        runtime.activate(skill, Trigger::Explicit)?;
+    }
+    Ok(())
 }
 
 fn describe(output: &Output) -> String {

@@ -1,4 +1,5 @@
 use savoir_runtime::ScriptOptions;
+use savoir_serve::caller::Channel;
 use savoir_skill::text::shorten;
 use savoir_system::{Error, Result};
 use savoir_trial::chat::Chat;
@@ -63,8 +64,10 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         .map(|it| if it == "-" { requests::read_stdin() } else { Ok(it) })
         .transpose()?;
     let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, scripts.cancel.clone());
+    let caller = skills.caller(None, Channel::Tools, machine);
     let mut chat = Chat::new(
-        skills.watch(ranker, machine)?,
+        skills.watch(ranker, &caller)?,
+        caller,
         model,
         budget.budget(),
         budget.context_window.unwrap_or(WINDOW_TOKENS),

@@ -7,6 +7,7 @@ use crate::environment::Environment;
 use crate::ranker::RankerArgs;
 use crate::requests::{self, RequestArgs};
 use crate::selection::SkillArgs;
+use crate::ui::rounded;
 use crate::{Exit, ui};
 
 /// Pieces of evidence shown for one skill.
@@ -144,8 +145,4 @@ fn evidence_to_json(evidence: &Evidence) -> Value {
         "kind": evidence.kind.as_str(),
         "score": rounded(evidence.score),
     })
-}
-
-pub(super) fn rounded(score: f32) -> f64 {
-    (f64::from(score) * 1000.0).round() / 1000.0
 }

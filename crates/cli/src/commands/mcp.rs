@@ -1,6 +1,8 @@
 use std::net::SocketAddr;
 
+use savoir_clients::Agent;
 use savoir_runtime::ScriptOptions;
+use savoir_serve::caller::Channel;
 use savoir_serve::mcp::{self, Http};
 use savoir_system::Result;
 
@@ -26,6 +28,9 @@ pub(crate) struct Args {
     /// Offer a tool that runs a skill's scripts, with your rights
     #[arg(long, conflicts_with = "http")]
     allow_scripts: bool,
+    /// The agent that is served, whose own folders and switches then count
+    #[arg(short, long)]
+    agent: Option<Agent>,
     #[command(flatten)]
     budget: BudgetArgs,
     #[command(flatten)]
@@ -48,12 +53,13 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         .map(|address| Http::new(address, environment::text("SAVOIR_MCP_TOKEN"), args.allow_origin))
         .transpose()?;
     let scripts = args.allow_scripts.then(|| ScriptOptions::new(&machine.locations.cwd));
-    let watcher = args.skills.watch(args.ranker, machine)?;
+    let caller = args.skills.caller(args.agent, Channel::Tools, machine);
+    let watcher = args.skills.watch(args.ranker, &caller)?;
     match http {
-        Some(http) => mcp::serve_http(watcher, args.budget.budget(), http, |url| {
+        Some(http) => mcp::serve_http(watcher, caller, args.budget.budget(), http, |url| {
             ui::message(format!("serving {url}"))
         })?,
-        None => mcp::serve_stdio(watcher, args.budget.budget(), scripts)?,
+        None => mcp::serve_stdio(watcher, caller, args.budget.budget(), scripts)?,
     }
     Ok(Exit::SUCCESS)
 }

@@ -10,6 +10,7 @@ mod connect;
 mod context;
 mod doctor;
 mod eval;
+mod find;
 mod hook;
 mod import;
 pub(crate) mod index;
@@ -46,8 +47,8 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     (
         "Use",
         &[
-            "list", "catalog", "match", "context", "show", "read", "run", "enable", "disable",
-            "index",
+            "list", "catalog", "match", "context", "find", "show", "read", "run", "enable",
+            "disable", "index",
         ],
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
@@ -75,6 +76,7 @@ pub(crate) enum Command {
     Catalog(catalog::Args),
     Match(r#match::Args),
     Context(context::Args),
+    Find(find::Args),
     Show(show::Args),
     Read(read::Args),
     Run(run::Args),
@@ -119,6 +121,7 @@ impl Command {
             Self::Catalog(args) => catalog::run(args, environment),
             Self::Match(args) => r#match::run(args, environment),
             Self::Context(args) => context::run(args, environment),
+            Self::Find(args) => find::run(args, environment),
             Self::Show(args) => show::run(args, environment),
             Self::Read(args) => read::run(args, environment),
             Self::Run(args) => run::run(args, environment),

@@ -3,7 +3,6 @@ use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
 
-use super::r#match::rounded;
 use crate::environment::Environment;
 use crate::installing::NetworkArgs;
 use crate::{Exit, prompt, ui};
@@ -50,7 +49,7 @@ fn to_json(hit: &Hit) -> Value {
         "name": hit.name,
         "description": hit.description,
         "source": hit.source,
-        "score": rounded(hit.score),
+        "score": ui::rounded(hit.score),
         "installed": hit.is_installed,
     })
 }

@@ -8,6 +8,7 @@ mod disclosure;
 mod discovery;
 mod docs;
 mod evaluating;
+mod find;
 mod hook;
 mod install;
 mod install_model;

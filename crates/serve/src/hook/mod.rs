@@ -5,7 +5,7 @@ mod offer;
 mod text;
 
 use savoir_clients::hook::{Event, EventKind};
-use savoir_clients::switches::{State, Switches};
+use savoir_clients::switches::Switches;
 use savoir_clients::{Agent, Machine};
 use savoir_runtime::Runtime;
 use serde_json::Value;
@@ -31,8 +31,7 @@ pub fn answer(
 
     let mut runtime = load()?;
     let switches = Switches::read(agent, machine);
-    runtime.withhold(format!("{agent}'s settings"), |skill| switches.state_of(skill) == State::Off);
-    runtime.offer_only(|skill| switches.state_of(skill) == State::On);
+    crate::caller::apply_switches(&mut runtime, agent, &switches);
     let (mut offers, notices) = offer::choose(&runtime, prompt, agent, machine, &switches);
     if offers.is_empty() && notices.is_empty() {
         return None;

@@ -10,6 +10,8 @@ use savoir_skill::text::shorten;
 use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::{Error, ErrorKind, Result};
 
+use super::skills::is_served;
+
 const SCHEME: &str = "skill://";
 /// The extension's limits for one skill.
 const MOST_FILES: usize = 512;
@@ -17,7 +19,7 @@ const MOST_BYTES: u64 = 16 << 20;
 
 /// `NAME`, or `copy.N/NAME` for the further skills of one name. No valid name has a dot.
 fn base(skill: Skill<'_>) -> String {
-    match skill.namesakes().filter(|it| it.is_enabled()).position(|it| it == skill) {
+    match skill.namesakes().filter(|it| is_served(*it)).position(|it| it == skill) {
         None | Some(0) => skill.name().into(),
         Some(rank) => format!("copy.{rank}/{}", skill.name()),
     }
@@ -30,7 +32,7 @@ fn uri(base: &str, file: &str) -> String {
 fn locate<'a>(runtime: &'a Runtime, uri: &str) -> Result<(Skill<'a>, String)> {
     let path = percent_decode_str(uri.strip_prefix(SCHEME).unwrap_or_default()).decode_utf8_lossy();
     let name = path.split('/').nth(usize::from(path.starts_with("copy."))).unwrap_or_default();
-    let mut named = runtime.skills().filter(|skill| skill.name() == name && skill.is_enabled());
+    let mut named = runtime.skills().filter(|skill| skill.name() == name && is_served(*skill));
     let found = named.find_map(|skill| {
         Some((skill, path.strip_prefix(&format!("{}/", base(skill)))?.to_owned()))
     });

@@ -1,5 +1,7 @@
 //! Answers each MCP request from the skills as they are at that moment.
 
+use std::sync::Arc;
+
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -9,7 +11,8 @@ use savoir_system::Error;
 use serde_json::{Value, json};
 
 use super::extension;
-use super::skills::Skills;
+use super::skills::{Skills, is_served};
+use crate::caller::Caller;
 use crate::tools::{self, Call};
 
 type Context = RequestContext<RoleServer>;
@@ -18,13 +21,14 @@ type Answer<T> = Result<T, ErrorData>;
 
 /// Codex shows a model only the first 250 characters.
 const INSTRUCTIONS: &str = "Skills are procedures for particular tasks. Before such a task, call \
-    search_skills with the request, then activate_skill for one that fits, and follow it.";
+    search_skills with the task in a few words, then load a skill that fits and follow it.";
 const SKILLS_A_PAGE: usize = 100;
 const NAMES_A_PAGE: usize = 1000;
 
 #[derive(Clone)]
 pub(super) struct Server {
     pub(super) skills: Skills,
+    pub(super) caller: Arc<Caller>,
     pub(super) budget: Budget,
     pub(super) scripts: Option<ScriptOptions>,
     /// Clients from before subscriptions are told of changes unasked, where the transport allows.
@@ -56,7 +60,7 @@ impl Server {
                 .map_or(Ok(0), |cursor| cursor.parse::<usize>());
             let start = cursor
                 .map_err(|_| Error::invalid("the cursor is not one that this server gave"))?;
-            let mut skills = runtime.skills().filter(|skill| skill.is_enabled()).skip(start);
+            let mut skills = runtime.skills().filter(|skill| is_served(*skill)).skip(start);
             let items = skills.by_ref().take(size).filter_map(item).collect();
             Ok((items, skills.next().map(|_| (start + size).to_string())))
         })
@@ -119,7 +123,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: Context,
     ) -> Answer<CallToolResponse> {
-        let scripts = self.scripts.clone();
+        let (caller, scripts) = (Arc::clone(&self.caller), self.scripts.clone());
         if tools::specs(scripts.is_some()).iter().all(|spec| spec.name != request.name) {
             return Err(ErrorData::invalid_params(
                 format!("there is no tool named `{}`", request.name),
@@ -130,7 +134,7 @@ impl ServerHandler for Server {
         let call = Call::parse(&request.name, Value::Object(request.arguments.unwrap_or_default()));
         let answer = self
             .with_skills(move |runtime| {
-                Ok(call.and_then(|call| call.answer(runtime, scripts.as_ref())))
+                Ok(call.and_then(|call| call.answer(runtime, &caller, scripts.as_ref())))
             })
             .await?;
         let result = match answer {

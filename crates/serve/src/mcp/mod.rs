@@ -14,14 +14,17 @@ use savoir_system::{Error, ErrorKind, Result};
 use self::handler::Server;
 pub use self::http::Http;
 use self::skills::Skills;
+use crate::caller::Caller;
 
 /// Serves one client on standard input and output, until it leaves. Without `scripts`, none runs.
 pub fn serve_stdio(
     watcher: Arc<Watcher>,
+    caller: Caller,
     budget: Budget,
     scripts: Option<ScriptOptions>,
 ) -> Result<()> {
-    let server = Server { skills: Skills::start(watcher), budget, scripts, pushes_changes: true };
+    let (skills, caller) = (Skills::start(watcher), Arc::new(caller));
+    let server = Server { skills, caller, budget, scripts, pushes_changes: true };
     block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(failure),
@@ -34,12 +37,14 @@ pub fn serve_stdio(
 /// Serves a team until the process ends. `ready` gets the URL.
 pub fn serve_http(
     watcher: Arc<Watcher>,
+    caller: Caller,
     budget: Budget,
     http: Http,
     ready: impl FnOnce(&str),
 ) -> Result<()> {
-    let server =
-        Server { skills: Skills::start(watcher), budget, scripts: None, pushes_changes: false };
+    let (skills, caller) =
+        (Skills::start(watcher), Arc::new(Caller { is_in_project: false, ..caller }));
+    let server = Server { skills, caller, budget, scripts: None, pushes_changes: false };
     block_on(http.serve(server, ready))
 }
 

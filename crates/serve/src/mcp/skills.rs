@@ -4,9 +4,14 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use savoir_runtime::{Runtime, Watcher};
+use savoir_runtime::{Runtime, Skill, Watcher};
 use savoir_system::Result;
 use tokio::sync::watch;
+
+/// Whether neither savoir's rules nor the agent's switch a skill off.
+pub(super) fn is_served(skill: Skill<'_>) -> bool {
+    skill.is_enabled() && !skill.is_withheld()
+}
 
 #[derive(Clone)]
 pub(super) struct Skills {

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, ToolCall, ToolResponse};
 use savoir_runtime::{Budget, Runtime, ScriptOptions, Trigger, Watcher};
+use savoir_serve::caller::Caller;
 use savoir_serve::tools::{self, Call};
 use savoir_skill::text::tokens;
 use savoir_system::{Error, ErrorKind, Result};
@@ -64,6 +65,7 @@ pub trait Console {
 
 pub struct Chat {
     pub watcher: Arc<Watcher>,
+    caller: Caller,
     model: Model,
     budget: Budget,
     /// In tokens.
@@ -77,6 +79,7 @@ pub struct Chat {
 impl Chat {
     pub fn new(
         watcher: Arc<Watcher>,
+        caller: Caller,
         model: Model,
         budget: Budget,
         window: usize,
@@ -84,6 +87,7 @@ impl Chat {
     ) -> Self {
         Self {
             watcher,
+            caller,
             model,
             budget,
             window,
@@ -236,7 +240,7 @@ impl Chat {
                 format!("ran {name}/{path}")
             }
         };
-        let answer = call.answer(runtime, Some(&self.scripts))?;
+        let answer = call.answer(runtime, &self.caller, Some(&self.scripts))?;
         console.show(Event::Used { what: &what, tokens: tokens(answer.len()) });
         Ok(answer)
     }

@@ -40,6 +40,7 @@ scenarios![
     installing::sync_and_update,
     routing::context,
     routing::eval,
+    routing::find,
     routing::hook,
     routing::matching,
     routing::overlap,

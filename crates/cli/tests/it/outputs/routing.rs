@@ -28,6 +28,21 @@ pub(super) fn context(session: &mut Session) {
     session.run_json("context --batch --budget 1200", &batch());
 }
 
+pub(super) fn find(session: &mut Session) {
+    session.copy_examples(".claude/skills");
+    let library = "~/.local/share/savoir/library";
+    session.sandbox.skill(&format!("{library}/billing"), "Drafts an invoice with VAT.");
+    session.sandbox.write(&format!("{library}/billing/rates.md"), "Standard: 20%\n");
+    session.run("find 'draft an invoice with VAT'");
+    session.run("find 'write release notes'");
+    session.run("find --agent claude-code 'write release notes'");
+    session.run("find 'book a flight to Lisbon'");
+    session.run("find --load billing");
+    session.run("find --load billing --file rates.md");
+    session.run("find --load deploy");
+    session.run("find");
+}
+
 pub(super) fn hook(session: &mut Session) {
     session.copy_examples("~/.agents/skills");
     for (agent, event) in [
