@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use savoir_clients::Machine;
-use savoir_runtime::internal::Api;
 use savoir_system::Result;
-use savoir_trial::endpoint::{Endpoint, Flags};
+use savoir_trial::endpoint::{Api, Endpoint, Flags};
 use savoir_trial::model::Model;
 
 use crate::environment;
@@ -47,7 +46,7 @@ impl EndpointArgs {
             patience: Duration::from_secs(self.timeout),
             max_tokens: self.max_tokens,
         };
-        let settings = machine.settings()?.chat.clone()?;
+        let settings = machine.settings()?.value("chat")?.unwrap_or_default();
         Model::new(Endpoint::resolve(flags, settings, environment::text)?)
     }
 }

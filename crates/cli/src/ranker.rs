@@ -1,14 +1,12 @@
-//! The flags and settings that choose the ranker, and getting its model and vectors ready.
+//! The flags that choose the ranker, and the progress of getting it ready.
 
-use std::path::PathBuf;
+use std::io::Read;
 use std::process::Command;
 
 use savoir_clients::Machine;
-use savoir_install::hub::{Hub, ModelName};
-use savoir_model::DEFAULT_MODEL;
-use savoir_runtime::internal::Ranker;
-use savoir_runtime::{Options, Runtime};
-use savoir_system::{Error, Result, path};
+use savoir_install::hub;
+use savoir_serve::loading::ranker::{Choice, Flags, Progress, Ranker};
+use savoir_system::Result;
 
 use crate::{environment, prompt, ui};
 
@@ -39,33 +37,13 @@ pub(crate) struct RankerArgs {
     sentence_model: Option<String>,
 }
 
-/// What the flags and the settings come to.
-pub(crate) struct Choice {
-    /// `None` when neither names one.
-    pub(crate) ranker: Option<Ranker>,
-    is_by_flag: bool,
-    /// The sentence model as it was written, and the folder that this would be.
-    model: String,
-    folder: PathBuf,
-    hub: Hub,
-}
-
 impl RankerArgs {
+    pub(crate) fn flags(&self) -> Flags {
+        Flags { ranker: self.ranker.map(Ranker::from), sentence_model: self.sentence_model.clone() }
+    }
+
     pub(crate) fn choice(&self, machine: &Machine) -> Result<Choice> {
-        let (settings, locations) = (machine.settings()?, &machine.locations);
-        let by_flag =
-            self.ranker.map(Ranker::from).or(self.sentence_model.as_ref().map(|_| Ranker::Hybrid));
-        let (model, base) = match (&self.sentence_model, settings.sentence_model.clone()?) {
-            (Some(name), _) => (name.clone(), &locations.cwd),
-            (None, name) => (name.unwrap_or(DEFAULT_MODEL.into()), &locations.config),
-        };
-        Ok(Choice {
-            ranker: by_flag.or(settings.ranker.clone()?),
-            is_by_flag: by_flag.is_some(),
-            folder: path::expand(&model, base, &locations.home),
-            model,
-            hub: environment::hub(locations),
-        })
+        Choice::new(&self.flags(), machine, environment::hub(&machine.locations))
     }
 
     /// The same choice, for another savoir process.
@@ -78,67 +56,25 @@ impl RankerArgs {
     }
 }
 
-impl Choice {
-    pub(crate) fn is_hybrid(&self) -> bool {
-        self.ranker == Some(Ranker::Hybrid)
+/// Shows progress on standard error, with bars on a terminal.
+pub(crate) struct Bars;
+
+impl Progress for Bars {
+    fn message(&self, text: &str) {
+        ui::message(text);
     }
 
-    /// The model's folder, if it is on this machine.
-    fn find_model(&self) -> Result<Option<PathBuf>> {
-        if self.folder.is_dir() {
-            return Ok(Some(self.folder.clone()));
-        }
-        Ok(self.hub.find(&self.model_name()?))
+    fn warning(&self, text: &str) {
+        ui::warning(text);
     }
 
-    fn model_name(&self) -> Result<ModelName> {
-        ModelName::parse(&self.model).ok_or_else(|| {
-            let message =
-                format!("the sentence model `{}` is neither a folder nor a name", self.model);
-            Error::invalid(message)
-                .with_hint("write a name as `OWNER/MODEL` or `OWNER/MODEL@REVISION`")
-        })
+    fn download(&self, file: hub::Progress<'_>, stream: Box<dyn Read>) -> Box<dyn Read> {
+        let bar = prompt::bar(file.file, file.total, "{bytes}/{total_bytes}");
+        Box::new(bar.with_position(file.done).wrap_read(stream))
     }
 
-    /// The model's folder, once it is downloaded if need be.
-    pub(crate) fn fetch_model(&self) -> Result<PathBuf> {
-        if let Some(folder) = self.find_model()? {
-            return Ok(folder);
-        }
-        let name = self.model_name()?;
-        if !self.hub.offline {
-            let cache = self.hub.cache.display();
-            ui::message(format!("fetching the sentence model `{name}` into `{cache}`"));
-        }
-        self.hub.fetch(&name, |progress, stream| {
-            let bar = prompt::bar(progress.file, progress.total, "{bytes}/{total_bytes}");
-            Box::new(bar.with_position(progress.done).wrap_read(stream))
-        })
+    fn vectors(&self, total: usize) -> Box<dyn Fn(usize) + Sync> {
+        let bar = prompt::bar("building vectors", total as u64, "{pos}/{len}");
+        Box::new(move |done| bar.inc(done as u64))
     }
-
-    /// For a prompt that must not wait: the model counts only if it is here.
-    pub(crate) fn without_waiting(&self, options: Options) -> Result<Options> {
-        let model = if self.is_hybrid() { self.find_model()? } else { None };
-        Ok(model.into_iter().fold(options, Options::sentence_model))
-    }
-
-    /// Loads the skills with all their vectors. Only a flag starts a download.
-    pub(crate) fn load(&self, options: Options) -> Result<Runtime> {
-        if self.is_hybrid() && (self.is_by_flag || self.find_model()?.is_some()) {
-            return Ok(embedded(options.sentence_model(self.fetch_model()?))?.0);
-        } else if self.is_hybrid() {
-            ui::warning(
-                "ranking by words alone until `savoir index` has fetched the sentence model",
-            );
-        }
-        Ok(Runtime::load(&options))
-    }
-}
-
-/// Loads the skills, and builds the vectors that they lack.
-pub(crate) fn embedded(options: Options) -> Result<(Runtime, usize)> {
-    let mut runtime = Runtime::load(&options);
-    let bar = prompt::bar("building vectors", runtime.missing_vectors() as u64, "{pos}/{len}");
-    let built = runtime.build_vectors(|done| bar.inc(done as u64))?;
-    Ok((runtime, built))
 }

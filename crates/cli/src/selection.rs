@@ -1,19 +1,17 @@
 //! The flags that choose the skills, and loading them.
 
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::Arc;
-use std::time::Duration;
 
-use savoir_clients::{Agent, Machine, view};
-use savoir_runtime::{Options, Runtime, Scope, Watcher};
+use savoir_clients::{Agent, Machine};
+use savoir_runtime::{Options, Runtime, Watcher};
 use savoir_serve::caller::{Caller, Channel};
+use savoir_serve::loading::{Selection, index};
 use savoir_skill::text::count;
-use savoir_system::{Error, Result};
+use savoir_system::Result;
 
-use crate::commands::index;
-use crate::ranker::RankerArgs;
-use crate::ui;
+use crate::ranker::{Bars, RankerArgs};
+use crate::{commands, environment, ui};
 
 /// Problems shown by a command whose job is not to list them.
 const SHOWN: usize = 3;
@@ -26,37 +24,28 @@ pub(crate) struct SkillArgs {
 }
 
 impl SkillArgs {
+    pub(crate) fn selection(&self) -> Selection {
+        match self.skills_dir.is_empty() {
+            true => Selection::Standard,
+            false => Selection::Folders(self.skills_dir.clone()),
+        }
+    }
+
     pub(crate) fn options(&self, machine: &Machine) -> Result<Options> {
-        let mut options =
-            machine.options()?.search_hint("Search all skills with: savoir match \"WORDS\"");
-        if !self.skills_dir.is_empty() {
-            options = options.without_roots();
-        }
-        for folder in &self.skills_dir {
-            std::fs::read_dir(folder).map_err(|error| Error::io("open", folder, error))?;
-            options = options.root(folder, Scope::Project);
-        }
-        Ok(options)
+        self.options_for(None, machine)
     }
 
-    /// With the roots that only `agent` reads, too.
     pub(crate) fn options_for(&self, agent: Option<Agent>, machine: &Machine) -> Result<Options> {
-        let options = self.options(machine)?;
-        Ok(match agent.filter(|_| self.skills_dir.is_empty()) {
-            Some(agent) => view::options_for(agent, machine, options),
-            None => options,
-        })
+        self.selection().options(agent, machine)
     }
 
-    /// A model that gets these skills. Folders that the user names have no project around them.
     pub(crate) fn caller(
         &self,
         agent: Option<Agent>,
         channel: Channel,
         machine: &Machine,
     ) -> Caller {
-        let is_in_project = self.skills_dir.is_empty();
-        Caller { machine: machine.clone(), agent, channel, is_in_project }
+        self.selection().caller(agent, channel, machine)
     }
 
     /// The runtime lasts as long as the process, which saves freeing it.
@@ -65,52 +54,37 @@ impl SkillArgs {
         Ok(Box::leak(Box::new(Runtime::load(&options))))
     }
 
+    /// Loads the skills, and warns of the first few problems.
+    pub(crate) fn load(&self, machine: &Machine) -> Result<&'static Runtime> {
+        let runtime = self.load_quietly(machine)?;
+        warn_of_some_problems(runtime);
+        Ok(runtime)
+    }
+
     /// As [`Self::load`], ready for the chosen ranker.
     pub(crate) fn load_for(
         &self,
         ranker: &RankerArgs,
         machine: &Machine,
     ) -> Result<&'static Runtime> {
-        let runtime = Box::leak(Box::new(
-            ranker.choice(machine)?.load(self.options(machine)?.short_lived())?,
-        ));
-        warn_of_some_problems(runtime);
-        Ok(runtime)
+        let runtime = ranker.choice(machine)?.load(self.options(machine)?.short_lived(), &Bars)?;
+        warn_of_some_problems(&runtime);
+        Ok(Box::leak(Box::new(runtime)))
     }
 
-    /// For a process that lasts, and whose model has tools. Vectors are built by another process.
-    pub(crate) fn watch(self, ranker: RankerArgs, caller: &Caller) -> Result<Arc<Watcher>> {
-        let (machine, agent) = (&caller.machine, caller.agent);
-        let is_hybrid = ranker.choice(machine)?.is_hybrid();
-        let index = index::in_background(&machine.locations.cwd, agent, &self, &ranker)
-            .filter(|_| is_hybrid);
-        let machine = machine.clone();
-        let watcher = Arc::new(caller.watch(move || {
-            let machine = &machine.refreshed();
-            ranker
-                .choice(machine)?
-                .without_waiting(savoir_serve::tools::for_tools(self.options_for(agent, machine)?))
-        })?);
+    /// As [`Self::load_for`], for a process that lasts.
+    pub(crate) fn watch(&self, ranker: &RankerArgs, caller: &Caller) -> Result<Arc<Watcher>> {
+        let locations = &caller.machine.locations;
+        let hub = environment::hub(locations);
+        let watcher = Arc::new(self.selection().watch(ranker.flags(), hub, caller)?);
         warn_of_some_problems(&watcher.current());
-        if let Some(mut index) = index {
-            let watcher = Arc::clone(&watcher);
-            index.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-            std::thread::spawn(move || {
-                loop {
-                    let runtime = watcher.current();
-                    let _ = (runtime.missing_vectors() > 0).then(|| index.status());
-                    watcher.wait_for_change(&runtime, Duration::from_secs(60));
-                }
-            });
+        if ranker.choice(&caller.machine)?.is_hybrid()
+            && let Some(builder) =
+                commands::index::in_background(&locations.cwd, caller.agent, self, ranker)
+        {
+            index::keep_vectors_built(Arc::clone(&watcher), builder);
         }
         Ok(watcher)
-    }
-
-    /// Loads the skills, and warns of the first few problems.
-    pub(crate) fn load(&self, machine: &Machine) -> Result<&'static Runtime> {
-        let runtime = self.load_quietly(machine)?;
-        warn_of_some_problems(runtime);
-        Ok(runtime)
     }
 }
 

@@ -23,8 +23,8 @@ const FRESH_FOR: Duration = Duration::from_secs(24 * 3600);
 /// Only the user's settings name them: a project could otherwise redirect a name.
 fn sources(machine: &Machine) -> Result<Vec<Source>> {
     let locations = &machine.locations;
-    let written =
-        machine.settings()?.catalogues.clone()?.unwrap_or(DEFAULT.map(String::from).into());
+    let written: Vec<String> =
+        machine.settings()?.value("catalogues")?.unwrap_or(DEFAULT.map(String::from).into());
     written.iter().map(|text| Source::parse(text, &locations.config, &locations.home)).collect()
 }
 

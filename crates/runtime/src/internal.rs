@@ -1,19 +1,12 @@
-//! For savoir's other crates. Not part of the API: it changes without notice.
+//! For savoir's other crates and tools. Not part of the API: it changes without notice.
 
+// The fuzzer seals a damaged index again.
 pub use crate::index::segment::SEED as INDEX_SEED;
+// The benchmarks count words and fit weights exactly as the ranker reads them.
 pub use crate::language::profile::vocabulary;
+// `lint` compares descriptions by the ranker's words.
 pub use crate::language::words::content_words;
-pub use crate::lookup::find_to_switch;
 pub use crate::rank::judge::{Measured, measure};
+// `config.toml` is parsed once, here, and `enable` and `disable` edit its rules.
+pub use crate::settings::Settings;
 pub use crate::settings::rules::{Owner, Rule, Target};
-pub use crate::settings::{Api, ChatSettings, Ranker, Settings};
-use crate::{Options, Skill};
-
-pub fn may_disable_skills(options: &Options) -> bool {
-    options.rules.iter().any(|rule| !rule.enabled)
-}
-
-/// Every skill with this one's name, itself included.
-pub fn namesakes(skill: Skill<'_>) -> impl Iterator<Item = Skill<'_>> {
-    skill.namesakes()
-}

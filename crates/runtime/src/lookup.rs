@@ -19,9 +19,26 @@ impl Runtime {
     /// [`ErrorKind::NotFound`] with a near spelling, [`ErrorKind::Disabled`] with the file that
     /// disables it, or [`ErrorKind::Ambiguous`] with the candidates.
     pub fn find(&self, reference: &str) -> Result<Skill<'_>> {
-        let skill = find_to_switch(self, reference, false)?;
+        let skill = self.find_to_switch(reference, false)?;
         skill.check_enabled(reference)?;
         Ok(skill)
+    }
+
+    /// As [`Runtime::find`], for a command that is about to make a skill `enabled` or not. It finds
+    /// disabled skills too. Among namesakes, those that the switch would change count first.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotFound`] with a near spelling, or [`ErrorKind::Ambiguous`].
+    pub fn find_to_switch(&self, reference: &str, enabled: bool) -> Result<Skill<'_>> {
+        let all = self.candidates(reference);
+        let Some(&nearest) = all.first() else { return Err(self.not_found(reference)) };
+        let changing: Vec<_> = all.into_iter().filter(|it| it.is_enabled() != enabled).collect();
+        match changing[..] {
+            [] => Ok(nearest),
+            [skill] => Ok(skill),
+            _ => Err(ambiguous(reference, &changing)),
+        }
     }
 
     /// Every skill that `reference` could stand for.
@@ -72,6 +89,12 @@ impl Runtime {
     }
 }
 
+fn ambiguous(reference: &str, skills: &[Skill<'_>]) -> Error {
+    let ids: Vec<_> = skills.iter().map(|skill| format!("`{}`", skill.id())).collect();
+    let message = format!("{} skills are named `{reference}`", skills.len());
+    Error::new(ErrorKind::Ambiguous, message).with_hint(format!("pick one: {}", some_of(&ids)))
+}
+
 /// The edits from a name to what was typed, up to `allowed`. A name's start counts as one more.
 fn distance(name: &str, typed: &str, allowed: usize) -> Option<usize> {
     let is_comparable = name.len().abs_diff(typed.len()) <= allowed + 2 && name.len() < 256;
@@ -88,25 +111,5 @@ impl Skill<'_> {
         let id = self.id();
         let hint = format!("run `savoir enable {}`", shlex::try_quote(&id).unwrap_or_default());
         Err(Error::new(ErrorKind::Disabled, message).with_hint(hint))
-    }
-}
-
-/// The skill that `reference` stands for. Of several, those not yet `enabled` that way count first.
-pub fn find_to_switch<'a>(
-    runtime: &'a Runtime,
-    reference: &str,
-    enabled: bool,
-) -> Result<Skill<'a>> {
-    let all = runtime.candidates(reference);
-    let changing: Vec<_> = all.iter().copied().filter(|it| it.is_enabled() != enabled).collect();
-    match (&changing[..], all.first()) {
-        (_, None) => Err(runtime.not_found(reference)),
-        ([], Some(&skill)) | (&[skill], _) => Ok(skill),
-        (several, _) => {
-            let ids: Vec<_> = several.iter().map(|it| format!("`{}`", it.id())).collect();
-            let message = format!("{} skills are named `{reference}`", several.len());
-            Err(Error::new(ErrorKind::Ambiguous, message)
-                .with_hint(format!("pick one: {}", some_of(&ids))))
-        }
     }
 }

@@ -151,6 +151,12 @@ impl Options {
         self.guidance.search_hint = format!(" {}", sentence.into());
         self
     }
+
+    /// Whether the settings have a rule that switches a skill off. When they have none, every skill
+    /// is enabled, and there is no need to load them to know it.
+    pub fn may_disable_skills(&self) -> bool {
+        self.rules.iter().any(|rule| !rule.enabled)
+    }
 }
 
 /// The folders that most agents share, nearest first.

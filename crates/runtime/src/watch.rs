@@ -1,7 +1,8 @@
 //! Keeps a runtime current in a process that lasts.
 //!
 //! It repeats the scan that validates the index rather than asking the system for events. That
-//! also sees roots that appear later, linked folders and network disks, and has no limit on watches.
+//! also sees roots that appear later, linked folders and network disks, and has no limit on
+//! watches.
 
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
@@ -130,7 +131,6 @@ fn signature(options: &Options, broken: &[Root], switch_files: &[PathBuf]) -> u6
     broken.iter().for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
     let mut hasher = Xxh3Default::new();
     (&discovery.found, &discovery.problems, &options.rules, &options.problems).hash(&mut hasher);
-    options.offer_from.map(f32::to_bits).hash(&mut hasher);
     options.offer_from.map(f32::to_bits).hash(&mut hasher);
     for file in switch_files {
         fs::read_limited(file, SWITCH_FILE_BYTES).ok().hash(&mut hasher);

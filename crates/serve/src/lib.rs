@@ -4,6 +4,7 @@
 
 pub mod caller;
 pub mod hook;
+pub mod loading;
 pub mod mcp;
 pub mod search;
 pub mod tools;

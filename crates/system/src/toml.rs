@@ -42,6 +42,7 @@ fn check_version(version: Option<i64>, file: &Path, newest: i64) -> Result<()> {
 }
 
 /// One of savoir's own files, parsed once, whose top-level keys are then read one by one.
+#[derive(Clone, Debug)]
 pub struct Keys {
     file: PathBuf,
     document: Document<String>,

@@ -3,8 +3,25 @@
 
 use std::time::Duration;
 
-use savoir_runtime::internal::{Api, ChatSettings};
 use savoir_system::{Error, Result};
+use serde::Deserialize;
+
+/// The protocol of a chat model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    OpenAi,
+    Anthropic,
+}
+
+/// What `[chat]` says in the user's settings.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ChatSettings {
+    model: Option<String>,
+    base_url: Option<String>,
+    api: Option<Api>,
+}
 
 /// What the command line says.
 pub struct Flags {

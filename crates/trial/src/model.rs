@@ -7,12 +7,11 @@ use genai::adapter::AdapterKind;
 use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, MessageContent, StopReason, Tool};
 use genai::resolver::AuthData;
 use genai::{Client, ModelIden, ServiceTarget, WebConfig};
-use savoir_runtime::internal::Api;
 use savoir_serve::tools::Spec;
 use savoir_skill::text::{one_line, shorten};
 use savoir_system::{Error, ErrorKind, Result};
 
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Api, Endpoint};
 
 const RETRIES: u32 = 2;
 /// A server that asks for a longer wait gets no retry.

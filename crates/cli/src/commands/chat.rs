@@ -9,7 +9,7 @@ use crate::budget::BudgetArgs;
 use crate::console::{LineEditor, Terminal};
 use crate::endpoint::EndpointArgs;
 use crate::environment::Environment;
-use crate::ranker::RankerArgs;
+use crate::ranker::{Bars, RankerArgs};
 use crate::selection::SkillArgs;
 use crate::{Exit, prompt, requests, ui};
 
@@ -56,7 +56,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let choice = ranker.choice(machine)?;
     if choice.is_hybrid() {
         // The vectors are built now, with a progress bar, so that the first turn has them.
-        choice.load(skills.options(machine)?)?;
+        choice.load(skills.options(machine)?, &Bars)?;
     }
     let scripts = ScriptOptions::new(&machine.locations.cwd);
     let request = args
@@ -66,7 +66,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, scripts.cancel.clone());
     let caller = skills.caller(None, Channel::Tools, machine);
     let mut chat = Chat::new(
-        skills.watch(ranker, &caller)?,
+        skills.watch(&ranker, &caller)?,
         caller,
         model,
         budget.budget(),
@@ -91,7 +91,6 @@ fn converse(chat: &mut Chat, terminal: &mut Terminal) -> Result<Exit> {
     ui::message(HELP);
     loop {
         let runtime = chat.watcher.current();
-
         let names = runtime.skills().filter(|it| it.is_enabled()).map(|it| it.id()).collect();
         let Some(line) = editor.read(&std::mem::take(&mut draft), names)? else {
             return Ok(Exit::SUCCESS);

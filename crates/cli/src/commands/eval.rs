@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::budget::BudgetArgs;
 use crate::endpoint::EndpointArgs;
 use crate::environment::Environment;
-use crate::ranker::RankerArgs;
+use crate::ranker::{Bars, RankerArgs};
 use crate::selection::{SkillArgs, warn_of_some_problems};
 use crate::{Exit, prompt, ui};
 
@@ -74,7 +74,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     }
     let ranker = args.ranker.choice(machine)?;
     let report = evaluation.run(rivals, &judge, args.against.as_deref(), |options| {
-        ranker.load(options).inspect(warn_of_some_problems)
+        ranker.load(options, &Bars).inspect(warn_of_some_problems)
     })?;
     // Dropping the judge clears its progress bar.
     let model = match judge {

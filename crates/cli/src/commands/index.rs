@@ -2,14 +2,13 @@ use std::path::Path;
 use std::process::Command;
 
 use savoir_clients::Agent;
-use savoir_runtime::Runtime;
-use savoir_runtime::internal::Ranker;
+use savoir_serve::loading::index::{Index, Updated};
 use savoir_skill::text::count;
-use savoir_system::{Error, Result, fs};
+use savoir_system::Result;
 use serde_json::json;
 
 use crate::environment::Environment;
-use crate::ranker::{self, RankerArgs};
+use crate::ranker::{Bars, RankerArgs};
 use crate::selection::{SkillArgs, warn_of_some_problems};
 use crate::{Exit, ui};
 
@@ -39,60 +38,46 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let machine = environment.machine()?;
-    let (locations, folder) = (&machine.locations, machine.locations.cache.join("index"));
-    let lock = fs::Lock::try_acquire(&folder.with_extension("lock"));
+    let index = Index::open(machine);
     let options = args.skills.options_for(args.agent, machine)?;
     let choice = args.ranker.choice(machine)?;
     if args.background {
-        // One core is left to the prompts that come meanwhile.
-        let threads = std::thread::available_parallelism().map_or(1, |it| (it.get() - 1).max(1));
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
-        lock.as_ref().map(|_| ranker::embedded(choice.without_waiting(options)?)).transpose()?;
-        return Ok(Exit::SUCCESS);
+        return index.update_in_background(options, &choice).map(|()| Exit::SUCCESS);
     }
-    if args.rebuild
-        && let Err(error) = std::fs::remove_dir_all(&folder)
-        && !fs::is_absent(&error)
-    {
-        return Err(Error::io("remove", &folder, error));
+    if args.rebuild {
+        index.delete()?;
     }
-    // Other commands do without a cache in silence; storing it is this one's whole job.
-    fs::write_cache(&folder.join(".gitignore"), b"*\n")
-        .map_err(|error| Error::io("write to", &folder, error))?;
-    let model = match choice.ranker {
-        Some(Ranker::Lexical) => None,
-        Some(Ranker::Hybrid) => Some(choice.fetch_model()?),
-        None => choice.fetch_model().inspect_err(|error| ui::warning(error.one_line())).ok(),
-    };
-    let (runtime, built) = match &model {
-        Some(model) => ranker::embedded(options.sentence_model(model))?,
-        None => (Runtime::load(&options), 0),
-    };
-    warn_of_some_problems(&runtime);
-    if args.json {
-        let model = model.as_ref().map(|it| it.to_string_lossy());
-        ui::json(
-            &json!({"skills": runtime.skills().len(), "path": folder.to_string_lossy(), "sentence_model": model, "new_vectors": built}),
-        );
-    } else {
-        let vectors = if model.is_some() {
-            format!(", with {},", count(built, "new vector"))
-        } else {
-            String::new()
-        };
-        ui::message(format!(
-            "indexed {}{vectors} in `{}`",
-            count(runtime.skills().len(), "skill"),
-            folder.display()
-        ));
+    let updated = index.update(options, &choice, &Bars)?;
+    warn_of_some_problems(&updated.runtime);
+    match args.json {
+        true => print_json(&updated, &index.folder),
+        false => print(&updated, &index.folder),
     }
-    if model.is_some() && choice.ranker.is_none() {
+    if updated.sentence_model.is_some() && choice.ranker.is_none() {
         ui::hint(format!(
             "to use them, pass `--ranker hybrid`, or put `ranker = \"hybrid\"` at the top of `{}`",
-            locations.settings_file().display()
+            machine.locations.settings_file().display()
         ));
     }
     Ok(Exit::SUCCESS)
+}
+
+fn print(updated: &Updated, folder: &Path) {
+    let skills = count(updated.runtime.skills().len(), "skill");
+    let vectors = match updated.sentence_model {
+        Some(_) => format!(", with {},", count(updated.new_vectors, "new vector")),
+        None => String::new(),
+    };
+    ui::message(format!("indexed {skills}{vectors} in `{}`", folder.display()));
+}
+
+fn print_json(updated: &Updated, folder: &Path) {
+    ui::json(&json!({
+        "skills": updated.runtime.skills().len(),
+        "path": folder.to_string_lossy(),
+        "sentence_model": updated.sentence_model.as_ref().map(|it| it.to_string_lossy()),
+        "new_vectors": updated.new_vectors,
+    }));
 }
 
 /// This command, for a process that cannot wait for it.

@@ -54,7 +54,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         .transpose()?;
     let scripts = args.allow_scripts.then(|| ScriptOptions::new(&machine.locations.cwd));
     let caller = args.skills.caller(args.agent, Channel::Tools, machine);
-    let watcher = args.skills.watch(args.ranker, &caller)?;
+    let watcher = args.skills.watch(&args.ranker, &caller)?;
     match http {
         Some(http) => mcp::serve_http(watcher, caller, args.budget.budget(), http, |url| {
             ui::message(format!("serving {url}"))

@@ -4,7 +4,6 @@ mod rules_file;
 
 use std::path::PathBuf;
 
-use savoir_runtime::internal::find_to_switch;
 use savoir_runtime::{Options, Runtime, Scope, Skill};
 use savoir_system::fs::Edit;
 use savoir_system::{ErrorKind, Result};
@@ -122,7 +121,7 @@ fn find<'a>(
     name: &'a str,
     enabled: bool,
 ) -> Result<Subject<'a>> {
-    let error = match find_to_switch(runtime, name, enabled) {
+    let error = match runtime.find_to_switch(name, enabled) {
         Ok(skill) => return Ok(Subject::Skill(skill)),
         Err(error) => error,
     };

@@ -6,7 +6,7 @@ mod plan;
 use std::sync::Arc;
 
 use savoir_clients::Machine;
-use savoir_runtime::{Runtime, internal};
+use savoir_runtime::Runtime;
 use savoir_skill::SKILL_FILE;
 use savoir_system::path::real;
 use savoir_system::{Error, ErrorKind, Result};
@@ -150,7 +150,7 @@ fn exclude(offers: &mut Vec<Offer>, names: &[String]) -> Result<()> {
 /// skill.
 pub fn still_disabled(machine: &Machine, plan: &Plan) -> Result<Vec<Error>> {
     let options = machine.options()?;
-    if !internal::may_disable_skills(&options) {
+    if !options.may_disable_skills() {
         return Ok(Vec::new());
     }
     let runtime = Runtime::load(&options);

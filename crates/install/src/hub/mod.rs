@@ -23,6 +23,7 @@ pub const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 /// Hugging Face, and this machine's cache of it.
 ///
 /// In a model's folder, `snapshots/COMMIT` holds the files, and `refs/REVISION` names a commit.
+#[derive(Clone)]
 pub struct Hub {
     /// The folder that holds `models--OWNER--NAME`.
     pub cache: PathBuf,

@@ -1,6 +1,6 @@
 //! The user's settings. This module alone parses `config.toml`, and knows all its keys.
 
-#![allow(missing_docs, reason = "the fields are the keys that docs/using.md describes")]
+#![allow(missing_docs, reason = "docs/using.md describes the settings")]
 
 pub(crate) mod rules;
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use savoir_system::Result;
 use savoir_system::toml::Keys;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use self::rules::{Owner, Rule, SkillsTable};
 use crate::{Locations, Options, Problem};
@@ -28,45 +28,13 @@ const KEYS: &[&str] = &[
 ];
 
 /// What `config.toml` says.
-///
-/// A key that only some commands use keeps its own error, so that a slip in `[chat]` stops `chat`
-/// and not the hook.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub(crate) libraries: Vec<PathBuf>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) offer_from: Option<f32>,
-    /// The sources in which a bare name is looked up, as written.
-    pub catalogues: Result<Option<Vec<String>>>,
-    pub ranker: Result<Option<Ranker>>,
-    /// A name on the model hub or a folder, as written.
-    pub sentence_model: Result<Option<String>>,
-    pub chat: Result<ChatSettings>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ranker {
-    Lexical,
-    Hybrid,
-}
-
-/// The model that `chat` and `eval --model` talk to.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ChatSettings {
-    pub model: Option<String>,
-    pub base_url: Option<String>,
-    pub api: Option<Api>,
-}
-
-/// The protocol of a chat model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Api {
-    OpenAi,
-    Anthropic,
+    keys: Keys,
 }
 
 impl Settings {
@@ -88,11 +56,15 @@ impl Settings {
             rules: skills.into_rules(Owner::Savoir, locations, &mut problems),
             offer_from: offer_from(&keys, &file, &mut problems),
             problems,
-            catalogues: keys.get("catalogues"),
-            ranker: keys.get("ranker"),
-            sentence_model: keys.get("sentence-model"),
-            chat: keys.get("chat").map(Option::unwrap_or_default),
+            keys,
         })
+    }
+
+    /// A key that only some commands use, as the type that its owner gives it. A slip in it is an
+    /// error only here, so that one in `[chat]` stops `chat` and not the hook.
+    pub fn value<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        debug_assert!(KEYS.contains(&key), "add `{key}` to the keys of the settings");
+        self.keys.get(key)
     }
 
     /// As [`Options::standard`], without reading the settings again.
