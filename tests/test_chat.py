@@ -13,6 +13,8 @@ from conftest import BINARIES, REPOSITORY, until
 from scripted_model import CUT, Call, ScriptedModel, call
 
 KEY = "secret-key-42"
+ZYMURGY = "Calibrates a zymurgy hydrometer for wort. Use when brewing."
+TASK = "calibrate a zymurgy hydrometer for wort"
 SCRIPT = call("run_skill_script", name="invoices", path="total.sh", args=["3"])
 
 
@@ -69,6 +71,52 @@ def test_the_model_goes_through_the_three_levels(machine, model):
     model.steps = [SCRIPT, "done"]
     assert machine.json("chat", "-p", "hello", "--allow-scripts")["reply"] == "done"
     assert "total 3" in model.requests[-1]
+
+
+def system_prompt(request):
+    body = json.loads(request)
+    return json.dumps(body.get("system") or body["messages"][0])
+
+
+def test_the_model_is_told_to_search_only_for_skills_that_it_cannot_see(machine, model):
+    machine.said("chat", "-p", "hello")
+    assert "search_skills" not in system_prompt(model.requests[-1])
+    machine.said("chat", "-p", "hello", "--budget", "200")
+    assert "call search_skills with the task" in system_prompt(model.requests[-1])
+
+
+def test_a_search_answers_as_find_does_and_its_instructions_count_as_loaded(machine, model):
+    machine.skill("~/.agents/skills/zymurgy", ZYMURGY)
+    search = call("search_skills", query=TASK)
+    model.steps = [search, search, call("activate_skill", name="zymurgy"), "done"]
+    events = machine.json("chat", "-p", "hello")["events"]
+    assert [it["why"] for it in events if it["event"] == "loaded"] == [
+        "the model's search found it",
+        "the model's search found it; already loaded",
+        "the model asked for it; already loaded",
+    ]
+    heading, skill = machine.run("savoir", "find", TASK).splitlines()[:2]
+    assert f"{heading}\\n{skill}" in model.requests[1]
+    assert "Steps of zymurgy" in system_prompt(model.requests[1])
+    assert model.requests[-1].count("Steps of zymurgy") == 1
+
+
+def test_a_follow_up_loads_a_skill_and_a_refusal_outlasts_its_turn(machine, model):
+    machine.skill("~/.agents/skills/zymurgy", ZYMURGY)
+    chat = terminal(machine, "--context-window", "2000")
+    model.steps = [f"Shall I {TASK}?", "done"]
+    say(chat, "hello\r", "Shall I", "> ")
+    assert "Steps of zymurgy" not in model.requests[-1]
+    say(chat, "yes, do that\r", "level 2: zymurgy (matches the conversation)", "done", "> ")
+    model.steps = ["long " * 2000, "short"]
+    say(chat, "don't use the zymurgy skill\r", "`zymurgy` was turned down", "long", "> ")
+    say(chat, "thanks\r", "old turns were dropped", "short", "> ")
+
+    model.steps = [call("search_skills", query=TASK), call("activate_skill", name="zymurgy"), "end"]
+    say(chat, f"{TASK}\r", "the user has turned `zymurgy` down", "end", "> ")
+    last = model.requests[-1]
+    assert "No skill fits" in last and "Steps of zymurgy" not in last and "don't use" not in last
+    say(chat, "$zymurgy after all\r", "level 2: zymurgy (named with $)", "end", "> ")
 
 
 @pytest.mark.parametrize(

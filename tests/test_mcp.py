@@ -84,6 +84,27 @@ def test_a_client_lists_calls_reads_and_sees_a_reload(machine, skills, mode):
     asyncio.run(session())
 
 
+def test_a_search_answers_as_find_does_and_follows_the_agents_switches(machine):
+    machine.skill("~/.claude/skills/zymurgy", "Calibrates a zymurgy hydrometer for wort.")
+    task = "calibrate a zymurgy hydrometer for wort"
+
+    async def session():
+        async with Client(stdio(machine, "--agent", "claude-code")) as client:
+
+            async def search(query):
+                answer = text(await client.call_tool("search_skills", {"query": query}))
+                assert f"{answer}\n" == machine.run("savoir", "find", "--agent=claude-code", query)
+                return answer
+
+            assert "Steps of zymurgy" in await search(task)
+            assert "No skill fits" in await search("book a flight to Lisbon")
+            machine.write("~/.claude/settings.json", '{"skillOverrides": {"zymurgy": "off"}}')
+            assert "No skill fits" in await search(task)
+            assert (await client.call_tool("activate_skill", {"name": "zymurgy"})).is_error
+
+    asyncio.run(session())
+
+
 def test_scripts_need_the_flag_and_descriptions_keep_to_the_budget(machine, skills):
     for number in range(300):
         machine.skill(f".agents/skills/s{number}", "Has a long description. " * 10)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use savoir_skill::text::one_line;
 
 use crate::catalog::{self, Shares};
-use crate::{Activation, Budget, Catalog, Match, Runtime, Turn};
+use crate::{Activation, Budget, Catalog, Reason, Routing, Runtime, Skill, Turn};
 
 /// The best matches, which keep their whole description.
 const WHOLE: usize = 5;
@@ -23,6 +23,8 @@ pub struct Context<'a> {
     pub activated: Vec<Activation<'a>>,
     /// For the user: mentions that loaded nothing, and what the budget cost.
     pub notices: Vec<String>,
+    /// As [`Routing::declined`]: give it to the next [`Turn::declined`].
+    pub declined: Vec<String>,
 }
 
 impl Runtime {
@@ -35,6 +37,7 @@ impl Runtime {
     /// As [`Runtime::context`], for a request with its conversation and its project.
     pub fn context_for(&self, turn: &Turn<'_>, budget: Budget) -> Context<'_> {
         let routing = self.route(&turn.matches(WHOLE + budget.limit() / SHORTEST_LINE));
+        let catalog = self.ranked_catalog(&routing, budget);
         let mut notices = routing.notices;
         let mut activated = Vec::new();
         for offer in routing.offers {
@@ -44,17 +47,21 @@ impl Runtime {
                 Err(error) => notices.push(one_line(&error.one_line())),
             }
         }
-        let catalog = self.ranked_catalog(&routing.ranking.matches, budget);
         notices.extend(catalog.notice.clone());
-        Context { catalog, activated, notices }
+        Context { catalog, activated, notices, declined: routing.declined }
     }
 
-    /// The matches first, then the other skills as far as the budget goes.
-    fn ranked_catalog<'a>(&'a self, matches: &[Match<'a>], budget: Budget) -> Catalog<'a> {
-        let ranked: FxHashSet<usize> = matches.iter().map(|found| found.skill.index).collect();
-        let others = self.offered().filter(|skill| !ranked.contains(&skill.index));
-        let order = matches.iter().map(|found| found.skill).chain(others);
-        let shares = Shares { whole: WHOLE.min(ranked.len()), shortest: SHORTEST };
-        catalog::fit(order, self.offered().len(), shares, budget)
+    /// The relevant skills first, then the others as far as the budget goes.
+    fn ranked_catalog<'a>(&'a self, routing: &Routing<'a>, budget: Budget) -> Catalog<'a> {
+        // A skill that its `paths` call for may share no word with the request.
+        let by_files = routing.offers.iter().filter(|offer| offer.reason == Reason::Files);
+        let matches = routing.ranking.matches.iter().map(|found| found.skill);
+        let mut relevant: Vec<Skill<'a>> = by_files.map(|it| it.skill).chain(matches).collect();
+        let mut seen = FxHashSet::default();
+        relevant.retain(|skill| seen.insert(skill.index));
+
+        let others = self.offered().filter(|skill| !seen.contains(&skill.index));
+        let shares = Shares { whole: WHOLE.min(relevant.len()), shortest: SHORTEST };
+        catalog::fit(relevant.iter().copied().chain(others), self.offered().len(), shares, budget)
     }
 }

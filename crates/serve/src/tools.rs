@@ -16,6 +16,10 @@ pub const ACTIVATE: &str = "activate_skill";
 const READ: &str = "read_skill_resource";
 pub const RUN: &str = "run_skill_script";
 
+/// When and how to search. Codex shows a model only the first 250 characters of a server's.
+pub const INSTRUCTIONS: &str = "Skills are procedures for particular tasks. Before such a task, \
+    call search_skills with the task in a few words, then load a skill that fits and follow it.";
+
 /// Words catalogs for a model that has these tools, and no access to files.
 pub fn for_tools(options: Options) -> Options {
     options.load_tool(ACTIVATE).search_hint(format!("Call {SEARCH} to search them all."))

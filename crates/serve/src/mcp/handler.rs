@@ -19,9 +19,6 @@ type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 type Answer<T> = Result<T, ErrorData>;
 
-/// Codex shows a model only the first 250 characters.
-const INSTRUCTIONS: &str = "Skills are procedures for particular tasks. Before such a task, call \
-    search_skills with the task in a few words, then load a skill that fits and follow it.";
 const SKILLS_A_PAGE: usize = 100;
 const NAMES_A_PAGE: usize = 1000;
 
@@ -105,7 +102,7 @@ impl ServerHandler for Server {
             .enable_skills();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("savoir", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(tools::INSTRUCTIONS)
     }
 
     async fn list_tools(&self, _: Page, _: Context) -> Answer<ListToolsResult> {

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use genai::chat::ChatMessage;
+use genai::chat::{ChatMessage, ChatRole};
+use savoir_runtime::Message;
 use savoir_skill::text::tokens;
 
 /// A turn is dropped whole, so that no tool result loses its call.
@@ -28,6 +29,12 @@ impl History {
         self.0.iter().flatten().cloned().collect()
     }
 
+    /// What the two sides said before the current turn, without the tools' calls and answers.
+    pub(super) fn earlier(&self) -> Vec<Message> {
+        let past_turns = self.0.iter().take(self.0.len().saturating_sub(1));
+        past_turns.flatten().filter_map(spoken).collect()
+    }
+
     /// Drops the oldest turns, but never the current one, and says whether it dropped any.
     pub(super) fn trim(&mut self, most_tokens: usize) -> bool {
         let before = self.0.len();
@@ -37,5 +44,14 @@ impl History {
             self.0.pop_front();
         }
         self.0.len() < before
+    }
+}
+
+fn spoken(message: &ChatMessage) -> Option<Message> {
+    let text = message.content.joined_texts()?;
+    match message.role {
+        ChatRole::User => Some(Message::user(text)),
+        ChatRole::Assistant => Some(Message::assistant(text)),
+        _ => None,
     }
 }

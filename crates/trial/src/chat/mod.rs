@@ -1,7 +1,7 @@
 //! A small agent loop, and the reference for embedding the runtime.
 //!
-//! Each turn takes the current skills from a [`Watcher`], asks [`Runtime::context`] what the
-//! request needs, and lets the model fetch the rest with tools.
+//! Each turn takes the current skills from a [`Watcher`], asks [`Runtime::context_for`] what the
+//! request needs in its conversation, and lets the model search for the rest with tools.
 
 mod history;
 mod loaded;
@@ -11,8 +11,9 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, ToolCall, ToolResponse};
-use savoir_runtime::{Budget, Runtime, ScriptOptions, Trigger, Watcher};
+use savoir_runtime::{Activation, Budget, Catalog, Runtime, ScriptOptions, Trigger, Turn, Watcher};
 use savoir_serve::caller::Caller;
+use savoir_serve::search::Search;
 use savoir_serve::tools::{self, Call};
 use savoir_skill::text::tokens;
 use savoir_system::{Error, ErrorKind, Result};
@@ -29,6 +30,7 @@ const MALFORMED_CALLS: usize = 3;
 
 const ROLE: &str = "You are a helpful assistant. Answer in the user's language. \
     Follow a loaded skill when it applies.";
+const IN_SYSTEM_PROMPT: &str = "its instructions are in the system prompt";
 
 /// What the user should see of a turn. Costs are in tokens.
 #[derive(Debug, serde::Serialize)]
@@ -74,6 +76,8 @@ pub struct Chat {
     scripts: ScriptOptions,
     history: History,
     loaded: Loaded,
+    /// The names of the skills that the user has turned down. They outlast the trimmed turns.
+    declined: Vec<String>,
 }
 
 impl Chat {
@@ -94,19 +98,20 @@ impl Chat {
             scripts,
             history: History::default(),
             loaded: Loaded::default(),
+            declined: Vec::new(),
         }
     }
 
     pub fn clear(&mut self) {
-        (self.history, self.loaded) = Default::default();
+        (self.history, self.loaded, self.declined) = Default::default();
     }
 
     /// Answers one request. After an error the conversation is intact, with this request in it.
     pub fn turn(&mut self, request: &str, console: &mut impl Console) -> Result<()> {
         self.scripts.cancel.store(false, Ordering::Relaxed);
         let runtime = self.watcher.current();
-        let catalog = self.prepare(&runtime, request, console);
         self.history.open_turn(request);
+        let catalog = self.prepare(&runtime, request, console);
         let mut malformed = 0;
         for _ in 0..STEPS {
             let Reply { mut content, hit_token_limit } = self.ask(&catalog, console)?;
@@ -130,39 +135,50 @@ impl Chat {
     }
 
     /// Loads what the request names or clearly needs, and returns its catalog.
-    fn prepare(&mut self, runtime: &Runtime, request: &str, console: &mut impl Console) -> String {
+    fn prepare<'a>(
+        &mut self,
+        runtime: &'a Runtime,
+        request: &str,
+        console: &mut impl Console,
+    ) -> Catalog<'a> {
         self.loaded.refresh(runtime, console);
-        let context = runtime.context(request, self.budget);
-        let catalog = &context.catalog;
+        let earlier = self.history.earlier();
+        let project = self.caller.project();
+        let loaded = self.loaded.skills(runtime);
+        let turn = Turn::new(request)
+            .after(&earlier)
+            .in_project(&project)
+            .loaded(&loaded)
+            .declined(&self.declined);
+        let context = runtime.context_for(&turn, self.budget);
+
+        let catalog = context.catalog;
         console.show(Event::Catalog {
             listed: catalog.listed.len(),
             omitted: catalog.omitted,
             tokens: tokens(catalog.text.len()),
         });
-        context
-            .notices
-            .iter()
-            .filter(|it| Some(*it) != catalog.notice.as_ref())
-            .for_each(|text| console.show(Event::Notice { text }));
+        for text in context.notices.iter().filter(|it| Some(*it) != catalog.notice.as_ref()) {
+            console.show(Event::Notice { text });
+        }
+        self.declined = context.declined;
+        self.loaded.drop_declined(&self.declined, console);
         for activation in &context.activated {
-            let why = match activation.trigger {
-                Trigger::Explicit => "named with $".into(),
-                _ => {
-                    format!("matches {}", words_for(runtime, request, activation.skill).join(", "))
-                }
-            };
+            let why = why_loaded(runtime, request, activation);
             self.loaded.add(activation.skill, activation.trigger, &activation.text, &why, console);
         }
-        context.catalog.text
+        catalog
     }
 
-    fn ask(&mut self, catalog: &str, console: &mut impl Console) -> Result<Reply> {
-        let system = [ROLE, catalog]
-            .into_iter()
-            .chain(self.loaded.texts())
-            .filter(|it| !it.is_empty())
-            .collect::<Vec<_>>()
-            .join("\n\n");
+    fn system_prompt(&self, catalog: &Catalog<'_>) -> String {
+        // A model that sees every skill has nothing to search for.
+        let how_to_search = if catalog.omitted > 0 { tools::INSTRUCTIONS } else { "" };
+        let parts = [ROLE, how_to_search, &catalog.text].into_iter().chain(self.loaded.texts());
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    }
+
+    fn ask(&mut self, catalog: &Catalog<'_>, console: &mut impl Console) -> Result<Reply> {
+        let system = self.system_prompt(catalog);
         // A quarter of the window is left for the tools' descriptions and the reply.
         if self.history.trim((self.window - self.window / 4).saturating_sub(tokens(system.len()))) {
             console.show(Event::Notice {
@@ -177,11 +193,12 @@ impl Chat {
                 tokio::time::sleep(Duration::from_millis(50)).await;
             }
         };
+        let reply = self.model.reply(&request, |text| console.show(Event::Text { text }));
         self.model.block_on(async {
             tokio::select! {
                 biased;
                 () = cancelled => Err(Error::new(ErrorKind::Refused, "interrupted")),
-                reply = self.model.reply(&request, |text| console.show(Event::Text { text })) => reply,
+                reply = reply => reply,
             }
         })
     }
@@ -216,18 +233,10 @@ impl Chat {
         console: &mut impl Console,
     ) -> Result<String> {
         let what = match call {
-            Call::Activate { name } => {
-                let skill = runtime.find(name)?;
-                // A manual-only skill that the user has loaded stays loaded.
-                let trigger =
-                    if self.loaded.has(skill) { Trigger::Explicit } else { Trigger::Model };
-                let text = runtime.activate(skill, trigger)?.text;
-                self.loaded.add(skill, Trigger::Model, &text, "the model asked for it", console);
-                return Ok(format!(
-                    "`{name}` is loaded: its instructions are in the system prompt. Follow them."
-                ));
+            Call::Activate { name } => return self.activate(runtime, name, console),
+            Call::Search { query, limit } => {
+                return Ok(self.search(runtime, query, *limit, console));
             }
-            Call::Search { query, .. } => format!("searched for \"{query}\""),
             Call::Read { name, path, .. } => format!("read {name}/{path}"),
             Call::Run { name, path, args } => {
                 // Nobody is asked about a script that does not exist.
@@ -243,6 +252,52 @@ impl Chat {
         let answer = call.answer(runtime, &self.caller, Some(&self.scripts))?;
         console.show(Event::Used { what: &what, tokens: tokens(answer.len()) });
         Ok(answer)
+    }
+
+    fn activate(
+        &mut self,
+        runtime: &Runtime,
+        name: &str,
+        console: &mut impl Console,
+    ) -> Result<String> {
+        let skill = runtime.find(name)?;
+        if self.declined.iter().any(|declined| declined == skill.name()) {
+            return Err(Error::refused(format!("the user has turned `{name}` down")));
+        }
+        // A manual-only skill that the user has loaded stays loaded.
+        let trigger = if self.loaded.has(skill) { Trigger::Explicit } else { Trigger::Model };
+        let text = runtime.activate(skill, trigger)?.text;
+        self.loaded.add(skill, Trigger::Model, &text, "the model asked for it", console);
+        Ok(format!("`{name}` is loaded: {IN_SYSTEM_PROMPT}. Follow them."))
+    }
+
+    /// The answer of `savoir find`. Instructions that come with it are loaded like any others.
+    fn search(
+        &mut self,
+        runtime: &Runtime,
+        query: &str,
+        limit: Option<usize>,
+        console: &mut impl Console,
+    ) -> String {
+        let search = Search { query, limit, declined: &self.declined };
+        let answer = search.answer(runtime, &self.caller);
+        let list = answer.list(IN_SYSTEM_PROMPT);
+        let what = format!("searched for \"{query}\"");
+        console.show(Event::Used { what: &what, tokens: tokens(list.len()) });
+        if let Some(Activation { skill, trigger, text, .. }) = &answer.activation {
+            self.loaded.add(*skill, *trigger, text, "the model's search found it", console);
+        }
+        list
+    }
+}
+
+fn why_loaded(runtime: &Runtime, request: &str, activation: &Activation<'_>) -> String {
+    if activation.trigger == Trigger::Explicit {
+        return "named with $".into();
+    }
+    match &words_for(runtime, request, activation.skill)[..] {
+        [] => "matches the conversation".into(),
+        words => format!("matches {}", words.join(", ")),
     }
 }
 
