@@ -2,10 +2,13 @@
 
 use std::io::{self, BufRead, Read};
 
+use savoir_clients::Machine;
+use savoir_runtime::Project;
 use savoir_system::{Error, Result, fs};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
 /// Bytes in one line of a batch, or in a request read from standard input.
@@ -29,6 +32,11 @@ struct Line {
 impl RequestArgs {
     pub(crate) fn text(&self) -> Result<String> {
         if self.request == ["-"] { read_stdin() } else { Ok(self.request.join(" ")) }
+    }
+
+    /// A batch has none, so that its figures do not depend on the working folder.
+    pub(crate) fn project(&self, skills: &SkillArgs, machine: &Machine) -> Project {
+        if self.batch { Project::default() } else { skills.selection().project(machine) }
     }
 }
 

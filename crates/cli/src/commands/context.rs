@@ -1,4 +1,4 @@
-use savoir_runtime::{Activation, Context};
+use savoir_runtime::{Activation, Context, Turn};
 use savoir_system::Result;
 use serde_json::{Value, json};
 
@@ -29,12 +29,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let (runtime, budget) =
-        (args.skills.load_for(&args.ranker, environment.machine()?)?, args.budget.budget());
+    let machine = environment.machine()?;
+    let runtime = args.skills.load_for(&args.ranker, machine)?;
+    let project = args.request.project(&args.skills, machine);
+    let context_for = |request: &str| {
+        runtime.context_for(&Turn::new(request).in_project(&project), args.budget.budget())
+    };
     if args.request.batch {
-        return requests::batch(|request| to_json(&runtime.context(request, budget)));
+        return requests::batch(|request| to_json(&context_for(request)));
     }
-    let context = runtime.context(&args.request.text()?, budget);
+    let context = context_for(&args.request.text()?);
     if args.json {
         ui::json(&to_json(&context));
         return Ok(Exit::SUCCESS);

@@ -1,4 +1,4 @@
-use savoir_runtime::{Evidence, Match, Reason, Routing, Runtime, Turn};
+use savoir_runtime::{Evidence, Offer, Reason, Routing, Runtime, Turn};
 use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -14,7 +14,9 @@ use crate::{Exit, ui};
 const SHOWN: usize = 10;
 const ABSENTEES: usize = 3;
 
-/// Rank the skills against a request
+/// Rank the skills against a request, and show which would be offered
+///
+/// The project in the working folder counts, except with `--skills-dir` or `--batch`.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -35,57 +37,75 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let runtime = args.skills.load_for(&args.ranker, environment.machine()?)?;
+    let machine = environment.machine()?;
+    let runtime = args.skills.load_for(&args.ranker, machine)?;
+    let project = args.request.project(&args.skills, machine);
+    let route =
+        |request: &str| runtime.route(&Turn::new(request).in_project(&project).matches(args.limit));
     if args.request.batch {
-        return requests::batch(|request| to_json(runtime, request, &args));
+        return requests::batch(|request| to_json(runtime, request, &route(request), &args));
     }
     let request = args.request.text()?;
     if args.json {
-        ui::json(&to_json(runtime, &request, &args));
+        ui::json(&to_json(runtime, &request, &route(&request), &args));
     } else {
-        print(runtime, &request, &args);
+        print(runtime, &request, &route(&request), &args);
     }
     Ok(Exit::SUCCESS)
 }
 
-fn print(runtime: &Runtime, request: &str, args: &Args) {
-    let routing = runtime.route(&Turn::new(request).matches(args.limit));
+fn print(runtime: &Runtime, request: &str, routing: &Routing<'_>, args: &Args) {
     if args.explain {
         tell_of_absentees(runtime, request);
     }
     routing.notices.iter().for_each(ui::warning);
-    for name in requested(&routing) {
+    for name in requested(routing) {
         ui::message(format!("`{name}` is named with `$`, so it is loaded"));
     }
-    let matches = &routing.ranking.matches;
-    let Some(best) = matches.first() else { return ui::message("no skill matches") };
-    let rows = matches.iter().map(|it| {
-        let detail = match args.explain {
+    if routing.ranking.matches.is_empty() {
+        ui::message("no skill matches");
+    } else {
+        print_matches(runtime, request, routing, args.explain);
+        tell_verdict(routing, args.explain);
+    }
+    tell_offers(routing);
+}
+
+fn print_matches(runtime: &Runtime, request: &str, routing: &Routing<'_>, explains: bool) {
+    let rows = routing.ranking.matches.iter().map(|it| {
+        let detail = match explains {
             true => describe(&runtime.explain(request, it.skill)),
             false => shorten(it.skill.description(), 64).into(),
         };
-        vec![format!("{:.2}", it.score), it.skill.id(), detail]
+        vec![format!("{:.2}", it.score), format!("{:.2}", it.probability), it.skill.id(), detail]
     });
-    ui::table(&["SCORE", "SKILL", if args.explain { "EVIDENCE" } else { "DESCRIPTION" }], rows);
-    tell_verdict(&routing, best, args.explain);
+    let last_column = if explains { "EVIDENCE" } else { "DESCRIPTION" };
+    ui::table(&["SCORE", "CHANCE", "SKILL", last_column], rows);
 }
 
-fn tell_verdict(routing: &Routing<'_>, best: &Match<'_>, explains: bool) {
+fn tell_verdict(routing: &Routing<'_>, explains: bool) {
+    let ranking = &routing.ranking;
+    let Some(best) = ranking.fired.or(ranking.matches.first().map(|it| it.skill)) else { return };
     if routing.has_mention {
         return ui::message("no skill fires by itself beside a `$` name");
     }
-    let ranking = &routing.ranking;
     let verdict = if ranking.fired.is_some() { "fires" } else { "is not certain enough to fire" };
-    ui::message(format!("`{}` {verdict} (confidence {:.2})", best.skill.id(), ranking.confidence));
+    ui::message(format!("`{}` {verdict} (confidence {:.2})", best.id(), ranking.confidence));
     if explains && ranking.fired.is_none() {
-        let offered = match routing.offers.is_empty() {
-            true => "the hook offers nothing",
-            false => "the hook still offers the first few",
-        };
-        ui::hint(format!(
-            "{offered}. A skill fires when several words match and it leads the next one clearly: \
-             name it with `$`, quote this request in its description, or disable its rivals"
-        ));
+        ui::hint(
+            "a skill fires when several words match and it leads the next one clearly: \
+             name it with `$`, quote this request in its description, or disable its rivals",
+        );
+    }
+}
+
+/// What the hook would put before a model that has seen no skill.
+fn tell_offers(routing: &Routing<'_>) {
+    let offers = routing.offers.iter();
+    let offers = offers.map(|offer| format!("`{}` ({})", offer.skill.id(), offer.reason.as_str()));
+    match offers.collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => ui::message("nothing would be offered"),
+        offers => ui::message(format!("would be offered: {offers}")),
     }
 }
 
@@ -114,8 +134,7 @@ fn describe(evidence: &[Evidence]) -> String {
     pieces.collect::<Vec<_>>().join(", ")
 }
 
-fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
-    let routing = runtime.route(&Turn::new(request).matches(args.limit));
+fn to_json(runtime: &Runtime, request: &str, routing: &Routing<'_>, args: &Args) -> Value {
     let ranking = &routing.ranking;
     let mut matches = Vec::new();
     for found in &ranking.matches {
@@ -123,6 +142,7 @@ fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
             "name": found.skill.id(),
             "path": found.skill.path().to_string_lossy(),
             "score": rounded(found.score),
+            "probability": rounded(found.probability),
         });
         if args.explain {
             let evidence = runtime.explain(request, found.skill);
@@ -133,9 +153,18 @@ fn to_json(runtime: &Runtime, request: &str, args: &Args) -> Value {
     json!({
         "matches": matches,
         "fire": ranking.fired.iter().map(|skill| skill.id()).collect::<Value>(),
-        "requested": requested(&routing),
+        "offers": routing.offers.iter().map(offer_to_json).collect::<Value>(),
+        "requested": requested(routing),
         "confidence": rounded(ranking.confidence),
         "relevant": ranking.relevant,
+    })
+}
+
+fn offer_to_json(offer: &Offer<'_>) -> Value {
+    json!({
+        "name": offer.skill.id(),
+        "reason": offer.reason.as_str(),
+        "probability": rounded(offer.probability),
     })
 }
 

@@ -15,6 +15,7 @@ mod install_model;
 mod journeys;
 mod output;
 mod outputs;
+mod project;
 mod publishing;
 mod released;
 mod sandbox;
