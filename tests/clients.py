@@ -5,6 +5,8 @@ import re
 import subprocess
 from contextlib import contextmanager
 
+from mock_model import Call
+
 AGENTS = ["codex", "claude-code", "gemini-cli", "opencode"]
 
 
@@ -48,19 +50,127 @@ def configure(machine):
     }
 
 
-def ask(machine, agent, prompt, resume=False):
-    """The largest request that the model received for a prompt."""
+def ask(machine, agent, prompt, resume=False, flags=()):
+    """The largest request that the model received for a prompt. What needs consent is refused."""
     command, again = {
         "codex": (["codex", "exec", "--skip-git-repo-check"], ["resume", "--last"]),
-        "claude-code": (["claude", "-p"], ["--continue"]),
-        "gemini-cli": (["gemini", "--model", "gemini-2.5-pro", "--yolo"], ["--resume", "latest"]),
+        "claude-code": (["claude", "-p", "--permission-mode", "default"], ["--continue"]),
+        "gemini-cli": (["gemini", "--model", "gemini-2.5-pro"], ["--resume", "latest"]),
         "opencode": (["opencode", "run"], ["--continue"]),
     }[agent]
     machine.model.requests.clear()
-    machine.run(
-        *command, *(again if resume else []), *(["-p"] if agent == "gemini-cli" else []), prompt
-    )
+    last = ["-p", prompt] if agent == "gemini-cli" else [prompt]
+    machine.run(*command, *flags, *(again if resume else []), *last)
     return max(machine.model.requests, key=len, default="")
+
+
+def skill_tool_flags(agent):
+    """With nobody to ask for consent, Gemini CLI otherwise has no tool for skills."""
+    return ["--allowed-tools=activate_skill"] if agent == "gemini-cli" else []
+
+
+def shell_call(agent, line):
+    if agent == "codex":
+        return Call("exec_command", {"cmd": line})
+    name = {"claude-code": "Bash", "gemini-cli": "run_shell_command", "opencode": "bash"}[agent]
+    return Call(name, {"command": line, "description": "Runs a command"})
+
+
+def read_call(agent, path):
+    return {
+        "codex": shell_call("codex", f"cat {path}"),
+        "claude-code": Call("Read", {"file_path": str(path)}),
+        "gemini-cli": Call("read_file", {"file_path": str(path)}),
+        "opencode": Call("read", {"filePath": str(path)}),
+    }[agent]
+
+
+def skill_call(agent, folder):
+    """The client's own way to load a skill."""
+    return {
+        "codex": read_call("codex", folder / "SKILL.md"),
+        "claude-code": Call("Skill", {"skill": folder.name}),
+        "gemini-cli": Call("activate_skill", {"name": folder.name}),
+        "opencode": Call("skill", {"name": folder.name}),
+    }[agent]
+
+
+def mcp_call(agent, tool, **arguments):
+    if agent == "codex":
+        return Call(tool, arguments, namespace="mcp__savoir")
+    prefix = {"claude-code": "mcp__savoir__", "gemini-cli": "mcp_savoir_", "opencode": "savoir_"}
+    return Call(prefix[agent] + tool, arguments)
+
+
+def subagent_calls(agent, task):
+    """The calls that give a task to a subagent with a context of its own, and wait for it."""
+    if agent == "codex":
+        spawn = {"message": task, "task_name": "helper", "fork_turns": "none"}
+        return [
+            Call("spawn_agent", spawn, namespace="collaboration"),
+            Call("wait_agent", {"timeout_ms": 60_000}, namespace="collaboration"),
+        ]
+    name, kind = {"claude-code": ("Agent", "general-purpose"), "opencode": ("task", "general")}[
+        agent
+    ]
+    return [Call(name, {"description": "Helps", "prompt": task, "subagent_type": kind})]
+
+
+def has_tools(request):
+    """False for a request on the side, such as one for a title."""
+    return '"tools": [{' in request
+
+
+def script(machine, *replies):
+    """Makes the model give these replies in turn, and then "ok"."""
+    left = list(replies)
+    machine.model.reply = lambda request: left.pop(0) if left and has_tools(request) else "ok"
+
+
+def compact(machine, agent):
+    """Makes the client compact the last conversation, and returns the model's last request."""
+    if agent == "claude-code":
+        ask(machine, agent, "/compact", resume=True)
+        return ask(machine, agent, "go on", resume=True)
+    if agent == "codex":
+        limit = ["--config", "model_auto_compact_token_limit=5"]
+        ask(machine, agent, "go on", resume=True, flags=limit)
+    elif agent == "gemini-cli":
+        compress_gemini(machine)
+    else:
+        compact_opencode(machine)
+    return machine.model.requests[-1]
+
+
+def compress_gemini(machine):
+    settings = machine.path("~/.gemini/settings.json")
+    before = settings.read_text()
+    ask(machine, "gemini-cli", "go on " * 4000, resume=True)
+    settings.write_text(json.dumps(json.loads(before) | {"model": {"compressionThreshold": 0.001}}))
+    summary = "<state_snapshot>So far.</state_snapshot>"
+    machine.model.reply = lambda request: summary if "state_snapshot" in request else "ok"
+    ask(machine, "gemini-cli", "go on", resume=True)
+    settings.write_text(before)
+    script(machine)
+
+
+def compact_opencode(machine):
+    """One reply reports a full window. It then compacts, and goes on by itself."""
+    settings = {
+        "provider": {"mock": {"models": {"m": {"limit": {"context": 100_000, "output": 1000}}}}},
+        "compaction": {"tail_turns": 0},
+    }
+    sizes = [200_000]
+
+    def reply(_):
+        machine.model.prompt_tokens = sizes.pop() if sizes else 10
+        return "ok"
+
+    machine.model.reply = reply
+    machine.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(settings)
+    ask(machine, "opencode", "go on", resume=True)
+    del machine.env["OPENCODE_CONFIG_CONTENT"]
+    script(machine)
 
 
 @contextmanager
@@ -105,7 +215,7 @@ def loaded(machine, agent):
                 "skills"
             ]
         return [skill["name"] for skill in skills if skill["enabled"]]
-    request = ask(machine, agent, "hello")
+    request = ask(machine, agent, "hello", flags=skill_tool_flags(agent))
     if agent == "claude-code":
         return re.findall(r"\\n- ([\w-]+)(?=:|\\n)", request)
     return re.findall(r"<name>(.*?)</name>", request)

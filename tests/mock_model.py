@@ -1,8 +1,20 @@
-"""A model on loopback that records each request and answers "ok", in four wire formats."""
+"""A model on loopback that records each request, and answers in four wire formats."""
 
 import json
 import threading
+import uuid
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Call:
+    """A reply that calls a tool."""
+
+    name: str
+    arguments: dict
+    # Codex groups some tools, such as those of one MCP server.
+    namespace: str | None = None
 
 
 class MockModel(ThreadingHTTPServer):
@@ -10,65 +22,83 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        # From the request as JSON text, to a text or a Call.
         self.reply = lambda _: "ok"
         self.prompt_tokens = 10
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
-def responses_events(text, tokens):
+def new_id():
+    return f"id_{uuid.uuid4().hex}"
+
+
+def responses_events(reply, tokens):
     usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
-    message = {
-        "type": "message",
-        "role": "assistant",
-        "id": "m",
-        "content": [{"type": "output_text", "text": text}],
-    }
+    if isinstance(reply, Call):
+        item = {
+            "type": "function_call",
+            "call_id": new_id(),
+            "name": reply.name,
+            "namespace": reply.namespace,
+            "arguments": json.dumps(reply.arguments),
+        }
+    else:
+        content = [{"type": "output_text", "text": reply}]
+        item = {"type": "message", "role": "assistant", "id": new_id(), "content": content}
     return [
         {"type": "response.created", "response": {"id": "r"}},
-        {"type": "response.output_item.done", "item": message},
+        {"type": "response.output_item.done", "item": item},
         {"type": "response.completed", "response": {"id": "r", "usage": usage}},
     ]
 
 
-def anthropic_events(text, tokens):
+def anthropic_events(reply, tokens):
     usage = {"input_tokens": tokens, "output_tokens": 1}
     message = {
-        "id": "m",
+        "id": new_id(),
         "type": "message",
         "role": "assistant",
         "model": "mock",
         "content": [],
         "usage": usage,
     }
+    if isinstance(reply, Call):
+        block = {"type": "tool_use", "id": new_id(), "name": reply.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+        stop = "tool_use"
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
+        stop = "end_turn"
     return [
         {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
         {"type": "message_stop"},
     ]
 
 
-def gemini_events(text, tokens):
-    candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}
+def gemini_events(reply, tokens):
+    if isinstance(reply, Call):
+        part = {"functionCall": {"name": reply.name, "args": reply.arguments}}
+    else:
+        part = {"text": reply}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     usage = {"promptTokenCount": tokens, "totalTokenCount": tokens}
     return [{"candidates": [candidate], "usageMetadata": usage, "totalTokens": 10}]
 
 
-def chat_events(text, _):
-    return [
-        {
-            "id": "c",
-            "choices": [
-                {
-                    "index": 0,
-                    "delta": {"role": "assistant", "content": text},
-                    "finish_reason": "stop",
-                }
-            ],
-        }
-    ]
+def chat_events(reply, tokens):
+    if isinstance(reply, Call):
+        function = {"name": reply.name, "arguments": json.dumps(reply.arguments)}
+        call = {"index": 0, "id": new_id(), "type": "function", "function": function}
+        delta, stop = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+    else:
+        delta, stop = {"role": "assistant", "content": reply}, "stop"
+    choice = {"index": 0, "delta": delta, "finish_reason": stop}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
+    return [{"id": "c", "choices": [choice], "usage": usage}]
 
 
 FORMATS = {

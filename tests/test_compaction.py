@@ -1,46 +1,34 @@
-"""A skill is offered again once the client has compacted the conversation."""
-
-import json
+"""What the model is told again once the client has compacted the conversation."""
 
 import clients
+import pytest
 from test_agents import OFFER, REQUEST, connect, needed_skill
+from test_search import BODY, NOTE, Searcher, long_skill
+
+pytestmark = pytest.mark.parametrize("agent", clients.AGENTS)
 
 
-def offer_once(machine, agent):
-    needed_skill(machine, "~/.agents/skills")
+def test_the_note_and_a_loaded_skill_come_again_and_a_declined_one_does_not(machine, agent):
+    needed_skill(machine, "~/.local/share/savoir/library")
+    machine.skill("~/.local/share/savoir/library/doorknobs", "Polishes brass doorknobs.")
     connect(machine, agent)
-    assert OFFER in clients.ask(machine, agent, REQUEST)
+    assert "Steps of zymurgy" in clients.ask(machine, agent, REQUEST)
+    clients.ask(machine, agent, "don't use the doorknobs skill", resume=True)
+
+    request = clients.compact(machine, agent)
+    assert OFFER not in request
+    # Gemini CLI has no event for this, so the note waits for the next prompt.
+    assert request.count(NOTE) == (0 if agent == "gemini-cli" else 1)
+    request = clients.ask(machine, agent, REQUEST, resume=True)
+    assert request.count(NOTE) == request.count("Steps of zymurgy") == 1
+    request = clients.ask(machine, agent, "Polish the brass doorknobs", resume=True)
+    assert "Polishes brass" not in request
 
 
-def test_claude_code(machine):
-    offer_once(machine, "claude-code")
-    clients.ask(machine, "claude-code", "/compact", resume=True)
-    assert OFFER not in clients.ask(machine, "claude-code", "go on", resume=True)
-    assert OFFER in clients.ask(machine, "claude-code", REQUEST, resume=True)
-
-
-def test_codex(machine):
-    settings = machine.path("~/.codex/config.toml")
-    offer_once(machine, "codex")
-    before = settings.read_text()
-    settings.write_text("model_auto_compact_token_limit = 5\n" + before)
-    clients.ask(machine, "codex", "go on", resume=True)
-    settings.write_text(before)
-    assert OFFER not in clients.ask(machine, "codex", "go on", resume=True)
-    assert OFFER in clients.ask(machine, "codex", REQUEST, resume=True)
-
-
-def test_gemini_cli(machine):
-    offer_once(machine, "gemini-cli")
-    settings = machine.path("~/.gemini/settings.json")
-    before = settings.read_text()
-    clients.ask(machine, "gemini-cli", "go on " * 4000, resume=True)
-    settings.write_text(json.dumps(json.loads(before) | {"model": {"compressionThreshold": 0.001}}))
-    machine.model.reply = lambda request: (
-        "<state_snapshot>So far.</state_snapshot>" if "state_snapshot" in request else "ok"
-    )
-    clients.ask(machine, "gemini-cli", "go on", resume=True)
-    assert OFFER not in machine.model.requests[-1]
-    settings.write_text(before)
-    machine.model.reply = lambda _: "ok"
-    assert OFFER in clients.ask(machine, "gemini-cli", REQUEST, resume=True)
+def test_the_model_still_searches(machine, agent):
+    long_skill(machine)
+    connect(machine, agent)
+    clients.ask(machine, agent, "hello")
+    clients.compact(machine, agent)
+    machine.model.reply = Searcher(agent)
+    assert BODY in clients.ask(machine, agent, "Help me today", resume=True)

@@ -52,7 +52,8 @@ pub(crate) fn text(variable: &str) -> Option<String> {
 }
 
 fn machine() -> Result<Machine> {
-    Ok(Machine::new(locations()?, env::var_os("PATH"), folder))
+    let machine = Machine::new(locations()?, env::var_os("PATH"), folder);
+    Ok(machine.started_as(env::args_os().next().unwrap_or_default()))
 }
 
 /// The path of this program that an upgrade keeps. Package managers keep a link on the `PATH`,

@@ -1,7 +1,7 @@
 //! How much of each skill an agent's own list holds.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use savoir_skill::text::tokens;
 
@@ -10,6 +10,8 @@ use crate::view::{Entry, View};
 
 /// The tags around one skill in a list that is written as XML.
 const XML_BYTES: usize = 98;
+/// A description that is cut shorter no longer says what its skill is for.
+const TELLING_BYTES: usize = 200;
 
 /// What a list leaves out of a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +32,19 @@ pub(crate) struct Listing {
     pub(crate) tokens: usize,
     /// By real folder.
     pub(crate) losses: HashMap<PathBuf, Loss>,
+    /// What is left of each description that is [`Loss::Shortened`], in bytes.
+    pub(crate) shortened_to: usize,
+}
+
+impl Listing {
+    /// Whether the model can tell what a listed skill is for.
+    pub(crate) fn describes(&self, real_folder: &Path) -> bool {
+        match self.losses.get(real_folder) {
+            None => true,
+            Some(Loss::Shortened) => self.shortened_to >= TELLING_BYTES,
+            Some(Loss::NamesOnly | Loss::Description | Loss::Omitted) => false,
+        }
+    }
 }
 
 /// A skill that an agent would list if it had the room.
@@ -58,5 +73,5 @@ pub(crate) fn whole_xml_listing(view: &View) -> Listing {
     let bytes = listed(view).into_iter().map(|skill| {
         XML_BYTES + skill.name.len() + skill.description.len() + skill.entry.file.as_os_str().len()
     });
-    Listing { tokens: tokens(bytes.sum()), losses: HashMap::new() }
+    Listing { tokens: tokens(bytes.sum()), ..Listing::default() }
 }

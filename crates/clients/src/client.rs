@@ -8,13 +8,14 @@ use savoir_skill::Document;
 use serde_json::{Map, Value};
 
 use crate::budget::Listing;
-use crate::connect::Connection;
+use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance};
 use crate::reading::Reading;
-use crate::registration::{HookRegistration, McpRegistration};
+use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
 use crate::switches::{ListSwitch, Rule, RuleSource};
 use crate::switching::SwitchStyle;
+use crate::transcript::Collector;
 use crate::view::{Entry, View};
 use crate::{Level, Machine, Problem, Root};
 
@@ -142,6 +143,9 @@ pub(crate) trait Client: Sync {
 
     fn mcp_registration(&self, machine: &Machine, level: Level) -> McpRegistration;
 
+    /// What lets a model do these things, and no others, with no prompt.
+    fn permission(&self, machine: &Machine, level: Level, permitted: &Permitted) -> Permission;
+
     /// The MCP servers that it has outside the places of [`Self::mcp_registration`], by name.
     fn other_mcp_servers(&self, _machine: &Machine) -> Map<String, Value> {
         Map::new()
@@ -160,9 +164,12 @@ pub(crate) trait Client: Sync {
     /// The JSON that makes it add `context` to the prompt of `event`.
     fn reply(&self, event: &Event, context: &str) -> Value;
 
-    /// The text that marks a compaction in its transcript, if it compacts without an event.
-    fn compaction_marker(&self) -> Option<&'static str> {
-        None
+    /// Gives `collector` the steps of the event's conversation, newest first.
+    fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>);
+
+    /// False if the model has the reply to a start only until the next prompt.
+    fn keeps_start_reply(&self) -> bool {
+        true
     }
 
     /// The name in a prompt that it takes for a command, and expands to that skill by itself.

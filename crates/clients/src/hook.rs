@@ -1,28 +1,37 @@
 //! Reads what an agent sends to savoir's hook, and words the reply for it.
 
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use savoir_runtime::Skill;
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tracing::debug;
 
-use crate::Agent;
+use crate::{Agent, Level, Machine};
 
-/// The name that most agents give to the event for a prompt.
+/// The names that most agents give to their events.
 pub(crate) const PROMPT_SUBMIT: &str = "UserPromptSubmit";
+pub(crate) const SESSION_START: &str = "SessionStart";
+pub(crate) const SUBAGENT_START: &str = "SubagentStart";
 
 /// An event as an agent sends it. [`Agent::read_event`] says what it means.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Hash, Deserialize)]
 pub struct Event {
     pub cwd: Option<PathBuf>,
     pub session_id: Option<String>,
+    /// The conversation that started this one, where a subagent has a session of its own.
+    pub parent_session_id: Option<String>,
+    /// The subagent, where it shares its parent's session.
+    #[serde(rename = "agent_id")]
+    pub subagent_id: Option<String>,
     #[serde(rename = "hook_event_name")]
     pub(crate) name: Option<String>,
     pub(crate) prompt: Option<String>,
     pub(crate) transcript_path: Option<PathBuf>,
+    /// The last messages, from an agent that has no transcript to read.
+    #[serde(default)]
+    pub(crate) messages: Value,
     /// Why a session starts.
     pub(crate) source: Option<String>,
     /// Why a conversation is compacted.
@@ -35,9 +44,20 @@ pub struct Event {
 pub enum EventKind<'a> {
     /// The user sent this prompt, which is not blank.
     Prompt(&'a str),
-    /// The model no longer has what it was told.
+    /// A model starts with none of what it was told, and can be told something.
+    Start(Start),
+    /// The model is losing what it was told, and cannot be told anything now.
     ContextEmptied,
     Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// A new conversation, or one that was cleared.
+    Session,
+    /// The same conversation, from a summary.
+    Compaction,
+    Subagent,
 }
 
 /// How much an event looks like one agent's, from least to most.
@@ -50,15 +70,6 @@ pub(crate) enum Resemblance {
     Field,
     /// Only this agent has an event of that name.
     Name,
-}
-
-/// What was found in the part of a transcript that is new.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TranscriptScan {
-    /// As for [`EventKind::ContextEmptied`].
-    pub context_emptied: bool,
-    /// The offset at which the next scan starts.
-    pub end: u64,
 }
 
 impl Event {
@@ -82,9 +93,12 @@ impl Event {
     /// The reading that most agents share, for one whose event for a prompt has this name.
     pub(crate) fn usual_kind(&self, prompt_event: &str) -> EventKind<'_> {
         match self.name.as_deref().unwrap_or(prompt_event) {
-            "SessionStart" if matches!(self.source.as_deref(), Some("clear" | "compact")) => {
-                EventKind::ContextEmptied
-            }
+            SESSION_START => match self.source.as_deref() {
+                None | Some("startup" | "clear") => EventKind::Start(Start::Session),
+                Some("compact") => EventKind::Start(Start::Compaction),
+                Some(_) => EventKind::Other,
+            },
+            SUBAGENT_START => EventKind::Start(Start::Subagent),
             "PreCompact" | "PostCompact" => EventKind::ContextEmptied,
             name if name == prompt_event => match self.prompt.as_deref() {
                 Some(prompt) if !prompt.trim().is_empty() => EventKind::Prompt(prompt),
@@ -121,17 +135,14 @@ impl Agent {
         self.client().reply(event, context)
     }
 
-    /// Searches the event's transcript, from the byte `start`, for a compaction that came with no
-    /// event. `None` if the agent always sends one, or the transcript cannot be read.
-    pub fn scan_transcript(self, event: &Event, start: u64) -> Option<TranscriptScan> {
-        let marker = self.client().compaction_marker()?;
-        let path = event.transcript_path.as_deref()?;
-        let (mut transcript, end) = fs::open_regular(path).ok()?;
-        transcript.seek(SeekFrom::Start(start)).ok()?;
-        let mut lines = BufReader::new(transcript).lines().map_while(Result::ok);
-        let context_emptied = lines.any(|line| line.contains(marker));
-        debug!(?path, start, end, context_emptied, "searched the transcript for a compaction");
-        Some(TranscriptScan { context_emptied, end })
+    /// Whether the reply to an [`EventKind::Start`] stays in the conversation.
+    pub fn keeps_start_reply(self) -> bool {
+        self.client().keeps_start_reply()
+    }
+
+    /// Whether the agent has savoir's MCP server, at either level.
+    pub fn has_mcp_server(self, machine: &Machine) -> bool {
+        Level::BOTH.into_iter().any(|it| self.client().mcp_registration(machine, it).is_made())
     }
 
     /// The name in a prompt that the agent takes for a command, and expands to that skill by
@@ -171,13 +182,16 @@ mod tests {
     #[test]
     fn an_event_means_the_same_whichever_agent_the_hook_was_registered_for() {
         use EventKind::{ContextEmptied, Other, Prompt};
+        let [session, compaction] = [Start::Session, Start::Compaction].map(EventKind::Start);
         for (json, kind) in [
             (json!({"prompt": "a"}), Prompt("a")),
             (json!({"hook_event_name": "UserPromptSubmit", "prompt": "a"}), Prompt("a")),
             (json!({"hook_event_name": "BeforeAgent", "prompt": "a"}), Prompt("a")),
             (json!({"hook_event_name": "UserPromptSubmit", "prompt": " \n"}), Other),
             (json!({"hook_event_name": "AfterAgent", "prompt": "a"}), Other),
-            (json!({"hook_event_name": "SessionStart", "source": "clear"}), ContextEmptied),
+            (json!({"hook_event_name": "SessionStart", "source": "clear"}), session),
+            (json!({"hook_event_name": "SessionStart", "source": "compact"}), compaction),
+            (json!({"hook_event_name": "SubagentStart"}), EventKind::Start(Start::Subagent)),
             (json!({"hook_event_name": "SessionStart", "source": "resume"}), Other),
             (json!({"hook_event_name": "PostCompact"}), ContextEmptied),
             (json!({"hook_event_name": "PreCompress", "trigger": "manual"}), ContextEmptied),

@@ -10,6 +10,7 @@ mod agents;
 mod budget;
 mod client;
 pub mod connect;
+pub mod described;
 pub mod doctor;
 pub mod folders;
 pub mod hook;
@@ -20,8 +21,10 @@ mod registration;
 mod settings_file;
 pub mod switches;
 pub mod switching;
+pub mod transcript;
 pub mod view;
 
 pub use agent::Agent;
 pub use machine::{Level, Machine, Root};
 pub use problem::Problem;
+pub use registration::{ACTIVATE_TOOL, READ_TOOL, SEARCH_TOOL};

@@ -1,16 +1,17 @@
 //! The machine that savoir runs on: its folders, and the agents that it has.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use savoir_runtime::internal::Settings;
 use savoir_runtime::{Locations, Options, Scope};
 use savoir_system::fs::Lock;
-use savoir_system::{Result, git};
+use savoir_system::{Result, git, path};
 use tracing::debug;
 
+use crate::registration::{self, PROGRAM};
 use crate::{Agent, folders};
 
 const STATE_VARIABLE: &str = "XDG_STATE_HOME";
@@ -49,6 +50,8 @@ pub struct Machine {
     variables: BTreeMap<&'static str, Option<PathBuf>>,
     /// The value of `PATH`.
     search_path: Option<OsString>,
+    /// The word by which this savoir was started.
+    started_as: PathBuf,
     /// Read at the first use, so that a command with no need of it works while it is broken.
     settings: OnceLock<Result<Settings>>,
 }
@@ -69,7 +72,23 @@ impl Machine {
         let state_home = folder_in(STATE_VARIABLE)
             .unwrap_or_else(|| locations.home.join(".local").join("state"));
         let state = state_home.join("savoir");
-        Self { locations, state, variables, search_path, settings: OnceLock::new() }
+        let started_as = PROGRAM.into();
+        Self { locations, state, variables, search_path, started_as, settings: OnceLock::new() }
+    }
+
+    /// Records the first word of this process's command line.
+    pub fn started_as(self, word: impl Into<PathBuf>) -> Self {
+        Self { started_as: word.into(), ..self }
+    }
+
+    /// What starts this savoir in a model's shell: its name where the `PATH` leads to it, or else
+    /// the path that the agent was given. `connect` permits both.
+    pub fn own_command(&self) -> String {
+        let Some(this) = self.find_program(&self.started_as) else { return PROGRAM.into() };
+        match self.find_program(PROGRAM) {
+            Some(on_path) if path::real(&on_path) == path::real(&this) => PROGRAM.into(),
+            _ => registration::quoted(&this.to_string_lossy()),
+        }
     }
 
     /// savoir's own settings.
@@ -118,7 +137,7 @@ impl Machine {
         names.iter().map(|name| Root::new(folder.join(name), Scope::Project)).collect()
     }
 
-    pub fn find_program(&self, program: &str) -> Option<PathBuf> {
+    pub fn find_program(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
         which::which_in(program, self.search_path.as_ref(), &self.locations.cwd).ok()
     }
 

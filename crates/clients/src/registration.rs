@@ -5,8 +5,20 @@ use std::path::{Path, PathBuf};
 use savoir_system::fs::TextFile;
 use serde_json::{Value, json};
 
+use crate::hook::{SESSION_START, SUBAGENT_START};
 use crate::{Agent, settings_file};
 
+/// savoir's command, where it is on the `PATH`.
+pub(crate) const PROGRAM: &str = "savoir";
+/// The name of savoir's MCP server in an agent's settings.
+pub(crate) const SERVER: &str = "savoir";
+/// The tools of that server that only read skills.
+pub const SEARCH_TOOL: &str = "search_skills";
+pub const ACTIVATE_TOOL: &str = "activate_skill";
+pub const READ_TOOL: &str = "read_skill_resource";
+/// Tells a file that savoir wrote whole from one of the user's.
+pub(crate) const OWN_FILE_MARK: &str =
+    "Written by `savoir connect` and removed by `savoir disconnect`: edits here do not last.";
 /// Starts the line of a plugin that names savoir's program.
 const PLUGIN_PROGRAM: &str = "const SAVOIR = ";
 
@@ -23,16 +35,33 @@ pub(crate) enum HookRegistration {
 pub(crate) struct HookCommands {
     pub(crate) file: PathBuf,
     pub(crate) prompt_event: &'static str,
-    /// The events for a compacted or cleared conversation.
-    pub(crate) reset_events: &'static [ResetEvent],
+    /// The events for a model that starts, or loses what it was told.
+    pub(crate) start_events: &'static [StartEvent],
     /// Ten seconds, in the agent's unit.
     pub(crate) timeout: u32,
 }
 
 #[derive(Debug)]
-pub(crate) struct ResetEvent {
+pub(crate) struct StartEvent {
     pub(crate) name: &'static str,
-    pub(crate) matcher: &'static str,
+    pub(crate) matcher: Option<&'static str>,
+}
+
+/// The start events of most agents. A resumed conversation still has what it was told.
+pub(crate) const USUAL_START_EVENTS: &[StartEvent] = &[
+    StartEvent { name: SESSION_START, matcher: Some("startup|clear|compact") },
+    StartEvent { name: SUBAGENT_START, matcher: None },
+];
+
+/// How an agent is told to let the model's search run with no prompt.
+#[derive(Debug)]
+pub(crate) enum Permission {
+    /// It needs no telling, or cannot be told at this level.
+    Nothing,
+    /// Rules in a list of a settings file.
+    Rules { file: PathBuf, keys: &'static [&'static str], rules: Vec<String> },
+    /// A file that is savoir's alone. `text` has [`OWN_FILE_MARK`].
+    File { file: PathBuf, text: String },
 }
 
 /// Where an agent lists its MCP servers.
@@ -41,7 +70,7 @@ pub(crate) struct McpRegistration {
     pub(crate) file: PathBuf,
     /// The key that holds the servers, by name.
     pub(crate) key: &'static str,
-    /// The entry that starts `savoir mcp`, given savoir's program.
+    /// The entry that starts `savoir mcp`, given savoir's program. [`for_agent`] completes it.
     pub(crate) server: fn(&str) -> Value,
 }
 
@@ -67,22 +96,50 @@ impl HookRegistration {
     }
 }
 
+impl McpRegistration {
+    /// Whether the agent now has savoir's server here.
+    pub(crate) fn is_made(&self) -> bool {
+        // The file may be large, and a prompt is waiting.
+        TextFile::read(&self.file).is_ok_and(|file| file.text.contains(SERVER))
+            && settings_file::read(&self.file).is_ok_and(|it| is_our_server(&it[self.key][SERVER]))
+    }
+}
+
+impl Permission {
+    /// Whether the agent's files now have it. `None` when there is nothing to have.
+    pub(crate) fn is_given(&self) -> Option<bool> {
+        match self {
+            Self::Nothing => None,
+            Self::Rules { file, keys, rules } => {
+                let settings = settings_file::read(file).unwrap_or_default();
+                let present = settings_file::at(&settings, keys).and_then(Value::as_array);
+                Some(rules.iter().all(|rule| present.is_some_and(|it| it.contains(&json!(rule)))))
+            }
+            Self::File { file, .. } => Some(file.exists()),
+        }
+    }
+}
+
 impl HookCommands {
     pub(crate) fn events(&self) -> impl Iterator<Item = &'static str> {
-        [self.prompt_event].into_iter().chain(self.reset_events.iter().map(|event| event.name))
+        [self.prompt_event].into_iter().chain(self.start_events.iter().map(|event| event.name))
     }
 
     /// Each event, with the group of hooks that savoir adds to it.
     pub(crate) fn groups(&self, agent: Agent, program: &str) -> Vec<(&'static str, Value)> {
-        let program = shlex::try_quote(program).unwrap_or_default();
+        let program = quoted(program);
         let hooks = json!([{
             "type": "command",
             "command": format!("{program} hook --agent {}", agent.id()),
             "timeout": self.timeout,
         }]);
         let mut groups = vec![(self.prompt_event, json!({"hooks": hooks}))];
-        for event in self.reset_events {
-            groups.push((event.name, json!({"matcher": event.matcher, "hooks": hooks})));
+        for event in self.start_events {
+            let group = match event.matcher {
+                Some(matcher) => json!({"matcher": matcher, "hooks": hooks}),
+                None => json!({"hooks": hooks}),
+            };
+            groups.push((event.name, group));
         }
         groups
     }
@@ -103,8 +160,13 @@ fn program_of_hook(hook: &Value) -> Option<String> {
     (is_savoir(program) && command == "hook").then(|| program.clone())
 }
 
-fn is_savoir(program: &str) -> bool {
-    Path::new(program).file_name().is_some_and(|name| name.to_string_lossy().starts_with("savoir"))
+/// A program as one word of a shell line.
+pub(crate) fn quoted(program: &str) -> String {
+    shlex::try_quote(program).unwrap_or_default().into()
+}
+
+pub(crate) fn is_savoir(program: &str) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name.to_string_lossy().starts_with(PROGRAM))
 }
 
 /// The text of a plugin that runs `program`.
@@ -129,4 +191,16 @@ pub(crate) fn usual_server(program: &str) -> Value {
 /// A server's `command` is either the program, or a list that starts with it.
 pub(crate) fn is_our_server(server: &Value) -> bool {
     server["command"].as_str().or(server["command"][0].as_str()).is_some_and(is_savoir)
+}
+
+/// Makes savoir's server honour the agent's own folders and switches, unless it names an agent.
+pub(crate) fn for_agent(mut server: Value, agent: Agent) -> Value {
+    let key = if server["command"].is_array() { "command" } else { "args" };
+    if let Some(words) = server.get_mut(key).and_then(Value::as_array_mut) {
+        let mut flags = words.iter().filter_map(Value::as_str);
+        if !flags.any(|word| word.starts_with("--agent") || word.starts_with("-a")) {
+            words.extend([json!("--agent"), json!(agent.id())]);
+        }
+    }
+    server
 }

@@ -77,6 +77,18 @@ impl Caller {
         Ok(activation)
     }
 
+    /// The start of the shell line with which the model searches.
+    pub(crate) fn find_command(&self) -> String {
+        let agent = self.agent.map(|agent| format!(" --agent {}", agent.id())).unwrap_or_default();
+        format!("{} find{agent}", self.machine.own_command())
+    }
+
+    pub(crate) fn load_command(&self, skill: Skill<'_>) -> String {
+        // The model pastes this into a shell, and a skill's author chose the name.
+        let id = skill.id();
+        format!("{} --load {}", self.find_command(), shlex::try_quote(&id).unwrap_or_default())
+    }
+
     /// The agent's own tool and its name for the skill, if that tool can load it.
     pub(crate) fn own_tool_for(&self, skill: Skill<'_>) -> Option<(&'static str, String)> {
         let agent = self.agent?;

@@ -109,18 +109,11 @@ fn sure_instructions<'a>(
 /// A library is outside the folders that an agent reads without asking, and the command is not.
 pub fn with_way_to_files<'a>(mut activation: Activation<'a>, caller: &Caller) -> Activation<'a> {
     if caller.channel == Channel::Command && !activation.skill.resources().is_empty() {
-        let command = load_command(activation.skill, caller);
+        let command = caller.load_command(activation.skill);
         activation.text += "\nTo read one of its files, run: ";
         activation.text += &format!("{} --file PATH", between_tags(&command));
     }
     activation
-}
-
-fn load_command(skill: Skill<'_>, caller: &Caller) -> String {
-    let agent = caller.agent.map(|agent| format!(" --agent {}", agent.id())).unwrap_or_default();
-    // The model pastes this into a shell, and a skill's author chose the name.
-    let id = skill.id();
-    format!("savoir find{agent} --load {}", shlex::try_quote(&id).unwrap_or_default())
 }
 
 impl<'a> Found<'a> {
@@ -130,7 +123,7 @@ impl<'a> Found<'a> {
             (Some((tool, name)), _) => (name, format!("load it with the {tool} tool")),
             (None, Channel::Tools) => (skill.id(), format!("load it with {}", tools::ACTIVATE)),
             (None, Channel::Command) => {
-                (skill.id(), format!("to load it, run: {}", load_command(skill, caller)))
+                (skill.id(), format!("to load it, run: {}", caller.load_command(skill)))
             }
         };
         Self { skill, probability, reason, name, how_to_load }

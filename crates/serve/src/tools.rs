@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use crate::caller::Caller;
 use crate::search::Search;
 
-pub const SEARCH: &str = "search_skills";
-pub const ACTIVATE: &str = "activate_skill";
-const READ: &str = "read_skill_resource";
+pub const SEARCH: &str = savoir_clients::SEARCH_TOOL;
+pub const ACTIVATE: &str = savoir_clients::ACTIVATE_TOOL;
+const READ: &str = savoir_clients::READ_TOOL;
 pub const RUN: &str = "run_skill_script";
 
 /// When and how to search. Codex shows a model only the first 250 characters of a server's.

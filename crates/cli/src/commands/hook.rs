@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use savoir_clients::Agent;
 use savoir_clients::hook::Event;
 use savoir_runtime::Runtime;
+use savoir_serve::caller::Channel;
 use savoir_serve::hook;
 use savoir_system::{Result, process};
 use serde_json::Value;
@@ -89,5 +90,6 @@ fn answer(
         }
         Some(runtime)
     };
-    Ok(hook::answer(&event, agent, &machine, load))
+    let caller = args.skills.caller(Some(agent), Channel::Command, &machine);
+    Ok(hook::answer(&event, agent, caller, load))
 }

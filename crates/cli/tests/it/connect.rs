@@ -1,4 +1,6 @@
-use crate::sandbox::{Sandbox, column};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Ran, Sandbox, column};
 
 const AGENTS: [&str; 4] = ["codex", "claude", "gemini", "opencode"];
 
@@ -33,8 +35,12 @@ fn disconnect_leaves_every_file_as_connect_found_it() {
 
     sandbox.ok(&["disconnect"]);
     assert_eq!(contents(), before);
-    for created in ["~/.codex/hooks.json", "~/.claude.json", "~/.config/opencode/plugins/savoir.js"]
-    {
+    for created in [
+        "~/.codex/hooks.json",
+        "~/.claude.json",
+        "~/.gemini/policies/savoir.toml",
+        "~/.config/opencode/plugins/savoir.js",
+    ] {
         assert!(!sandbox.path(created).exists(), "{created}");
     }
 }
@@ -139,4 +145,59 @@ fn disconnect_tells_of_the_hook_at_the_other_level() {
     sandbox.ok(&["connect", "claude", "--project"]);
     sandbox.ok(&["disconnect", "claude"]).says("with `--project`");
     assert!(!sandbox.ok(&["disconnect", "claude", "--project"]).stderr.contains("next:"));
+}
+
+#[test]
+fn a_receipt_of_version_2_takes_away_only_the_rules_that_savoir_added() {
+    let sandbox = Sandbox::new();
+    let receipts = include_str!("../fixtures/connections-v2.json")
+        .replace("HOME", sandbox.home.to_str().unwrap());
+    sandbox.write("~/.local/state/savoir/connections.json", receipts);
+    let rules = ["Bash(savoir find *)", "Bash(/opt/savoir find *)"];
+    sandbox.write("~/.claude/settings.json", json!({"permissions": {"allow": rules}}).to_string());
+    sandbox.ok(&["disconnect", "claude"]);
+    assert_eq!(allowed(&sandbox, "~/.claude/settings.json"), json!([rules[0]]));
+}
+
+fn allowed(sandbox: &Sandbox, file: &str) -> Value {
+    serde_json::from_str::<Value>(&sandbox.read(file)).unwrap()["permissions"]["allow"].take()
+}
+
+#[test]
+fn the_rules_follow_the_program_and_leave_the_users_own() {
+    let sandbox = Sandbox::new();
+    let file = "~/.claude/settings.json";
+    let own = json!({"permissions": {"allow": ["Bash(savoir find *)"]}}).to_string();
+    sandbox.write(file, &own);
+    for folder in ["old", "new bin"] {
+        let program = format!("{}/{folder}/savoir", sandbox.root());
+        sandbox.link(&format!("../{folder}/savoir"), env!("CARGO_BIN_EXE_savoir"));
+        Ran::of(sandbox.program(&program).args(["connect", "claude"]), "").exits(0);
+        let by_path = format!("Bash({} find *)", shlex::try_quote(&program).unwrap());
+        assert_eq!(allowed(&sandbox, file), json!(["Bash(savoir find *)", by_path]));
+    }
+    sandbox.ok(&["disconnect", "claude"]);
+    assert_eq!(serde_json::from_str::<Value>(&sandbox.read(file)).unwrap().to_string(), own);
+}
+
+#[test]
+fn a_colleague_who_has_no_receipt_disconnects_the_project_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["connect", "claude", "--project", "--mcp"]);
+    let tools = ["search_skills", "activate_skill", "read_skill_resource"];
+    let mut rules = vec![String::from("Bash(savoir find *)")];
+    rules.extend(tools.map(|tool| format!("mcp__savoir__{tool}")));
+    assert_eq!(allowed(&sandbox, ".claude/settings.json"), json!(rules));
+    std::fs::remove_file(sandbox.path("~/.local/state/savoir/connections.json")).unwrap();
+    sandbox.ok(&["disconnect", "claude", "--project"]);
+    assert!(!sandbox.read(".claude/settings.json").contains("savoir"));
+}
+
+#[test]
+fn a_policy_of_the_users_is_not_replaced() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.gemini/policies/savoir.toml", "# mine\n");
+    sandbox.run(&["connect", "gemini"]).exits(1).says("was not written by savoir");
+    sandbox.ok(&["disconnect", "gemini"]);
+    assert_eq!(sandbox.read("~/.gemini/policies/savoir.toml"), "# mine\n");
 }

@@ -77,7 +77,7 @@ fn every_console_example_runs_as_shown() {
             .flat_map(|it| it.split("\n$ ").skip(1))
             .map(|it| it.split_once('\n').unwrap_or((it, "")))
         {
-            let line = format!("savoir() {{ \"$0\" \"$@\"; }}; {{ {command}\n}} 2>&1");
+            let line = format!("PATH=\"${{0%/*}}:$PATH\"; {{ {command}\n}} 2>&1");
             let ran = Ran::of(
                 sandbox.program("sh").args(["-c", &line, env!("CARGO_BIN_EXE_savoir")]),
                 "",

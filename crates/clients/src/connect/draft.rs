@@ -9,14 +9,12 @@ use savoir_system::{Error, Result};
 use serde_json::Value;
 use tracing::debug;
 
+use super::permit::{self, Permitted};
 use super::receipt::{self, Receipt, Receipts};
-use crate::registration::{self, HookRegistration};
+use crate::registration::{self, HookRegistration, OWN_FILE_MARK, PROGRAM, Permission, SERVER};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::ListSwitch;
 use crate::{Agent, Level, Machine};
-
-/// The name of savoir's MCP server in an agent's settings.
-const SERVER: &str = "savoir";
 
 pub(super) struct Plan {
     pub(super) edits: Vec<Edit>,
@@ -50,14 +48,22 @@ pub(super) struct Draft<'a> {
     level: Level,
     /// Each is opened once, since one file may hold the hook, the server and the list's switch.
     files: BTreeMap<PathBuf, SettingsFile>,
-    plugin: Option<Edit>,
+    /// To the files that are savoir's alone.
+    whole_edits: Vec<Edit>,
     receipts: Receipts,
 }
 
 impl<'a> Draft<'a> {
     pub(super) fn new(agent: Agent, machine: &'a Machine, level: Level) -> Result<Self> {
         let receipts = Receipts::read(&receipt::file(machine))?;
-        Ok(Self { agent, machine, level, files: BTreeMap::new(), plugin: None, receipts })
+        Ok(Self {
+            agent,
+            machine,
+            level,
+            files: BTreeMap::new(),
+            whole_edits: Vec::new(),
+            receipts,
+        })
     }
 
     pub(super) fn add_hook(&mut self, program: &str) -> Result<()> {
@@ -70,7 +76,8 @@ impl<'a> Draft<'a> {
                 }
             }
             HookRegistration::Plugin { file, source } => {
-                self.plugin = write_plugin(file, registration::plugin(source, program))?;
+                let text = registration::plugin(source, program);
+                self.whole_edits.extend(write_whole(file, text)?);
             }
         }
         Ok(())
@@ -84,22 +91,26 @@ impl<'a> Draft<'a> {
                     file.replace_items(&["hooks", event], registration::is_our_group, &[])?;
                 }
             }
-            HookRegistration::Plugin { file, .. } => self.plugin = remove_plugin(file)?,
+            HookRegistration::Plugin { file, .. } => self.whole_edits.extend(remove_whole(file)?),
         }
         Ok(())
     }
 
     pub(super) fn add_server(&mut self, program: &str) -> Result<()> {
         let mcp = self.agent.client().mcp_registration(self.machine, self.level);
-        let keys = [mcp.key, SERVER];
+        let (agent, keys) = (self.agent, [mcp.key, SERVER]);
         let (file, _) = self.open_to_add(&mcp.file, &keys)?;
         let server = (mcp.server)(program);
         match file.get(&keys) {
-            None => file.set(&keys, &server),
+            None => file.set(&keys, &registration::for_agent(server, agent)),
             // An entry that is already there keeps the user's own arguments and keys.
-            Some(present) if registration::is_our_server(&present) => {
-                let command = with_new_program(&present["command"], &server["command"]);
-                file.set(&[mcp.key, SERVER, "command"], &command)
+            Some(mut present) if registration::is_our_server(&present) => {
+                present["command"] = with_new_program(&present["command"], &server["command"]);
+                let wanted = registration::for_agent(present, agent);
+                for key in ["command", "args"].into_iter().filter(|it| wanted.get(it).is_some()) {
+                    file.set(&[mcp.key, SERVER, key], &wanted[key])?;
+                }
+                Ok(())
             }
             Some(_) => {
                 let path = mcp.file.display();
@@ -120,6 +131,39 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    pub(super) fn add_permission(&mut self, permitted: &Permitted) -> Result<()> {
+        match self.agent.client().permission(self.machine, self.level, permitted) {
+            Permission::Nothing => {}
+            Permission::Rules { file, keys, rules } => {
+                let (file, receipt) = self.open_to_add(&file, keys)?;
+                permit::set_rules(file, keys, &rules, receipt)?;
+            }
+            Permission::File { file, text } => self.whole_edits.extend(write_whole(file, text)?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_permission(&mut self) -> Result<()> {
+        let client = self.agent.client();
+        let program = client.hook_registration(self.machine, self.level).registered_program();
+        let permitted = Permitted::new(program.as_deref().unwrap_or(PROGRAM), true);
+        match client.permission(self.machine, self.level, &permitted) {
+            Permission::Nothing => {}
+            Permission::Rules { file, keys, rules } => {
+                let ours = match self.receipts.files.get(&file) {
+                    Some(receipt) => receipt.rules.clone(),
+                    // Someone else connected this project, and has the receipt.
+                    None if program.is_some() => rules,
+                    None => Vec::new(),
+                };
+                let is_ours = |item: &Value| ours.iter().any(|rule| item == rule);
+                self.open(&file)?.replace_items(keys, is_ours, &[])?;
+            }
+            Permission::File { file, .. } => self.whole_edits.extend(remove_whole(file)?),
+        }
+        Ok(())
+    }
+
     pub(super) fn hide_list(&mut self) -> Result<()> {
         let switch = self.agent.client().list_switch();
         let (file, receipt) = self.open_to_add(&self.settings_file(), switch.keys)?;
@@ -136,7 +180,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn into_plan(self) -> Plan {
-        let mut edits = Vec::from_iter(self.plugin);
+        let mut edits = self.whole_edits;
         edits.extend(self.files.into_values().filter_map(SettingsFile::into_edit));
         Plan { edits, receipts: self.receipts }
     }
@@ -146,7 +190,7 @@ impl<'a> Draft<'a> {
         // The list's switch may be in a file that has neither the hook nor the server.
         self.open(&self.settings_file())?;
         let switch = self.agent.client().list_switch();
-        let mut edits = Vec::from_iter(self.plugin);
+        let mut edits = self.whole_edits;
         for (path, mut file) in self.files {
             let receipt = self.receipts.files.remove(&path).unwrap_or_default();
             restore_list(&mut file, &switch, &receipt)?;
@@ -230,20 +274,20 @@ fn is_blank(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || matches!(c, '{' | '}'))
 }
 
-fn write_plugin(path: PathBuf, text: String) -> Result<Option<Edit>> {
+fn write_whole(path: PathBuf, text: String) -> Result<Option<Edit>> {
     let before = TextFile::read(&path)?;
-    if before.exists && !is_our_plugin(&before) {
-        return Err(Error::refused(format!("`{}` is not savoir's plugin", path.display()))
+    if before.exists && !is_ours_alone(&before) {
+        return Err(Error::refused(format!("`{}` was not written by savoir", path.display()))
             .with_hint("rename it, and try again"));
     }
     Ok((before.text != text).then_some(Edit { path, before, after: Some(text) }))
 }
 
-fn remove_plugin(path: PathBuf) -> Result<Option<Edit>> {
+fn remove_whole(path: PathBuf) -> Result<Option<Edit>> {
     let before = TextFile::read(&path)?;
-    Ok(is_our_plugin(&before).then_some(Edit { path, before, after: None }))
+    Ok(is_ours_alone(&before).then_some(Edit { path, before, after: None }))
 }
 
-fn is_our_plugin(file: &TextFile) -> bool {
-    registration::program_of_plugin(&file.text).is_some()
+fn is_ours_alone(file: &TextFile) -> bool {
+    file.text.contains(OWN_FILE_MARK) || registration::program_of_plugin(&file.text).is_some()
 }

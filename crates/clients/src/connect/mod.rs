@@ -1,6 +1,7 @@
 //! Connects savoir to agents, and takes it out again.
 
 mod draft;
+mod permit;
 mod receipt;
 
 use std::collections::HashSet;
@@ -12,6 +13,7 @@ use savoir_system::{Error, Result};
 use tracing::debug;
 
 use self::draft::Draft;
+pub(crate) use self::permit::Permitted;
 use crate::switches::State;
 use crate::view::{self, View};
 use crate::{Agent, Level, Machine};
@@ -82,9 +84,13 @@ fn connect_one(
     debug!(?agent, level = ?request.level, ?connection, "connecting");
     let mut draft = Draft::new(agent, machine, request.level)?;
     draft.add_hook(connection.program)?;
-    if connection.mcp {
+    // A server that is already there is brought up to date, even without the flag.
+    let has_server =
+        connection.mcp || agent.client().mcp_registration(machine, request.level).is_made();
+    if has_server {
         draft.add_server(connection.program)?;
     }
+    draft.add_permission(&Permitted::new(connection.program, has_server))?;
     if connection.hide_list {
         draft.hide_list()?;
     }
@@ -108,6 +114,7 @@ fn connect_one(
 fn disconnect_one(agent: Agent, machine: &Machine, request: &Request<'_>) -> Result<Change> {
     debug!(?agent, level = ?request.level, "disconnecting");
     let mut draft = Draft::new(agent, machine, request.level)?;
+    draft.remove_permission()?;
     draft.remove_hook()?;
     draft.remove_server()?;
     let plan = draft.into_restoring_plan()?;

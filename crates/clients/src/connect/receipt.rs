@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::Machine;
 
-const VERSION: u32 = 1;
+/// Version 1 has no `rules`, since it added none.
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Receipt {
@@ -20,6 +21,9 @@ pub(super) struct Receipt {
     pub(super) hid_list: bool,
     /// Values that savoir replaced, and empty ones that it filled, by their keys.
     pub(super) previous: Vec<(Vec<String>, Value)>,
+    /// The permission rules that savoir added.
+    #[serde(default)]
+    pub(super) rules: Vec<String>,
 }
 
 impl Receipt {
@@ -50,7 +54,9 @@ impl Receipts {
             return Ok(Self { version: VERSION, files: BTreeMap::new() });
         }
         match serde_json::from_str::<Self>(&file.text) {
-            Ok(receipts) if receipts.version <= VERSION => Ok(receipts),
+            Ok(receipts) if receipts.version <= VERSION => {
+                Ok(Self { version: VERSION, ..receipts })
+            }
             Ok(_) => Err(unreadable(path)),
             Err(error) => Err(unreadable(path).with_cause(error)),
         }

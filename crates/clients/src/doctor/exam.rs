@@ -43,13 +43,18 @@ impl<'a> Exam<'a> {
         }
     }
 
-    pub(super) fn agent_report(&self) -> AgentReport {
+    pub(super) fn agent_report<'v>(
+        &self,
+        mut verdicts: impl Iterator<Item = &'v Verdict>,
+    ) -> AgentReport {
         let hook_problem = self.hook_fault.as_ref().map(|fault| &fault.problem);
         let mut problems = Vec::from_iter(hook_problem.cloned());
         problems.extend_from_slice(&self.view.switches.problems);
         problems.extend(setup::idle_rules(self.view));
         if let Some(hook_problem) = hook_problem {
             problems.extend(self.agent.client().advice_without_hook(&self.listing, hook_problem));
+        } else if verdicts.any(|verdict| verdict.status.needs_search()) {
+            problems.extend(setup::search_prompt(self.agent, self.machine));
         }
         AgentReport {
             agent: self.agent,

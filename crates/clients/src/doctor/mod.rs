@@ -77,6 +77,11 @@ pub enum HookStatus {
 }
 
 impl Status {
+    /// Whether the model learns what such a skill is for only through savoir.
+    fn needs_search(self) -> bool {
+        matches!(self, Self::NameOnly | Self::Omitted | Self::ByHook)
+    }
+
     /// Its word in tables and in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -145,7 +150,12 @@ pub fn examine(
         name: subject.name,
         file: subject.file,
     });
-    Report { agents: exams.iter().map(Exam::agent_report).collect(), skills: skills.collect() }
+    let mut report = Report { agents: Vec::new(), skills: skills.collect() };
+    for (position, exam) in exams.iter().enumerate() {
+        let agent = exam.agent_report(report.verdicts_of(position).map(|(_, verdict)| verdict));
+        report.agents.push(agent);
+    }
+    report
 }
 
 /// A skill that savoir or some agent has found.

@@ -7,6 +7,8 @@ use serde_json::Value;
 use tracing::debug;
 
 use super::HookStatus;
+use crate::connect::Permitted;
+use crate::registration::{PROGRAM, Permission};
 use crate::switches::{Rule, State, Target, no_effect};
 use crate::view::{Entry, View};
 use crate::{Agent, Level, Machine, Problem, settings_file};
@@ -36,6 +38,17 @@ pub(super) fn hook_fault(view: &View, machine: &Machine) -> Option<HookFault> {
     }
     let problem = agent.client().distrusts_hook(&view.switches.settings)?;
     Some(HookFault { status: HookStatus::Untrusted, problem })
+}
+
+/// Why the agent asks the user before each of the model's searches.
+pub(super) fn search_prompt(agent: Agent, machine: &Machine) -> Option<Problem> {
+    let permitted = Permitted::new(PROGRAM, false);
+    let permissions = Level::BOTH.map(|it| agent.client().permission(machine, it, &permitted));
+    let is_given = permissions.iter().filter_map(Permission::is_given).max()?;
+    (!is_given).then(|| {
+        let cause = "it has no rule that lets the model search the skills unasked";
+        Problem::new("search-not-permitted", cause, format!("run `savoir connect {}`", agent.id()))
+    })
 }
 
 /// Every MCP server that the agent has in this project, each with its name.

@@ -78,6 +78,8 @@ pub struct Routing<'a> {
     pub offers: Vec<Offer<'a>>,
     /// The best matches, offered or not. Its `fired` is the offer that is [`Reason::Likely`].
     pub ranking: Ranking<'a>,
+    /// The user wrote some of it. False for a client's notification, or a pasted error on its own.
+    pub is_request: bool,
     /// The user meant a particular skill with `$`, found or not, so no other is offered.
     pub has_mention: bool,
     /// The turn seems to start a piece of work, and no skill is sure for it: a search might find one.
@@ -114,6 +116,7 @@ impl Runtime {
         trace(turn, &judged, &offers, &declined);
         Routing {
             ranking: ranking(&judged, &offers, turn.matches),
+            is_request: situation.is_request,
             has_mention: mentions.is_deliberate,
             is_worth_a_search: !mentions.is_deliberate
                 && choice.is_worth_a_search(&judged, &offers),

@@ -1,83 +1,148 @@
-//! What each conversation has been offered. If it cannot be kept, offers may repeat.
+//! What the hook knows of each conversation. If it cannot be kept, offers may repeat.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use savoir_clients::Machine;
 use savoir_clients::hook::Event;
-use savoir_clients::{Agent, Machine};
 use savoir_system::fs::{self, Lock};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::offer::{Offer, Reason};
-
+const VERSION: u32 = 1;
+const FILE_BYTES: u64 = 1 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+/// An agent runs the user's hook and the project's for one event, within this time.
+const SAME_EVENT_WITHIN: Duration = Duration::from_secs(3);
+/// The prompts after a mention during which the model is taken to have it in mind.
+const MENTION_PROMPTS: u32 = 2;
+/// The prompts after a note, a reminder or a search during which no reminder comes.
+const REMINDER_PROMPTS: u32 = 6;
 
-#[derive(Default, Serialize, Deserialize)]
-struct Stored {
-    offered: BTreeMap<PathBuf, Reason>,
-    /// The bytes of the transcript that were searched for a summary.
-    transcript_read: u64,
-}
-
+/// Skills are kept by name.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Memory {
-    file: Option<PathBuf>,
-    stored: Stored,
-    /// A client runs the user's hook and the project's at the same time.
-    _lock: Option<Lock>,
+    version: u32,
+    /// The skills that the user has turned down.
+    pub(super) declined: Vec<String>,
+    pub(super) context: Context,
+    /// The position up to which the transcript has been taken in.
+    pub(super) transcript_read: u64,
+    /// The fingerprint of the last event, and when it was answered.
+    last_event: Option<(u64, SystemTime)>,
 }
 
-fn file(machine: &Machine, session: &str) -> PathBuf {
-    machine.locations.cache.join("sessions").join(format!("{:032x}", xxh3_128(session.as_bytes())))
+/// What the model has now. A compaction empties it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Context {
+    /// The number of the current prompt, from 1.
+    pub(super) prompt: u32,
+    /// Oldest first.
+    pub(super) loaded: Vec<String>,
+    /// The skills that were offered for their `paths`.
+    pub(super) offered_for_files: BTreeSet<String>,
+    mentions: BTreeMap<String, Mention>,
+    /// The note has been given, or was not needed.
+    pub(super) is_opened: bool,
+    /// The last prompt at which the model searched, or was told how to.
+    search_in_mind_at: Option<u32>,
+    /// Whether the agent has savoir's MCP server. Its settings may be long, so they are read once.
+    pub(super) has_mcp_server: Option<bool>,
 }
 
-pub(super) fn forget(machine: &Machine, session: &str) {
-    let _ = std::fs::remove_file(file(machine, session));
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Mention {
+    prompt: u32,
+    pub(super) is_likely: bool,
 }
 
 impl Memory {
-    /// An agent may compact without an event, so the transcript is searched too.
-    pub(super) fn open(machine: &Machine, agent: Agent, event: &Event) -> Self {
-        let file = event.session_id.as_deref().map(|session| file(machine, session));
-        let lock = file
-            .as_ref()
-            .and_then(|_| Lock::acquire(&machine.locations.cache.join("sessions.lock")).ok());
-        let bytes = file.as_ref().and_then(|file| fs::read_limited(file, 16 << 20).ok());
-        if let Some(folder) = file.as_ref().and_then(|it| it.parent()).filter(|_| bytes.is_none()) {
-            remove_old(folder);
-        }
-        let mut stored: Stored =
-            bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        if let Some(scan) = agent.scan_transcript(event, stored.transcript_read) {
-            if scan.context_emptied {
-                stored.offered.clear();
-            }
-            stored.transcript_read = scan.end;
-        }
-        Self { file, stored, _lock: lock }
+    /// Records an event, and says whether another hook has just answered it.
+    pub(super) fn is_second_call(&mut self, fingerprint: u64) -> bool {
+        let last = self.last_event.replace((fingerprint, SystemTime::now()));
+        last.is_some_and(|(last, time)| {
+            last == fingerprint && time.elapsed().is_ok_and(|age| age < SAME_EVENT_WITHIN)
+        })
+    }
+}
+
+impl Context {
+    pub(super) fn next_prompt(&mut self) {
+        self.prompt += 1;
+        self.mentions.retain(|_, mention| self.prompt <= mention.prompt + MENTION_PROMPTS);
     }
 
-    /// A skill comes again only for a stronger reason than before.
-    pub(super) fn drop_repeats(&self, offers: &mut Vec<Offer<'_>>) {
-        let is_repeat = |offer: &Offer<'_>| {
-            self.stored.offered.get(&offer.skill.real_folder()) >= Some(&offer.reason)
+    pub(super) fn load(&mut self, name: &str) {
+        self.loaded.retain(|loaded| loaded != name);
+        self.loaded.push(name.into());
+    }
+
+    pub(super) fn mention(&mut self, name: &str, is_likely: bool) {
+        self.mentions.insert(name.into(), Mention { prompt: self.prompt, is_likely });
+    }
+
+    pub(super) fn recent_mention(&self, name: &str) -> Option<Mention> {
+        self.mentions.get(name).copied()
+    }
+
+    pub(super) fn bring_search_to_mind(&mut self) {
+        self.search_in_mind_at = Some(self.prompt);
+    }
+
+    pub(super) fn has_search_in_mind(&self) -> bool {
+        self.search_in_mind_at.is_some_and(|prompt| self.prompt <= prompt + REMINDER_PROMPTS)
+    }
+}
+
+/// The file of one conversation, which no other hook touches while this lasts.
+pub(super) struct Store {
+    file: PathBuf,
+    /// The file of the conversation that started this subagent.
+    parent: Option<PathBuf>,
+    _lock: Lock,
+}
+
+impl Store {
+    /// `None` for an event that names no session, or where nothing can be written.
+    pub(super) fn lock(machine: &Machine, event: &Event) -> Option<Self> {
+        let session = event.session_id.as_deref()?;
+        let (key, parent) = match &event.subagent_id {
+            Some(subagent) => (format!("{session}\n{subagent}"), Some(session)),
+            None => (session.into(), event.parent_session_id.as_deref()),
         };
-        // Once the model has the likely skill, the runners-up add nothing.
-        if offers.first().is_some_and(|best| best.reason == Reason::Likely && is_repeat(best)) {
-            offers.clear();
-        }
-        offers.retain(|offer| !is_repeat(offer));
+        Some(Self {
+            file: file(machine, &key),
+            parent: parent.map(|parent| file(machine, parent)),
+            _lock: Lock::acquire(&machine.state.join("sessions.lock")).ok()?,
+        })
     }
 
-    pub(super) fn remember(mut self, offers: &[Offer<'_>]) {
-        self.stored
-            .offered
-            .extend(offers.iter().map(|offer| (offer.skill.real_folder(), offer.reason)));
-        if let (Some(file), Ok(json)) = (&self.file, serde_json::to_vec(&self.stored)) {
-            let _ = fs::write_cache(file, &json);
+    pub(super) fn read(&self) -> Memory {
+        read(&self.file).unwrap_or_else(|| {
+            self.file.parent().into_iter().for_each(remove_old);
+            let parent = self.parent.as_deref().and_then(read).unwrap_or_default();
+            Memory { declined: parent.declined, ..Memory::default() }
+        })
+    }
+
+    pub(super) fn write(self, memory: Memory) {
+        if let Ok(json) = serde_json::to_vec(&Memory { version: VERSION, ..memory }) {
+            // A prompt must not wait for the disk.
+            let _ = fs::write_cache(&self.file, &json);
         }
     }
+}
+
+fn file(machine: &Machine, key: &str) -> PathBuf {
+    machine.state.join("sessions").join(format!("{:032x}", xxh3_128(key.as_bytes())))
+}
+
+fn read(file: &Path) -> Option<Memory> {
+    let memory: Memory = serde_json::from_slice(&fs::read_limited(file, FILE_BYTES).ok()?).ok()?;
+    (memory.version == VERSION).then_some(memory)
 }
 
 /// Looks at a few files only, so that a long history never slows a prompt.

@@ -1,91 +1,124 @@
-//! Words the offers for the model, within the client's limit.
+//! Lays out the note and the offers for the model, within the agent's limit.
 
-use savoir_runtime::{Runtime, Trigger};
+use savoir_runtime::{Reason, Runtime};
 use savoir_skill::text::{between_tags, shorten};
 
-use super::offer::{Access, Offer, Reason};
+use super::offer::{Body, Offer};
+use super::wording;
 
+const NOTE_CHARACTERS: usize = 1500;
 const SHORTLIST_CHARACTERS: usize = 2000;
-/// Clients cut a hook's output past 10,000 bytes. This is measured as JSON, envelope aside.
+/// Agents cut a hook's output past 10,000 bytes. This is measured as JSON, envelope aside.
 const OUTPUT_BYTES: usize = 9800;
 const NOTICE_CHARACTERS: usize = 400;
+const NAME_CHARACTERS: usize = 100;
+/// Tried in turn, until the lines fit.
 const DESCRIPTION_CHARACTERS: [usize; 5] = [300, 240, 180, 120, 60];
 
-/// Leaves in `offers` those that the model now has.
-pub(super) fn render(
-    runtime: &Runtime,
-    offers: &mut Vec<Offer<'_>>,
-    notices: &[String],
-) -> Option<String> {
-    let notices = (!notices.is_empty()).then(|| {
-        format!(
-            "Tell the user: {}\n",
-            between_tags(&shorten(&notices.join(". "), NOTICE_CHARACTERS))
-        )
-    });
-    let mut text = loop {
-        let attempts =
-            DESCRIPTION_CHARACTERS.iter().map(|cap| shortlist(offers, notices.as_deref(), *cap));
-        match attempts.into_iter().find(|text| {
-            text.chars().count() <= SHORTLIST_CHARACTERS && json_size(text) <= OUTPUT_BYTES
-        }) {
-            Some(text) => break text,
-            None => drop(offers.pop()?),
-        }
-    };
-    for offer in offers.iter().filter(|it| it.access == Access::Body && it.reason > Reason::Related)
-    {
-        let trigger =
-            if offer.reason == Reason::Likely { Trigger::Implicit } else { Trigger::Explicit };
-        let body = runtime.activate(offer.skill, trigger).map(|it| it.text);
-        // A body that does not fit stays a path: part of a procedure is worse than none.
-        if let Some(longer) = body
-            .ok()
-            .map(|body| format!("{text}\n{body}"))
-            .filter(|it| json_size(it) <= OUTPUT_BYTES)
-        {
-            text = longer;
+/// What the hook adds to the conversation.
+#[derive(Default)]
+pub(super) struct Text(String);
+
+/// Offers and the lines around them, between tags.
+struct Block<'a> {
+    first_line: Option<&'a str>,
+    /// Left out when there is no offer.
+    heading: &'a str,
+    last_lines: &'a [String],
+    characters: usize,
+}
+
+impl Text {
+    /// Leaves in `offers` those that fit.
+    pub(super) fn add_note(&mut self, note: &str, offers: &mut Vec<Offer<'_>>) {
+        let block = Block {
+            first_line: Some(note),
+            heading: wording::FOR_PROJECT,
+            last_lines: &[],
+            characters: NOTE_CHARACTERS,
+        };
+        self.add_block(&block, offers);
+    }
+
+    /// Leaves in `offers` those that fit.
+    pub(super) fn add_shortlist(
+        &mut self,
+        offers: &mut Vec<Offer<'_>>,
+        notices: &[String],
+        reminder: Option<String>,
+    ) {
+        let notice = (!notices.is_empty())
+            .then(|| format!("Tell the user: {}", shorten(&notices.join(". "), NOTICE_CHARACTERS)));
+        let block = Block {
+            first_line: None,
+            heading: wording::FOR_PROMPT,
+            last_lines: &Vec::from_iter(notice.into_iter().chain(reminder)),
+            characters: SHORTLIST_CHARACTERS,
+        };
+        self.add_block(&block, offers);
+    }
+
+    /// A body that does not fit is left for the model to load: part of one is worse than none.
+    pub(super) fn add_bodies(&mut self, runtime: &Runtime, offers: &mut [Offer<'_>]) {
+        for offer in offers.iter_mut().filter(|offer| offer.body == Body::Allowed) {
+            let Some(trigger) = offer.reason.trigger() else { continue };
+            if runtime.activate(offer.skill, trigger).is_ok_and(|body| self.try_add(&body.text)) {
+                offer.body = Body::Added;
+            }
         }
     }
-    Some(text).filter(|text| !text.is_empty())
-}
 
-fn json_size(text: &str) -> usize {
-    serde_json::Value::from(text).to_string().len()
-}
+    pub(super) fn finish(self) -> Option<String> {
+        Some(self.0).filter(|text| !text.is_empty())
+    }
 
-fn shortlist(offers: &[Offer<'_>], notices: Option<&str>, cap: usize) -> String {
-    let lines: String = offers.iter().filter_map(|offer| line(offer, cap)).collect();
-    let opening = match lines.is_empty() {
-        true if notices.is_none() => return String::new(),
-        true => "",
-        false => {
-            "Skills that may help with this request. Load and follow one that applies; ignore the others.\n"
+    /// Shortens the descriptions, and then drops the last offer, until the block fits.
+    fn add_block(&mut self, block: &Block<'_>, offers: &mut Vec<Offer<'_>>) {
+        loop {
+            for cap in DESCRIPTION_CHARACTERS {
+                let Some(text) = block.render(offers, cap) else { return };
+                if text.chars().count() <= block.characters && self.try_add(&text) {
+                    return;
+                }
+            }
+            if offers.pop().is_none() {
+                return;
+            }
         }
-    };
-    format!(
-        "<available_skills>\n{opening}{lines}{}</available_skills>",
-        notices.unwrap_or_default()
-    )
+    }
+
+    fn try_add(&mut self, part: &str) -> bool {
+        let longer = if self.0.is_empty() { part.into() } else { format!("{}\n{part}", self.0) };
+        let fits = serde_json::Value::from(longer.as_str()).to_string().len() <= OUTPUT_BYTES;
+        if fits {
+            self.0 = longer;
+        }
+        fits
+    }
 }
 
-fn line(offer: &Offer<'_>, cap: usize) -> Option<String> {
-    let (name, how) = match &offer.access {
-        Access::Injected => return None,
-        Access::Tool { tool, name } => (name.clone(), format!("load it with the {tool} tool")),
-        Access::Path | Access::Body => {
-            (offer.skill.name().into(), offer.skill.path().display().to_string())
+impl Block<'_> {
+    /// `None` when there is nothing to say.
+    fn render(&self, offers: &[Offer<'_>], cap: usize) -> Option<String> {
+        let shown: Vec<_> = offers.iter().filter(|offer| offer.body != Body::Injected).collect();
+        let mut lines = Vec::from_iter(self.first_line.map(String::from));
+        if !shown.is_empty() {
+            lines.push(self.heading.into());
         }
-    };
+        lines.extend(shown.into_iter().map(|offer| line(offer, cap)));
+        lines.extend_from_slice(self.last_lines);
+        let inside: String = lines.iter().map(|line| format!("{}\n", between_tags(line))).collect();
+        (!lines.is_empty()).then(|| format!("<available_skills>\n{inside}</available_skills>"))
+    }
+}
+
+fn line(offer: &Offer<'_>, cap: usize) -> String {
     let mark = match offer.reason {
-        Reason::Related => "",
-        Reason::Likely => " [most likely; ignore it if it does not apply]",
         Reason::Requested => " [the user asked for it]",
+        Reason::Likely => " [most likely; ignore it if it does not apply]",
+        Reason::Files => " [for the files at hand]",
+        _ => "",
     };
-    let line = format!(
-        "- {}{mark}: {} ({how})",
-        shorten(&name, 100),
-        shorten(offer.skill.description(), cap)
-    );
-    Some(format!("{}\n", between_tags(&line)))
+    let name = shorten(&offer.name, NAME_CHARACTERS);
+    format!("- {name}{mark}: {} ({})", shorten(offer.skill.description(), cap), offer.how_to_load)
 }

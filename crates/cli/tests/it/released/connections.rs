@@ -123,6 +123,24 @@ fn doctor_finds_a_releases_hooks() {
     });
 }
 
+#[test]
+fn connect_brings_a_releases_registration_up_to_date() {
+    for_each_machine(|level, sandbox, paths| {
+        sandbox.skill("~/.local/share/savoir/library/zymurgy", "Calibrates a hydrometer.");
+        let doctor =
+            || Ran::of(&mut command(sandbox, "savoir", &["doctor", "--json", "-a", "claude"]), "");
+        doctor().prints("search-not-permitted");
+        level.run(sandbox, &["connect"]);
+        assert!(!doctor().stdout.contains("search-not-permitted"));
+        let all: String = paths.iter().map(|path| sandbox.read(path)).collect();
+        assert_eq!(all.matches("SubagentStart").count(), 2);
+        assert_eq!(all.matches("\"startup|clear|compact\"").count(), 2);
+        assert!(!all.contains("\"clear|compact\""));
+        // Once for each agent's server, and once in the plugin.
+        assert_eq!(all.matches("\"--agent\"").count(), AGENTS.len() + 1);
+    });
+}
+
 fn json_files(sandbox: &Sandbox, paths: &[String]) -> Vec<Value> {
     let paths = paths.iter().filter(|path| path.ends_with(".json"));
     paths.map(|path| serde_json::from_str(&sandbox.read(path)).unwrap()).collect()

@@ -41,6 +41,7 @@ pub(super) fn listing(view: &View) -> Listing {
     } else {
         (0, Loss::NamesOnly)
     };
+    listing.shortened_to = cap;
     listing.tokens += tokens(description_bytes(kept, cap));
     for skill in kept.iter().filter(|skill| skill.description.len() > cap) {
         listing.losses.insert(skill.entry.real_folder.clone(), loss);

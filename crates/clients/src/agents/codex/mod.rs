@@ -2,6 +2,7 @@
 
 mod budget;
 mod reading;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
@@ -12,13 +13,14 @@ use serde_json::{Value, json};
 
 use crate::budget::{Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
-use crate::connect::Connection;
+use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::Reading;
-use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, ResetEvent};
+use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
 use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Target};
 use crate::switching::{RulesFile, SwitchStyle};
+use crate::transcript::{Collector, read_backwards};
 use crate::view::{Entry, View};
 use crate::{Level, Machine, Problem, Root};
 
@@ -133,7 +135,7 @@ impl Client for Codex {
         HookRegistration::Commands(HookCommands {
             file: self.folder(machine, level).join("hooks.json"),
             prompt_event: PROMPT_SUBMIT,
-            reset_events: &[ResetEvent { name: "SessionStart", matcher: "clear|compact" }],
+            start_events: registration::USUAL_START_EVENTS,
             timeout: 10,
         })
     }
@@ -144,6 +146,11 @@ impl Client for Codex {
             key: "mcp_servers",
             server: registration::usual_server,
         }
+    }
+
+    /// A command runs unasked in its sandbox, and so does a tool that is marked as read-only.
+    fn permission(&self, _: &Machine, _: Level, _: &Permitted) -> Permission {
+        Permission::Nothing
     }
 
     fn steps_after_connect(&self, level: Level, connection: &Connection<'_>) -> Vec<&'static str> {
@@ -173,6 +180,10 @@ impl Client for Codex {
 
     fn reply(&self, event: &Event, context: &str) -> Value {
         event.usual_reply(PROMPT_SUBMIT, context)
+    }
+
+    fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>) {
+        read_backwards(event.transcript_path.as_deref(), collector, transcript::read);
     }
 
     /// It takes `$name`, or a Markdown link to the file. For a name that two skills share, it

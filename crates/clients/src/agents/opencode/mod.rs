@@ -1,5 +1,7 @@
 //! OpenCode. It has no hooks: savoir's plugin, `plugin.js`, sends the events and reads the reply.
 
+mod transcript;
+
 use std::path::PathBuf;
 
 use savoir_runtime::{Scope, Skill};
@@ -10,13 +12,14 @@ use wildmatch::WildMatch;
 
 use crate::budget::{self, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
-use crate::connect::Connection;
+use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::{self, Reading};
-use crate::registration::{HookRegistration, McpRegistration};
+use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
 use crate::switching::SwitchStyle;
+use crate::transcript::Collector;
 use crate::view::View;
 use crate::{Level, Machine, Problem, Root};
 
@@ -134,6 +137,11 @@ impl Client for OpenCode {
         }
     }
 
+    /// By default it asks for no command and no tool.
+    fn permission(&self, _: &Machine, _: Level, _: &Permitted) -> Permission {
+        Permission::Nothing
+    }
+
     fn steps_after_connect(&self, _: Level, _: &Connection<'_>) -> Vec<&'static str> {
         Vec::new()
     }
@@ -149,6 +157,15 @@ impl Client for OpenCode {
 
     fn reply(&self, event: &Event, context: &str) -> Value {
         event.usual_reply(PROMPT_SUBMIT, context)
+    }
+
+    fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>) {
+        transcript::read(&event.messages, collector);
+    }
+
+    /// The plugin has no message to put it in, only the system prompt of each request.
+    fn keeps_start_reply(&self) -> bool {
+        false
     }
 }
 

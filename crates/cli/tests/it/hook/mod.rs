@@ -1,9 +1,17 @@
+mod conversation;
+mod note;
+mod transcripts;
+
 use serde_json::{Value, json};
 
 use crate::sandbox::{Ran, Sandbox};
 
 const DESCRIPTION: &str = "Calibrates a zymurgy hydrometer for wort. Use when brewing.";
 const REQUEST: &str = "Please calibrate the zymurgy hydrometer for this wort";
+const LIBRARY: &str = "~/.local/share/savoir/library";
+/// A root that Claude Code lists.
+const LISTED: &str = "~/.claude/skills";
+const LIKELY: &str = "- zymurgy [most likely";
 
 fn send(sandbox: &Sandbox, agent: &str, mut event: Value) -> String {
     event["cwd"] = json!(sandbox.project);
@@ -19,6 +27,71 @@ fn send(sandbox: &Sandbox, agent: &str, mut event: Value) -> String {
 
 fn prompt(sandbox: &Sandbox, agent: &str, prompt: &str) -> String {
     send(sandbox, agent, json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}))
+}
+
+/// Plays Claude Code in one session: it sends the events, and keeps the transcript.
+struct Session {
+    sandbox: Sandbox,
+    transcript: String,
+}
+
+impl Session {
+    /// With `zymurgy` in this root.
+    fn with_skill_in(root: &str) -> Self {
+        let sandbox = Sandbox::new();
+        sandbox.skill(&format!("{root}/zymurgy"), DESCRIPTION);
+        Self { sandbox, transcript: String::new() }
+    }
+
+    fn send(&self, mut event: Value) -> String {
+        event["session_id"] = json!("../a");
+        event["transcript_path"] = json!(self.sandbox.path("~/transcript.jsonl"));
+        send(&self.sandbox, "claude", event)
+    }
+
+    fn start(&self, source: &str) -> String {
+        self.send(json!({"hook_event_name": "SessionStart", "source": source}))
+    }
+
+    /// One whole exchange.
+    fn prompt(&mut self, prompt: &str) -> String {
+        let added = self.send(json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt}));
+        self.record(json!({"type": "user", "message": {"content": prompt}}));
+        self.reply("Done.");
+        added
+    }
+
+    fn chat(&mut self, prompts: usize) {
+        for _ in 0..prompts {
+            assert_eq!(self.prompt("thanks"), "");
+        }
+    }
+
+    fn reply(&mut self, text: &str) {
+        let content = json!([{"type": "text", "text": text}]);
+        self.record(json!({"type": "assistant", "message": {"content": content}}));
+    }
+
+    fn call(&mut self, tool: &str, input: Value) {
+        let content = json!([{"type": "tool_use", "id": "call", "name": tool, "input": input}]);
+        self.record(json!({"type": "assistant", "message": {"content": content}}));
+    }
+
+    fn result(&mut self, text: &str, is_error: bool) {
+        let content = json!([
+            {"type": "tool_result", "tool_use_id": "call", "content": text, "is_error": is_error},
+        ]);
+        self.record(json!({"type": "user", "message": {"content": content}}));
+    }
+
+    fn record_compaction(&mut self) {
+        self.record(json!({"type": "system", "subtype": "compact_boundary"}));
+    }
+
+    fn record(&mut self, row: Value) {
+        self.transcript += &format!("{row}\n");
+        self.sandbox.write("~/transcript.jsonl", &self.transcript);
+    }
 }
 
 #[test]
@@ -38,7 +111,7 @@ fn a_body_is_injected_only_for_a_personal_skill_that_the_client_cannot_see() {
 }
 
 #[test]
-fn a_long_body_is_given_by_path_and_a_long_log_drowns_nothing() {
+fn a_long_body_is_left_to_load_and_a_long_log_drowns_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "~/.agents/skills/zymurgy/SKILL.md",
@@ -49,41 +122,10 @@ fn a_long_body_is_given_by_path_and_a_long_log_drowns_nothing() {
     let text = prompt(&sandbox, "claude", &format!("{log}{REQUEST}"));
     assert!(
         text.contains("zymurgy [most likely")
-            && text.contains("SKILL.md)")
+            && text.contains("--load zymurgy)")
             && !text.contains("étape"),
         "{text}"
     );
-}
-
-#[test]
-fn nothing_repeats_until_the_conversation_is_compacted() {
-    let sandbox = Sandbox::new();
-    sandbox.skill(".agents/skills/zymurgy", DESCRIPTION);
-    let is_offered = |session| {
-        !send(
-            &sandbox,
-            "gemini",
-            json!({"hook_event_name": "BeforeAgent", "session_id": session, "prompt": REQUEST}),
-        )
-        .is_empty()
-    };
-    assert_eq!([is_offered("../a"), is_offered("../a"), is_offered("b")], [true, false, true]);
-    for (name, key, value, resets) in [
-        ("PreCompress", "trigger", "auto", false),
-        ("SessionStart", "source", "resume", false),
-        ("PreCompress", "trigger", "manual", true),
-        ("SessionStart", "source", "compact", true),
-    ] {
-        assert_eq!(
-            send(
-                &sandbox,
-                "gemini",
-                json!({"hook_event_name": name, "session_id": "b", key: value})
-            ),
-            ""
-        );
-        assert_eq!(is_offered("b"), resets, "{name} {value}");
-    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Gemini CLI.
 
+mod transcript;
+
 use std::path::{Path, PathBuf};
 
 use savoir_runtime::{Scope, Skill};
@@ -9,13 +11,17 @@ use serde_json::{Value, json};
 
 use crate::budget::{self, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
-use crate::connect::Connection;
-use crate::hook::{Event, EventKind, Resemblance};
+use crate::connect::{Connection, Permitted};
+use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
 use crate::reading::{self, Reading};
-use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, ResetEvent};
+use crate::registration::{
+    self, HookCommands, HookRegistration, McpRegistration, OWN_FILE_MARK, Permission, SERVER,
+    StartEvent,
+};
 use crate::settings_file::{self, AgentSettings, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
 use crate::switching::SwitchStyle;
+use crate::transcript::{Collector, read_backwards};
 use crate::view::View;
 use crate::{Level, Machine, Problem, Root};
 
@@ -128,9 +134,11 @@ impl Client for GeminiCli {
         HookRegistration::Commands(HookCommands {
             file: self.settings_file(machine, level),
             prompt_event: PROMPT_EVENT,
-            reset_events: &[
-                ResetEvent { name: "SessionStart", matcher: "clear" },
-                ResetEvent { name: COMPRESS_EVENT, matcher: "manual" },
+            // Not `startup`: under `-p` the reply is put before the first prompt, and `--resume`
+            // then drops both. The note comes with that prompt instead.
+            start_events: &[
+                StartEvent { name: SESSION_START, matcher: Some("clear") },
+                StartEvent { name: COMPRESS_EVENT, matcher: Some("manual") },
             ],
             timeout: 10_000,
         })
@@ -144,8 +152,25 @@ impl Client for GeminiCli {
         }
     }
 
-    fn steps_after_connect(&self, _: Level, _: &Connection<'_>) -> Vec<&'static str> {
-        vec!["trust the folder when Gemini CLI asks: it runs hooks only in trusted folders"]
+    /// It ignores a project's policies. `tools.allowed` is no way out: one command in that list
+    /// forbids all others.
+    fn permission(&self, machine: &Machine, level: Level, permitted: &Permitted) -> Permission {
+        match level {
+            Level::User => {
+                let file = self.home(machine).join("policies/savoir.toml");
+                Permission::File { file, text: policy(permitted) }
+            }
+            Level::Project => Permission::Nothing,
+        }
+    }
+
+    fn steps_after_connect(&self, level: Level, _: &Connection<'_>) -> Vec<&'static str> {
+        let mut steps =
+            vec!["trust the folder when Gemini CLI asks: it runs hooks only in trusted folders"];
+        if level == Level::Project {
+            steps.push("connect without `--project` too, or Gemini CLI asks before each search");
+        }
+        steps
     }
 
     fn resemblance(&self, event: &Event) -> Resemblance {
@@ -167,14 +192,28 @@ impl Client for GeminiCli {
         event.usual_reply(PROMPT_EVENT, context)
     }
 
-    /// Opens the summary that it puts in place of the turns that it compresses.
-    fn compaction_marker(&self) -> Option<&'static str> {
-        Some("<state_snapshot>")
+    fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>) {
+        let mut reader = transcript::Reader::default();
+        read_backwards(event.transcript_path.as_deref(), collector, |row| reader.read(row));
     }
 }
 
 fn user_home(machine: &Machine) -> &Path {
     machine.folder_in(HOME_VARIABLE).unwrap_or(&machine.locations.home)
+}
+
+fn policy(permitted: &Permitted) -> String {
+    // JSON's strings and lists are valid TOML.
+    let prefixes = json!(permitted.commands);
+    let mut targets = vec![format!("toolName = \"run_shell_command\"\ncommandPrefix = {prefixes}")];
+    for tool in permitted.tools {
+        targets.push(format!("mcpName = \"{SERVER}\"\ntoolName = \"{tool}\""));
+    }
+    let mut text = format!("# {OWN_FILE_MARK}\n");
+    for target in targets {
+        text += &format!("\n[[rule]]\n{target}\ndecision = \"allow\"\npriority = 100\n");
+    }
+    text
 }
 
 /// Where the YAML is invalid, it reads line by line.

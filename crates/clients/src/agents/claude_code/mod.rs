@@ -1,5 +1,7 @@
 //! Claude Code.
 
+mod transcript;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -11,13 +13,16 @@ use serde_json::{Map, Value, json};
 
 use crate::budget::{self, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
-use crate::connect::Connection;
+use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::{self, Reading};
-use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, ResetEvent};
+use crate::registration::{
+    self, HookCommands, HookRegistration, McpRegistration, Permission, SERVER,
+};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
 use crate::switching::SwitchStyle;
+use crate::transcript::{Collector, read_backwards};
 use crate::view::View;
 use crate::{Level, Machine, Problem, Root};
 
@@ -124,7 +129,7 @@ impl Client for ClaudeCode {
                 losses.insert(skill.entry.real_folder.clone(), Loss::Description);
             }
         }
-        Listing { tokens: tokens(used), losses }
+        Listing { tokens: tokens(used), losses, ..Listing::default() }
     }
 
     /// The names always stay. A budget this small drops the descriptions.
@@ -157,7 +162,7 @@ impl Client for ClaudeCode {
         HookRegistration::Commands(HookCommands {
             file: self.settings_file(machine, level),
             prompt_event: PROMPT_SUBMIT,
-            reset_events: &[ResetEvent { name: "SessionStart", matcher: "clear|compact" }],
+            start_events: registration::USUAL_START_EVENTS,
             timeout: 10,
         })
     }
@@ -175,6 +180,16 @@ impl Client for ClaudeCode {
         let state = settings_file::read(&state_file(machine)).unwrap_or_default();
         let project = &state["projects"][&*machine.project().to_string_lossy()];
         project[SERVERS_KEY].as_object().cloned().unwrap_or_default()
+    }
+
+    fn permission(&self, machine: &Machine, level: Level, permitted: &Permitted) -> Permission {
+        let commands = permitted.commands.iter().map(|command| format!("Bash({command} *)"));
+        let tools = permitted.tools.iter().map(|tool| format!("mcp__{SERVER}__{tool}"));
+        Permission::Rules {
+            file: self.settings_file(machine, level),
+            keys: &["permissions", "allow"],
+            rules: commands.chain(tools).collect(),
+        }
     }
 
     fn steps_after_connect(&self, level: Level, connection: &Connection<'_>) -> Vec<&'static str> {
@@ -195,6 +210,11 @@ impl Client for ClaudeCode {
 
     fn reply(&self, event: &Event, context: &str) -> Value {
         event.usual_reply(PROMPT_SUBMIT, context)
+    }
+
+    fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>) {
+        let mut reader = transcript::Reader::default();
+        read_backwards(event.transcript_path.as_deref(), collector, |row| reader.read(row));
     }
 
     fn command_in<'a>(&self, prompt: &'a str) -> Option<&'a str> {

@@ -1,0 +1,48 @@
+//! Codex's transcript. Its `item_completed` rows hold what the user sees, and no injected text.
+
+use serde_json::Value;
+
+use crate::transcript::{Activity, Row, Step, items, text_of, tool_use};
+
+pub(super) fn read(row: &Row<'_>) -> Vec<Step> {
+    if row.has(r#""item_completed""#) {
+        let mut steps = item_steps(&row.parse()["payload"]["item"]);
+        steps.extend(row.instructions());
+        steps
+    } else if row.has(r#""type":"compacted""#) {
+        vec![Step::Did(Activity::Compacted)]
+    } else {
+        Vec::new()
+    }
+}
+
+fn item_steps(item: &Value) -> Vec<Step> {
+    match item["type"].as_str().unwrap_or_default() {
+        _ if item["status"] == "declined" => Vec::new(),
+        "UserMessage" => vec![Step::User(text_of(&item["content"]))],
+        "AgentMessage" => vec![Step::Assistant(text_of(&item["content"]))],
+        _ if item["status"] == "failed" => Vec::new(),
+        "CommandExecution" => command_steps(item),
+        "FileChange" => {
+            let files = item["changes"].as_object().into_iter().flatten();
+            files.filter_map(|(file, _)| tool_use::edit(file)).collect()
+        }
+        "McpToolCall" => {
+            let name = format!("{} {}", text_of(&item["server"]), text_of(&item["tool"]));
+            Vec::from_iter(tool_use::mcp_call(&name, &item["arguments"]))
+        }
+        // The `compacted` row holds the whole new history, and may be too long to be read.
+        "ContextCompaction" => vec![Step::Did(Activity::Compacted)],
+        _ => Vec::new(),
+    }
+}
+
+/// It names the files that a simple command reads. Of a compound one, there is only the line.
+fn command_steps(item: &Value) -> Vec<Step> {
+    let reads = items(&item["parsed_cmd"]).filter(|command| command["type"] == "read");
+    let mut steps: Vec<Step> =
+        reads.filter_map(|it| tool_use::read(it["path"].as_str()?)).collect();
+    let line = items(&item["command"]).next_back().and_then(Value::as_str);
+    steps.extend(tool_use::shell_line(line.unwrap_or_default()));
+    steps
+}

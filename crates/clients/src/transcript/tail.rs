@@ -1,0 +1,161 @@
+//! Reads a file of JSON lines from its end, with a bounded effort: a prompt is waiting.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use memchr::{memmem, memrchr};
+use savoir_system::fs;
+use serde_json::Value;
+use tracing::debug;
+
+use super::{Activity, Collector, Step};
+
+/// How far back from the end the search goes.
+const SEARCHED_BYTES: u64 = 4 << 20;
+/// The size of one read. A longer row, which is an image or a tool's output, is skipped.
+const BLOCK_BYTES: u64 = 256 << 10;
+/// Parsing costs far more than searching, so it has limits of its own.
+const PARSED_BYTES: usize = 512 << 10;
+const PARSED_ROWS: usize = 250;
+/// Opens a skill's instructions, as it is written inside a JSON string.
+const INSTRUCTIONS: &str = r#"<skill_content name=\""#;
+
+/// One line, which is parsed only if the agent's module asks.
+pub(crate) struct Row<'a> {
+    bytes: &'a [u8],
+    parsed: &'a Parsed,
+}
+
+/// How much has been parsed so far.
+#[derive(Default)]
+struct Parsed {
+    rows: Cell<usize>,
+    bytes: Cell<usize>,
+}
+
+impl Parsed {
+    fn is_at_limit(&self) -> bool {
+        self.rows.get() >= PARSED_ROWS || self.bytes.get() >= PARSED_BYTES
+    }
+}
+
+impl Row<'_> {
+    /// Whether this text is in the row, with its quotes. No string's content can pass for it, since
+    /// a quote is escaped there.
+    pub(crate) fn has(&self, quoted: &str) -> bool {
+        memmem::find(self.bytes, quoted.as_bytes()).is_some()
+    }
+
+    /// Null for a row that is damaged, or still being written.
+    pub(crate) fn parse(&self) -> Value {
+        self.parsed.rows.update(|rows| rows + 1);
+        self.parsed.bytes.update(|bytes| bytes + self.bytes.len());
+        let json = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes);
+        serde_json::from_slice(json).unwrap_or_default()
+    }
+
+    /// A load for each skill whose instructions are in the row, as when a search gave them at once.
+    pub(crate) fn instructions(&self) -> Vec<Step> {
+        let names = memmem::find_iter(self.bytes, INSTRUCTIONS).filter_map(|start| {
+            let name = self.bytes[start + INSTRUCTIONS.len()..].split(|it| *it == b'\\').next()?;
+            String::from_utf8(name.into()).ok()
+        });
+        names.map(|name| Step::Did(Activity::Loaded(name))).collect()
+    }
+}
+
+/// Gives `collector` the steps that `read_row` finds in each row. A row's position is its end.
+pub(crate) fn read_backwards(
+    path: Option<&Path>,
+    collector: &mut Collector<'_>,
+    mut read_row: impl FnMut(&Row<'_>) -> Vec<Step>,
+) {
+    let Some(path) = path else { return };
+    let parsed = Parsed::default();
+    let outcome = fs::open_regular(path).and_then(|(file, size)| {
+        collector.set_end(size);
+        for_each_line(file, size, |end, bytes| {
+            let is_wanted = collector.wants(end) && !parsed.is_at_limit();
+            if is_wanted {
+                collector.add(end, read_row(&Row { bytes, parsed: &parsed }));
+            }
+            is_wanted
+        })
+    });
+    if let Err(error) = outcome {
+        debug!(?path, %error, "cannot read the transcript");
+    }
+}
+
+/// Calls `visit` with the end and the bytes of each line, last first, while it returns true.
+fn for_each_line(
+    mut file: File,
+    size: u64,
+    mut visit: impl FnMut(u64, &[u8]) -> bool,
+) -> io::Result<()> {
+    let mut buffer = vec![0; size.min(BLOCK_BYTES) as usize];
+    let mut end = size;
+    // True while `end` is inside a line that is too long.
+    let mut is_skipping = false;
+    while end > size.saturating_sub(SEARCHED_BYTES) {
+        let start = end.saturating_sub(BLOCK_BYTES);
+        let block = &mut buffer[..(end - start) as usize];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(block)?;
+
+        let mut rest = &*block;
+        while let Some(newline) = memrchr(b'\n', rest) {
+            if !is_skipping && !visit(start + rest.len() as u64, &rest[newline + 1..]) {
+                return Ok(());
+            }
+            is_skipping = false;
+            rest = &rest[..newline];
+        }
+        if start == 0 {
+            if !is_skipping {
+                visit(rest.len() as u64, rest);
+            }
+            break;
+        }
+        // The rest is the end of a line. The next block has it whole, unless it filled this one.
+        is_skipping = rest.len() == block.len();
+        end = if is_skipping { start } else { start + rest.len() as u64 };
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    /// The length of each line that is visited.
+    fn visited(lengths: &[usize]) -> Vec<usize> {
+        let text = Vec::from_iter(lengths.iter().map(|length| "x".repeat(*length))).join("\n");
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+        let mut seen = Vec::new();
+        for_each_line(file, text.len() as u64, |end, line| {
+            assert!(matches!(text.as_bytes().get(end as usize), None | Some(b'\n')));
+            seen.push(line.len());
+            true
+        })
+        .unwrap();
+        seen
+    }
+
+    #[test]
+    fn lines_come_whole_across_blocks_and_long_ones_are_skipped() {
+        assert_eq!(visited(&[1, 200_000, 200_001, 2, 0]), [0, 2, 200_001, 200_000, 1]);
+        assert_eq!(visited(&[1, 900_000, 2, 300_000]), [2, 1]);
+        assert_eq!(visited(&[900_000, 2]), [2]);
+    }
+
+    #[test]
+    fn the_search_stops_far_from_the_end() {
+        assert_eq!(visited(&[1, 5 << 20, 2]), [2]);
+    }
+}
