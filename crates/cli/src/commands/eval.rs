@@ -114,8 +114,7 @@ impl Args {
 
 fn conclude(report: &Report, model: Option<&str>, args: &Args) -> Exit {
     let Report { results, competing } = report;
-    let tested = results.iter().filter(|results| results.skipped.is_none());
-    let failed = tested.clone().filter(|results| results.pass_rate < args.threshold).count();
+    let failed = report.count_below(args.threshold);
     if args.json {
         ui::json(&json!({
             "skills": results,
@@ -131,7 +130,7 @@ fn conclude(report: &Report, model: Option<&str>, args: &Args) -> Exit {
     };
     ui::message(format!(
         "{} tested among {competing}, {failed} below {:.0}%. This measures {measured}.",
-        count(tested.count(), "skill"),
+        count(report.tested().count(), "skill"),
         100.0 * args.threshold
     ));
     if failed > 0 {

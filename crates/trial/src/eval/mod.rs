@@ -45,6 +45,18 @@ pub struct Report {
     pub competing: usize,
 }
 
+impl Report {
+    /// The results of the skills that were not skipped.
+    pub fn tested(&self) -> impl Iterator<Item = &Results> {
+        self.results.iter().filter(|results| results.skipped.is_none())
+    }
+
+    /// How many skills pass less than this share of their tests.
+    pub fn count_below(&self, threshold: f64) -> usize {
+        self.tested().filter(|results| results.pass_rate < threshold).count()
+    }
+}
+
 /// Who decides whether a request triggers a skill.
 pub enum Judge {
     Ranker,
