@@ -64,9 +64,11 @@ impl Prompt {
         for (_, line) in lines(part) {
             if line.trim_start().starts_with("```") && line.matches("```").count() == 1 {
                 in_fence = !in_fence;
-            } else if in_fence || (is_long && looks_pasted(line)) {
-                self.pasted.extend([line, " "]);
-            } else if is_error_message(line) || is_only_shell(line) {
+            } else if in_fence
+                || (is_long && looks_pasted(line))
+                || is_error_message(line)
+                || is_only_shell(line)
+            {
                 self.pasted.extend([line, " "]);
             } else {
                 for chunk in line.split_whitespace() {
