@@ -18,7 +18,7 @@
 
 #![warn(missing_docs)]
 // Some items serve only `internal`. The workspace turns it on, so these lints see every item.
-#![cfg_attr(not(feature = "internal"), expect(dead_code, unreachable_pub, unused_imports))]
+#![cfg_attr(not(feature = "internal"), expect(dead_code, unreachable_pub))]
 
 mod activate;
 mod budget;
