@@ -1,90 +1,76 @@
 //! Answers an agent's hook. It runs on every prompt, so it starts no async runtime.
 
 mod conversation;
+mod deadline;
+mod event;
 mod memory;
 mod offer;
 mod text;
 mod wording;
 
-use std::hash::{Hash, Hasher};
+use std::path::Path;
+use std::process::Command;
 
-use savoir_clients::Agent;
-use savoir_clients::described::Described;
-use savoir_clients::hook::{Event, EventKind};
-use savoir_clients::switches::Switches;
-use savoir_clients::transcript::Transcript;
+use savoir_clients::hook::Event;
+use savoir_clients::{Agent, Machine};
+use savoir_install::hub::Hub;
 use savoir_runtime::Runtime;
+use savoir_system::{Error, Result};
 use serde_json::Value;
-use tracing::debug;
-use xxhash_rust::xxh3::Xxh3Default;
 
-use self::conversation::Conversation;
-use self::memory::{Context, Memory, Store};
-use self::offer::Receiver;
-use crate::caller::{self, Caller, Channel};
+use self::deadline::Progress;
+use crate::caller::Channel;
+use crate::loading::Selection;
+use crate::loading::ranker::{Choice, Flags};
 
-/// The JSON to print for an event, if any. `load` is called only if a reply can follow.
-pub fn answer(
-    event: &Event,
-    agent: Agent,
-    mut caller: Caller,
-    load: impl FnOnce() -> Option<Runtime>,
-) -> Option<Value> {
-    let kind = agent.read_event(event);
-    debug!(?agent, session = event.session_id, "answering an event");
-    // Loading may be slow, so it comes before the lock.
-    let runtime = match kind {
-        EventKind::Prompt(_) | EventKind::Start(_) => load(),
-        EventKind::ContextEmptied => None,
-        EventKind::Other => return None,
-    };
-    let store = Store::lock(&caller.machine, event);
-    let mut memory = store.as_ref().map(Store::read).unwrap_or_default();
-    let transcript = agent.read_transcript(event, memory.transcript_read);
-    if memory.is_second_call(fingerprint(event, &transcript)) {
-        debug!("another hook has answered this event");
-        return None;
-    }
-    memory.transcript_read = transcript.end;
-    if !matches!(kind, EventKind::Prompt(_)) {
-        memory.context = Context::default();
+/// Makes the command that indexes the hook's skills, for a working folder and an agent.
+pub type Indexer = Box<dyn Fn(&Path, Agent) -> Option<Command> + Send>;
+
+pub struct Hook {
+    /// With none, the agent is told from the event.
+    pub agent: Option<Agent>,
+    pub machine: Machine,
+    pub selection: Selection,
+    pub ranker: Flags,
+    pub hub: Hub,
+    pub indexer: Indexer,
+    /// Gets each error. None of them stops the prompt.
+    pub report: fn(&Error),
+}
+
+impl Hook {
+    /// The JSON to print for the event that `read_input` gives, if any. It returns within two
+    /// seconds, even if the input never ends.
+    pub fn answer(self, read_input: fn() -> Result<String>) -> Option<Value> {
+        deadline::reply_in_time(move |progress| {
+            let event = read_input().and_then(|json| Event::parse(&json));
+            let event = event.inspect_err(self.report).ok()?;
+            self.answer_event(&event, progress)
+        })
     }
 
-    let text = runtime.and_then(|mut runtime| {
-        let switches = Switches::read(agent, &caller.machine);
-        caller::apply_switches(&mut runtime, agent, &switches);
-        caller.channel = channel(agent, &caller, &mut memory);
-        let conversation = Conversation {
-            runtime: &runtime,
-            receiver: Receiver { agent, switches: &switches, caller: &caller },
-            described: Described::new(agent, &caller.machine, &switches, &runtime),
-            project: caller.project(),
-            memory: &mut memory,
-            is_remembered: store.is_some(),
-        };
-        match kind {
-            EventKind::Prompt(prompt) => conversation.prompt(prompt, &transcript),
-            EventKind::Start(start) => conversation.start(start),
-            EventKind::ContextEmptied | EventKind::Other => None,
+    fn answer_event(mut self, event: &Event, progress: &Progress) -> Option<Value> {
+        if let Some(cwd) = event.cwd.clone().filter(|cwd| cwd.is_absolute()) {
+            self.machine.locations.cwd = cwd;
         }
-    });
-    if let Some(store) = store {
-        store.write(memory);
+        let agent = self.agent.unwrap_or_else(|| event.sender());
+        let caller = self.selection.caller(Some(agent), Channel::Command, &self.machine);
+        let load = || self.load(agent, progress).inspect_err(self.report).ok();
+        event::answer(event, agent, caller, load)
     }
-    Some(agent.reply(event, &text?))
-}
 
-/// The same for two hooks of one event, and not for a prompt that the user repeats after a reply.
-fn fingerprint(event: &Event, transcript: &Transcript) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    (event, transcript.last_reply).hash(&mut hasher);
-    hasher.finish()
-}
-
-fn channel(agent: Agent, caller: &Caller, memory: &mut Memory) -> Channel {
-    let known = &mut memory.context.has_mcp_server;
-    match known.get_or_insert_with(|| agent.has_mcp_server(&caller.machine)) {
-        true => Channel::Tools,
-        false => Channel::Command,
+    fn load(&self, agent: Agent, progress: &Progress) -> Result<Runtime> {
+        let options = self.selection.options(Some(agent), &self.machine)?.short_lived();
+        if let Some(command) = (self.indexer)(&self.machine.locations.cwd, agent) {
+            progress.indexing(command);
+        }
+        let ranked = Choice::new(&self.ranker, &self.machine, self.hub.clone())
+            .and_then(|choice| choice.without_waiting(options.clone()));
+        // Words alone still give an answer.
+        let runtime = Runtime::load(&ranked.inspect_err(self.report).unwrap_or(options));
+        if runtime.missing_vectors() == 0 {
+            progress.indexed();
+        }
+        Ok(runtime)
     }
 }

@@ -64,6 +64,9 @@ impl Text {
             let Some(trigger) = offer.reason.trigger() else { continue };
             if runtime.activate(offer.skill, trigger).is_ok_and(|body| self.try_add(&body.text)) {
                 offer.body = Body::Added;
+                // The model would otherwise load it a second time.
+                let order = format!("({})\n", between_tags(&offer.how_to_load));
+                self.0 = self.0.replacen(&order, "(its instructions are below)\n", 1);
             }
         }
     }

@@ -106,6 +106,7 @@ fn a_body_is_injected_only_for_a_personal_skill_that_the_client_cannot_see() {
         sandbox.skill(&format!("{root}/skills/zymurgy"), DESCRIPTION);
         let text = prompt(&sandbox, agent, REQUEST);
         assert!(text.contains("[most likely") && text.ends_with(expected), "{text}");
+        assert_eq!(text.contains("(its instructions are below)"), text.contains("Steps of"));
         assert_eq!(prompt(&sandbox, agent, "thanks, go on"), "");
     }
 }

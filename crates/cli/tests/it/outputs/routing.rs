@@ -56,6 +56,8 @@ pub(super) fn hook(session: &mut Session) {
             session.run_json(&format!("hook --agent {agent}"), &format!("{input}\n"));
         }
     }
+    let start = json!({"hook_event_name": "SessionStart", "source": "startup"});
+    session.run_json("hook --agent claude-code", &format!("{start}\n"));
     session.run_json("hook", "not json\n");
 }
 

@@ -1,0 +1,84 @@
+//! Answers one event, and brings the memory of its conversation up to date.
+
+use std::hash::{Hash, Hasher};
+
+use savoir_clients::Agent;
+use savoir_clients::described::Described;
+use savoir_clients::hook::{Event, EventKind};
+use savoir_clients::switches::Switches;
+use savoir_clients::transcript::Transcript;
+use savoir_runtime::Runtime;
+use serde_json::Value;
+use tracing::debug;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::conversation::Conversation;
+use super::memory::{Context, Memory, Store};
+use super::offer::Receiver;
+use crate::caller::{self, Caller, Channel};
+
+/// The JSON to print for an event, if any. `load` is called only if a reply can follow.
+pub(super) fn answer(
+    event: &Event,
+    agent: Agent,
+    mut caller: Caller,
+    load: impl FnOnce() -> Option<Runtime>,
+) -> Option<Value> {
+    let kind = agent.read_event(event);
+    debug!(?agent, session = event.session_id, "answering an event");
+    // Loading may be slow, so it comes before the lock.
+    let runtime = match kind {
+        EventKind::Prompt(_) | EventKind::Start(_) => load(),
+        EventKind::ContextEmptied => None,
+        EventKind::Other => return None,
+    };
+    let store = Store::lock(&caller.machine, event);
+    let mut memory = store.as_ref().map(Store::read).unwrap_or_default();
+    let transcript = agent.read_transcript(event, memory.transcript_read);
+    if memory.is_second_call(fingerprint(event, &transcript)) {
+        debug!("another hook has answered this event");
+        return None;
+    }
+    memory.transcript_read = transcript.end;
+    if !matches!(kind, EventKind::Prompt(_)) {
+        memory.context = Context::default();
+    }
+
+    let text = runtime.and_then(|mut runtime| {
+        let switches = Switches::read(agent, &caller.machine);
+        caller::apply_switches(&mut runtime, agent, &switches);
+        caller.channel = channel(agent, &caller, &mut memory);
+        let conversation = Conversation {
+            runtime: &runtime,
+            receiver: Receiver { agent, switches: &switches, caller: &caller },
+            described: Described::new(agent, &caller.machine, &switches, &runtime),
+            project: caller.project(),
+            memory: &mut memory,
+            is_remembered: store.is_some(),
+        };
+        match kind {
+            EventKind::Prompt(prompt) => conversation.prompt(prompt, &transcript),
+            EventKind::Start(start) => conversation.start(start),
+            EventKind::ContextEmptied | EventKind::Other => None,
+        }
+    });
+    if let Some(store) = store {
+        store.write(memory);
+    }
+    Some(agent.reply(event, &text?))
+}
+
+/// The same for two hooks of one event, and not for a prompt that the user repeats after a reply.
+fn fingerprint(event: &Event, transcript: &Transcript) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    (event, transcript.last_reply).hash(&mut hasher);
+    hasher.finish()
+}
+
+fn channel(agent: Agent, caller: &Caller, memory: &mut Memory) -> Channel {
+    let known = &mut memory.context.has_mcp_server;
+    match known.get_or_insert_with(|| agent.has_mcp_server(&caller.machine)) {
+        true => Channel::Tools,
+        false => Channel::Command,
+    }
+}
