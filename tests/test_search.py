@@ -87,10 +87,13 @@ def test_through_mcp(machine, agent):
     long_skill(machine)
     connect(machine, agent, "--mcp")
     search = clients.mcp_call(agent, "search_skills", query=REQUEST)
-    clients.script(machine, search, clients.mcp_call(agent, "activate_skill", name="zymurgy"))
+    # Gemini CLI has an `activate_skill` of its own, and hides both when it cannot ask.
+    tool = "read_skill_resource" if agent == "gemini-cli" else "activate_skill"
+    file = {"path": "SKILL.md"} if agent == "gemini-cli" else {}
+    clients.script(machine, search, clients.mcp_call(agent, tool, name="zymurgy", **file))
     request = clients.ask(machine, agent, PROMPT)
     assert "call the `search_skills` tool" in request
-    assert "zymurgy [most likely]" in request
+    assert "zymurgy [most likely]" in request and f"load it with {tool}" in request
     assert BODY in request
     assert "most likely; ignore" not in clients.ask(machine, agent, REQUEST, resume=True)
 

@@ -34,6 +34,8 @@ pub(crate) struct Facts {
     pub(crate) plugin_folder: Option<&'static str>,
     /// The tool that loads a skill by name. Without one, the model reads the file.
     pub(crate) skill_tool: Option<&'static str>,
+    /// It runs the model's commands in a login shell, whose `PATH` may not be the hook's.
+    pub(crate) uses_login_shell: bool,
     /// How an author makes a skill manual-only in it, if that can be done.
     pub(crate) manual_only_fix: Option<&'static str>,
 }

@@ -81,11 +81,12 @@ impl Machine {
         Self { started_as: word.into(), ..self }
     }
 
-    /// What starts this savoir in a model's shell: its name where the `PATH` leads to it, or else
-    /// the path that the agent was given. `connect` permits both.
-    pub fn own_command(&self) -> String {
+    /// What starts this savoir in a model's shell: its name where the `PATH` surely leads to it, or
+    /// else the path that the agent was given. `connect` permits both.
+    pub fn own_command(&self, agent: Option<Agent>) -> String {
         let Some(this) = self.find_program(&self.started_as) else { return PROGRAM.into() };
-        match self.find_program(PROGRAM) {
+        let has_same_path = !agent.is_some_and(|agent| agent.facts().uses_login_shell);
+        match self.find_program(PROGRAM).filter(|_| has_same_path) {
             Some(on_path) if path::real(&on_path) == path::real(&this) => PROGRAM.into(),
             _ => registration::quoted(&this.to_string_lossy()),
         }

@@ -1,8 +1,9 @@
 //! The model that calls for skills: where it works, in which agent, and how it reaches savoir.
 
 use savoir_clients::switches::{State, Switches};
-use savoir_clients::{Agent, Machine, view};
+use savoir_clients::{ACTIVATE_TOOL, Agent, Machine, READ_TOOL, view};
 use savoir_runtime::{Activation, Options, Project, Runtime, Skill, Trigger, Watcher};
+use savoir_skill::SKILL_FILE;
 use savoir_system::{Error, Result};
 
 /// How a model reaches savoir.
@@ -80,13 +81,22 @@ impl Caller {
     /// The start of the shell line with which the model searches.
     pub(crate) fn find_command(&self) -> String {
         let agent = self.agent.map(|agent| format!(" --agent {}", agent.id())).unwrap_or_default();
-        format!("{} find{agent}", self.machine.own_command())
+        format!("{} find{agent}", self.machine.own_command(self.agent))
     }
 
     pub(crate) fn load_command(&self, skill: Skill<'_>) -> String {
         // The model pastes this into a shell, and a skill's author chose the name.
         let id = skill.id();
         format!("{} --load {}", self.find_command(), shlex::try_quote(&id).unwrap_or_default())
+    }
+
+    /// Which of savoir's tools loads a skill. An agent's own tool of the same name would be taken
+    /// for the usual one, and hides it whenever the agent forbids its own.
+    pub(crate) fn load_tool(&self) -> String {
+        match self.agent.and_then(Agent::skill_tool) {
+            Some(ACTIVATE_TOOL) => format!("{READ_TOOL}, path {SKILL_FILE}"),
+            _ => ACTIVATE_TOOL.into(),
+        }
     }
 
     /// The agent's own tool and its name for the skill, if that tool can load it.

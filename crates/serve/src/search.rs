@@ -4,7 +4,6 @@ use savoir_runtime::{Activation, Reason, Routing, Runtime, Scope, Skill, Trigger
 use savoir_skill::text::{between_tags, shorten};
 
 use crate::caller::{Caller, Channel};
-use crate::tools;
 
 /// The skills in an answer, unless the model asks for more.
 const USUAL_RESULTS: usize = 3;
@@ -121,7 +120,7 @@ impl<'a> Found<'a> {
         // The agent's own tool comes first: it applies the agent's substitutions and permissions.
         let (name, how_to_load) = match (caller.own_tool_for(skill), caller.channel) {
             (Some((tool, name)), _) => (name, format!("load it with the {tool} tool")),
-            (None, Channel::Tools) => (skill.id(), format!("load it with {}", tools::ACTIVATE)),
+            (None, Channel::Tools) => (skill.id(), format!("load it with {}", caller.load_tool())),
             (None, Channel::Command) => {
                 (skill.id(), format!("to load it, run: {}", caller.load_command(skill)))
             }

@@ -6,7 +6,7 @@ use savoir_skill::SKILL_FILE;
 use serde_json::Value;
 
 use super::{Activity, Step};
-use crate::registration::{self, ACTIVATE_TOOL, SEARCH_TOOL, SERVER};
+use crate::registration::{self, ACTIVATE_TOOL, READ_TOOL, SEARCH_TOOL, SERVER};
 
 /// The programs with which a model reads a file.
 const READERS: [&str; 8] = ["cat", "sed", "head", "tail", "nl", "bat", "type", "Get-Content"];
@@ -28,9 +28,10 @@ pub(crate) fn edit(path: &str) -> Option<Step> {
 
 /// It called an MCP tool. Each agent joins the server's name and the tool's in its own way.
 pub(crate) fn mcp_call(name: &str, arguments: &Value) -> Option<Step> {
+    let reads_instructions = name.ends_with(READ_TOOL) && arguments["path"] == SKILL_FILE;
     if !name.contains(SERVER) {
         None
-    } else if name.ends_with(ACTIVATE_TOOL) {
+    } else if name.ends_with(ACTIVATE_TOOL) || reads_instructions {
         load(arguments["name"].as_str()?)
     } else {
         name.ends_with(SEARCH_TOOL).then_some(Step::Did(Activity::Searched))

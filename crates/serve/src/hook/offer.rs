@@ -5,7 +5,6 @@ use savoir_clients::{Agent, view};
 use savoir_runtime::{Reason, Scope, Skill};
 
 use crate::caller::{Caller, Channel};
-use crate::tools;
 
 #[derive(Debug)]
 pub(super) struct Offer<'a> {
@@ -70,7 +69,9 @@ impl Receiver<'_> {
         }
         match self.caller.channel {
             Channel::Command => format!("to load it, run: {}", self.caller.load_command(skill)),
-            Channel::Tools => format!("load `{}` with savoir's {}", skill.id(), tools::ACTIVATE),
+            Channel::Tools => {
+                format!("load `{}` with savoir's {}", skill.id(), self.caller.load_tool())
+            }
         }
     }
 }

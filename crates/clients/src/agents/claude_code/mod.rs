@@ -54,6 +54,7 @@ static FACTS: Facts = Facts {
     },
     plugin_folder: Some("plugins/cache"),
     skill_tool: Some("Skill"),
+    uses_login_shell: false,
     manual_only_fix: Some("add `disable-model-invocation: true` to the frontmatter"),
 };
 

@@ -43,6 +43,7 @@ static FACTS: Facts = Facts {
     },
     plugin_folder: Some("plugins/cache"),
     skill_tool: None,
+    uses_login_shell: true,
     manual_only_fix: Some(
         "set `policy.allow_implicit_invocation: false`, unquoted, in `agents/openai.yaml`",
     ),

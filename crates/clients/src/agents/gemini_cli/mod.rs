@@ -49,6 +49,7 @@ static FACTS: Facts = Facts {
     },
     plugin_folder: Some("extensions"),
     skill_tool: Some("activate_skill"),
+    uses_login_shell: false,
     manual_only_fix: None,
 };
 

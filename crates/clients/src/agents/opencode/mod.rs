@@ -41,6 +41,7 @@ static FACTS: Facts = Facts {
     },
     plugin_folder: None,
     skill_tool: Some("skill"),
+    uses_login_shell: false,
     manual_only_fix: None,
 };
 
