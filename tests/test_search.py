@@ -71,7 +71,9 @@ def test_where_savoir_is_not_on_the_path(machine, agent):
     machine.run(program, "connect", agent)
     if agent == "codex":
         clients.trust_codex_hooks(machine)
-    assert loads_by_searching(machine, agent)
+    # Whatever its policy, Gemini CLI asks before it runs a path that a command has printed.
+    assert loads_by_searching(machine, agent) == (agent != "gemini-cli")
+    assert any("zymurgy [most likely]" in request for request in machine.model.requests)
 
 
 @every_agent
