@@ -1,12 +1,12 @@
 //! How much of each skill an agent's own list holds.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
+use savoir_runtime::Scope;
 use savoir_skill::text::tokens;
 
-use crate::switches::State;
-use crate::view::{Entry, View};
+use crate::switches::{State, Switches};
+use crate::view::View;
 
 /// The tags around one skill in a list that is written as XML.
 const XML_BYTES: usize = 98;
@@ -30,16 +30,16 @@ pub(crate) enum Loss {
 pub(crate) struct Listing {
     /// What the skills in its folders add to every conversation.
     pub(crate) tokens: usize,
-    /// By real folder.
-    pub(crate) losses: HashMap<PathBuf, Loss>,
+    /// By [`Listed::key`].
+    pub(crate) losses: HashMap<usize, Loss>,
     /// What is left of each description that is [`Loss::Shortened`], in bytes.
     pub(crate) shortened_to: usize,
 }
 
 impl Listing {
     /// Whether the model can tell what a listed skill is for.
-    pub(crate) fn describes(&self, real_folder: &Path) -> bool {
-        match self.losses.get(real_folder) {
+    pub(crate) fn describes(&self, key: usize) -> bool {
+        match self.losses.get(&key) {
             None => true,
             Some(Loss::Shortened) => self.shortened_to >= TELLING_BYTES,
             Some(Loss::NamesOnly | Loss::Description | Loss::Omitted) => false,
@@ -50,28 +50,40 @@ impl Listing {
 /// A skill that an agent would list if it had the room.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Listed<'a> {
-    pub(crate) entry: &'a Entry,
+    /// Tells it from the others in a [`Listing`].
+    pub(crate) key: usize,
     pub(crate) name: &'a str,
     pub(crate) description: &'a str,
+    pub(crate) scope: Scope,
+    /// The lengths of the paths of its root and of its `SKILL.md`.
+    pub(crate) root_bytes: usize,
+    pub(crate) file_bytes: usize,
 }
 
+/// Each has its position among the view's entries as its key.
 pub(crate) fn listed(view: &View) -> Vec<Listed<'_>> {
-    view.loaded()
-        .filter(|(entry, _)| entry.state == State::On)
-        .filter_map(|(entry, reading)| {
-            let description = reading.description.as_deref()?;
-            Some(Listed { entry, name: &reading.name, description })
+    let entries = view.entries.iter().enumerate().filter(|(_, entry)| entry.state == State::On);
+    entries
+        .filter_map(|(key, entry)| {
+            let reading = entry.reading.as_ref().ok()?;
+            Some(Listed {
+                key,
+                name: &reading.name,
+                description: reading.description.as_deref()?,
+                scope: entry.scope,
+                root_bytes: entry.root.as_os_str().len(),
+                file_bytes: entry.file.as_os_str().len(),
+            })
         })
         .collect()
 }
 
 /// The list of an agent that has no budget, and gives each name, description and path as XML.
-pub(crate) fn whole_xml_listing(view: &View) -> Listing {
-    if view.switches.hides_list() {
+pub(crate) fn whole_xml_listing(skills: &[Listed<'_>], switches: &Switches) -> Listing {
+    if switches.hides_list() {
         return Listing::default();
     }
-    let bytes = listed(view).into_iter().map(|skill| {
-        XML_BYTES + skill.name.len() + skill.description.len() + skill.entry.file.as_os_str().len()
-    });
+    let bytes =
+        skills.iter().map(|it| XML_BYTES + it.name.len() + it.description.len() + it.file_bytes);
     Listing { tokens: tokens(bytes.sum()), ..Listing::default() }
 }

@@ -7,16 +7,16 @@ use savoir_runtime::Skill;
 use savoir_skill::Document;
 use serde_json::{Map, Value};
 
-use crate::budget::Listing;
+use crate::budget::{Listed, Listing};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance};
 use crate::reading::Reading;
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
-use crate::switches::{ListSwitch, Rule, RuleSource};
+use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
 use crate::switching::SwitchStyle;
 use crate::transcript::Collector;
-use crate::view::{Entry, View};
+use crate::view::Entry;
 use crate::{Level, Machine, Problem, Root};
 
 /// The facts about an agent that are the same on every machine.
@@ -106,7 +106,7 @@ pub(crate) trait Client: Sync {
     // Its own list of skills.
 
     /// What the list costs and leaves out, on its default model.
-    fn listing(&self, view: &View) -> Listing;
+    fn listing(&self, skills: &[Listed<'_>], switches: &Switches) -> Listing;
 
     /// The setting that turns the list off.
     fn list_switch(&self) -> ListSwitch;

@@ -1,17 +1,21 @@
 //! Which of savoir's skills an agent describes to its model.
 //!
-//! A prompt is waiting, so the agent's list is worked out from savoir's index, with no skill read.
+//! A prompt is waiting, so the agent's list is worked out from savoir's index, with no skill read
+//! and no text copied. That does not show when the agent drops a file that it cannot parse.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use savoir_runtime::{Runtime, Scope, Skill};
+use savoir_skill::SKILL_FILE;
 use tracing::debug;
 
+use crate::budget::Listed;
 use crate::switches::{State, Switches};
-use crate::view::{self, View};
-use crate::{Agent, Machine};
+use crate::{Agent, Machine, Root, view};
 
 /// Works out nothing until it is asked.
 pub struct Described<'a> {
@@ -19,7 +23,7 @@ pub struct Described<'a> {
     machine: &'a Machine,
     switches: &'a Switches,
     runtime: &'a Runtime,
-    real_folders: OnceLock<HashSet<PathBuf>>,
+    skills: OnceLock<HashSet<Skill<'a>>>,
 }
 
 impl<'a> Described<'a> {
@@ -29,37 +33,96 @@ impl<'a> Described<'a> {
         switches: &'a Switches,
         runtime: &'a Runtime,
     ) -> Self {
-        Self { agent, machine, switches, runtime, real_folders: OnceLock::new() }
+        Self { agent, machine, switches, runtime, skills: OnceLock::new() }
     }
 
     /// This reads the skill's file as the agent does, so ask about a few only.
     pub fn includes(&self, skill: Skill<'_>) -> bool {
         view::look_up(self.agent, self.machine, self.switches, skill).is_some()
-            && self.real_folders().contains(&skill.real_folder())
+            && self.skills().contains(&skill)
     }
 
     /// How many of the skills on offer it does not describe, savoir's own aside.
     pub fn count_others(&self) -> usize {
-        let described = self.real_folders();
         let installed = self.runtime.offered().filter(|skill| skill.scope() != Scope::Builtin);
-        if described.is_empty() {
-            return installed.count();
-        }
-        installed.filter(|skill| !described.contains(&skill.real_folder())).count()
+        installed.filter(|skill| !self.skills().contains(skill)).count()
     }
 
-    fn real_folders(&self) -> &HashSet<PathBuf> {
-        self.real_folders.get_or_init(|| {
+    #[allow(clippy::mutable_key_type, reason = "a skill is hashed by its number alone")]
+    fn skills(&self) -> &HashSet<Skill<'a>> {
+        self.skills.get_or_init(|| {
             if self.switches.hides_list() {
                 return HashSet::new();
             }
-            let view = View::from_index(self.agent, self.machine, self.switches, self.runtime);
-            let listing = self.agent.client().listing(&view);
-            let listed = view.entries.into_iter().filter(|entry| entry.state == State::On);
-            let folders: HashSet<PathBuf> =
-                listed.map(|entry| entry.real_folder).filter(|it| listing.describes(it)).collect();
-            debug!(agent = ?self.agent, skills = folders.len(), "worked out what it describes");
-            folders
+            let all: Vec<Skill<'a>> = self.runtime.skills().collect();
+            let listed = self.listed(&all);
+            let listing = self.agent.client().listing(&listed, self.switches);
+            let keys = listed.iter().map(|it| it.key).filter(|key| listing.describes(*key));
+            let skills: HashSet<Skill<'a>> = keys.map(|key| all[key]).collect();
+            debug!(agent = ?self.agent, skills = skills.len(), "worked out what it describes");
+            skills
         })
+    }
+
+    /// What the agent would list, in the order of its roots. A key is a position in `skills`.
+    fn listed(&self, skills: &[Skill<'a>]) -> Vec<Listed<'a>> {
+        let mut roots = self.agent.client().roots(self.machine);
+        roots.retain(|it| it.path.is_dir() && view::check_trust(self.switches, it.scope).is_ok());
+        let mut lists: Vec<RootList<'a>> = roots.into_iter().map(RootList::new).collect();
+        for (key, skill) in skills.iter().copied().enumerate() {
+            let is_on = skill.is_implicit() && self.switches.state_of(skill) == State::On;
+            if !is_on || skill.scope() == Scope::Builtin {
+                continue;
+            }
+            let folder = skill.folder();
+            for list in &mut lists {
+                if let Some(below) = list.place_of(self.agent, &folder) {
+                    list.add(key, skill, below);
+                    break;
+                }
+            }
+        }
+        lists.into_iter().flat_map(|list| list.skills).collect()
+    }
+}
+
+/// The skills that an agent finds in one root.
+struct RootList<'a> {
+    root: Root,
+    names_at_top: OnceCell<HashSet<OsString>>,
+    skills: Vec<Listed<'a>>,
+}
+
+impl<'a> RootList<'a> {
+    fn new(root: Root) -> Self {
+        Self { root, names_at_top: OnceCell::new(), skills: Vec::new() }
+    }
+
+    /// Where below the root the agent finds the skill that savoir found in `folder`: in that very
+    /// place, or linked or copied at the top.
+    fn place_of<'f>(&self, agent: Agent, folder: &'f Path) -> Option<&'f Path> {
+        let root = &self.root.path;
+        if let Ok(below) = folder.strip_prefix(root)
+            && view::check_folder(&agent.facts().search, root, below).is_ok()
+        {
+            return Some(below);
+        }
+        let names = self.names_at_top.get_or_init(|| {
+            let entries = std::fs::read_dir(root).into_iter().flatten().flatten();
+            entries.map(|entry| entry.file_name()).collect()
+        });
+        folder.file_name().filter(|name| names.contains(*name)).map(Path::new)
+    }
+
+    fn add(&mut self, key: usize, skill: Skill<'a>, below: &Path) {
+        let root_bytes = self.root.path.as_os_str().len();
+        self.skills.push(Listed {
+            key,
+            name: skill.name(),
+            description: skill.description(),
+            scope: self.root.scope,
+            root_bytes,
+            file_bytes: root_bytes + below.as_os_str().len() + "//".len() + SKILL_FILE.len(),
+        });
     }
 }

@@ -21,7 +21,7 @@ pub enum State {
 }
 
 /// The skills that a rule covers.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) enum Target {
     Name(String),
     /// The real path of a skill's folder.
@@ -29,7 +29,7 @@ pub(crate) enum Target {
     Pattern(WildMatch),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Rule {
     pub(crate) target: Target,
     pub(crate) state: State,
@@ -70,7 +70,7 @@ pub(crate) struct ListSwitch {
 }
 
 /// What an agent's settings say of skills. A file that does not parse says nothing.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Switches {
     agent: Agent,
     /// The last one that covers a skill decides.
@@ -84,7 +84,7 @@ pub struct Switches {
 }
 
 /// Positions in the list of rules, so that a prompt does not try every rule on every skill.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct RuleIndex {
     last_by_name: HashMap<String, usize>,
     last_by_folder: HashMap<PathBuf, usize>,

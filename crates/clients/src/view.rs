@@ -1,11 +1,10 @@
 //! The skills that an agent really loads, and those that it drops.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use savoir_runtime::{Options, Runtime, Scope, Skill};
+use savoir_runtime::{Options, Scope, Skill};
 use savoir_skill::{SKILL_FILE, limits};
 use savoir_system::{fs, path};
 use tracing::debug;
@@ -78,33 +77,6 @@ impl View {
         view
     }
 
-    /// As [`Self::of`], for the skills that `runtime` has, with none of them read. So it does not
-    /// see that the agent drops a file that it cannot parse.
-    pub(crate) fn from_index(
-        agent: Agent,
-        machine: &Machine,
-        switches: &Switches,
-        runtime: &Runtime,
-    ) -> Self {
-        let roots = agent.client().roots(machine);
-        let mut unplaced: Vec<(Skill<'_>, PathBuf)> =
-            runtime.skills().map(|skill| (skill, skill.folder())).collect();
-        let mut entries = Vec::new();
-        for root in roots.iter().filter(|root| check_trust(switches, root.scope).is_ok()) {
-            let names_at_top = names_in(&root.path);
-            if names_at_top.is_empty() {
-                continue;
-            }
-            for (skill, folder) in std::mem::take(&mut unplaced) {
-                match place_in(agent, &root.path, &names_at_top, &folder) {
-                    Some(place) => entries.push(Entry::from_index(switches, root, &place, skill)),
-                    None => unplaced.push((skill, folder)),
-                }
-            }
-        }
-        Self { agent, roots, entries, switches: switches.clone() }
-    }
-
     pub fn loaded(&self) -> impl Iterator<Item = (&Entry, &Reading)> {
         self.entries.iter().filter_map(|entry| Some((entry, entry.reading.as_ref().ok()?)))
     }
@@ -130,38 +102,6 @@ impl Entry {
         };
         Self { file, real_folder, root: root.path.clone(), scope: root.scope, state, reading }
     }
-
-    fn from_index(switches: &Switches, root: &Root, folder: &Path, skill: Skill<'_>) -> Self {
-        let by_author = if skill.is_implicit() { State::On } else { State::Manual };
-        Self {
-            file: folder.join(SKILL_FILE),
-            real_folder: skill.real_folder(),
-            root: root.path.clone(),
-            scope: root.scope,
-            state: switches.state_of(skill).max(by_author),
-            reading: Ok(Reading::new(skill.name(), Some(skill.description().into()))),
-        }
-    }
-}
-
-fn names_in(folder: &Path) -> HashSet<OsString> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.file_name()).collect()
-}
-
-/// Where in `root` the agent finds the skill that savoir found in `folder`: in that very place, or
-/// linked or copied at the top.
-fn place_in(
-    agent: Agent,
-    root: &Path,
-    names_at_top: &HashSet<OsString>,
-    folder: &Path,
-) -> Option<PathBuf> {
-    let below = folder.strip_prefix(root).ok();
-    if below.is_some_and(|below| check_folder(&agent.facts().search, root, below).is_ok()) {
-        return Some(folder.into());
-    }
-    folder.file_name().filter(|name| names_at_top.contains(*name)).map(|name| root.join(name))
 }
 
 /// How `agent` has one skill, without searching its roots: a prompt is waiting.
@@ -257,7 +197,7 @@ fn check_reach(search: &Search, root: &Path, file: &Path) -> Result<(), Problem>
 }
 
 /// Fails for a folder, given from `root`, that the agent's search does not enter.
-fn check_folder(search: &Search, root: &Path, below: &Path) -> Result<(), Problem> {
+pub(crate) fn check_folder(search: &Search, root: &Path, below: &Path) -> Result<(), Problem> {
     let is_hidden = below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
     let (kind, cause) = if !search.depth.contains(&below.iter().count()) {
         ("depth", "it does not search at that depth of folders")
@@ -270,7 +210,7 @@ fn check_folder(search: &Search, root: &Path, below: &Path) -> Result<(), Proble
     Err(Problem::new(kind, cause, fix))
 }
 
-fn check_trust(switches: &Switches, scope: Scope) -> Result<(), Problem> {
+pub(crate) fn check_trust(switches: &Switches, scope: Scope) -> Result<(), Problem> {
     match &switches.project_distrust {
         Some(problem) if scope == Scope::Project => Err(problem.clone()),
         _ => Ok(()),

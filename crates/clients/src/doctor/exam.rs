@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::setup::{self, HookFault};
 use super::{AgentReport, HookStatus, Status, Subject, Verdict};
-use crate::budget::{Listing, Loss};
+use crate::budget::{self, Listing, Loss};
 use crate::reading::Reading;
 use crate::switches::State;
 use crate::view::{Entry, View, is_copy};
@@ -23,6 +23,8 @@ pub(super) struct Exam<'a> {
     view: &'a View,
     by_real_folder: HashMap<&'a Path, &'a Entry>,
     listing: Listing,
+    /// By real folder.
+    losses: HashMap<&'a Path, Loss>,
     /// `None` when savoir's hook runs.
     hook_fault: Option<HookFault>,
     /// The agent's MCP servers, each with its name.
@@ -32,12 +34,18 @@ pub(super) struct Exam<'a> {
 impl<'a> Exam<'a> {
     pub(super) fn new(view: &'a View, machine: &'a Machine) -> Self {
         let agent = view.agent;
+        let listing = agent.client().listing(&budget::listed(view), &view.switches);
+        let losses = listing
+            .losses
+            .iter()
+            .map(|(key, loss)| (view.entries[*key].real_folder.as_path(), *loss));
         Self {
             agent,
             machine,
             view,
             by_real_folder: view.entries.iter().map(|it| (it.real_folder.as_path(), it)).collect(),
-            listing: agent.client().listing(view),
+            losses: losses.collect(),
+            listing,
             hook_fault: setup::hook_fault(view, machine),
             servers: setup::mcp_servers(agent, machine),
         }
@@ -158,7 +166,7 @@ impl<'a> Exam<'a> {
         if reading.description.is_none() {
             return (Status::Omitted, Some("it lists no skill that lacks a description"));
         }
-        match self.listing.losses.get(&entry.real_folder) {
+        match self.losses.get(entry.real_folder.as_path()) {
             Some(Loss::Omitted) => {
                 (Status::Omitted, Some("its budget leaves the skill out of the list"))
             }

@@ -28,7 +28,7 @@ pub(crate) struct SettingsFile {
 }
 
 /// The content of all the settings files of one agent.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct AgentSettings {
     weakest_first: Vec<Value>,
 }

@@ -11,7 +11,7 @@ use savoir_skill::{Document, Quirk, QuirkKind};
 use savoir_system::fs;
 use serde_json::{Map, Value, json};
 
-use crate::budget::{self, Listing, Loss};
+use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
@@ -20,10 +20,9 @@ use crate::registration::{
     self, HookCommands, HookRegistration, McpRegistration, Permission, SERVER,
 };
 use crate::settings_file::{self, SettingsFile};
-use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
+use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::SwitchStyle;
 use crate::transcript::{Collector, read_backwards};
-use crate::view::View;
 use crate::{Level, Machine, Problem, Root};
 
 const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
@@ -115,19 +114,19 @@ impl Client for ClaudeCode {
     }
 
     /// It keeps every name, and whole descriptions while they fit.
-    fn listing(&self, view: &View) -> Listing {
-        let fraction = view.switches.settings.get(&[BUDGET_KEY]).and_then(Value::as_f64);
+    fn listing(&self, skills: &[Listed<'_>], switches: &Switches) -> Listing {
+        let fraction = switches.settings.get(&[BUDGET_KEY]).and_then(Value::as_f64);
         let scale = fraction.map_or(1.0, |fraction| fraction / DEFAULT_BUDGET_FRACTION);
         let budget = (DEFAULT_BUDGET_CHARACTERS * scale) as usize;
-        let skills = budget::listed(view);
+        let is_hidden = switches.hides_list();
         let mut used: usize = skills.iter().map(|skill| "- \n".len() + skill.name.len()).sum();
         let mut losses = HashMap::new();
         for skill in skills {
             let size = ": ".len() + skill.description.chars().count();
             if BUNDLED_CHARACTERS + used + size <= budget {
                 used += size;
-            } else if !view.switches.hides_list() {
-                losses.insert(skill.entry.real_folder.clone(), Loss::Description);
+            } else if !is_hidden {
+                losses.insert(skill.key, Loss::Description);
             }
         }
         Listing { tokens: tokens(used), losses, ..Listing::default() }

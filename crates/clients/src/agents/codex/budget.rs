@@ -6,9 +6,9 @@ use savoir_skill::limits;
 use savoir_skill::text::{BYTES_PER_TOKEN, tokens};
 use serde_json::Value;
 
-use crate::budget::{self, Listed, Listing, Loss};
+use crate::budget::{Listed, Listing, Loss};
 use crate::settings_file::AgentSettings;
-use crate::view::View;
+use crate::switches::Switches;
 
 /// 2% of a window of 272,000 tokens.
 const DEFAULT_TOKENS: u64 = 5440;
@@ -16,15 +16,15 @@ const MAX_TOKENS: u64 = 10_000;
 /// The order of the list, which loses its end first.
 const SCOPES: [Scope; 4] = [Scope::Builtin, Scope::Admin, Scope::Project, Scope::User];
 
-pub(super) fn listing(view: &View) -> Listing {
+pub(super) fn listing(skills: &[Listed<'_>], switches: &Switches) -> Listing {
     let mut listing = Listing::default();
-    if view.switches.hides_list() {
+    if switches.hides_list() {
         return listing;
     }
-    let settings = &view.switches.settings;
+    let settings = &switches.settings;
     let budget = budget_in_tokens(settings);
-    let mut skills = budget::listed(view);
-    skills.sort_by_key(|skill| (SCOPES.iter().position(|it| *it == skill.entry.scope), skill.name));
+    let mut skills = skills.to_vec();
+    skills.sort_by_key(|skill| (SCOPES.iter().position(|it| *it == skill.scope), skill.name));
 
     let mut fitting = 0;
     for line in skills.iter().map(bare_line_tokens) {
@@ -44,10 +44,10 @@ pub(super) fn listing(view: &View) -> Listing {
     listing.shortened_to = cap;
     listing.tokens += tokens(description_bytes(kept, cap));
     for skill in kept.iter().filter(|skill| skill.description.len() > cap) {
-        listing.losses.insert(skill.entry.real_folder.clone(), loss);
+        listing.losses.insert(skill.key, loss);
     }
     for skill in omitted {
-        listing.losses.insert(skill.entry.real_folder.clone(), Loss::Omitted);
+        listing.losses.insert(skill.key, Loss::Omitted);
     }
     listing
 }
@@ -64,7 +64,7 @@ fn sends_descriptions(settings: &AgentSettings) -> bool {
 
 /// A skill's line without its description. A short alias such as `r0` stands for the root.
 fn bare_line_tokens(skill: &Listed<'_>) -> usize {
-    let below_root = skill.entry.file.as_os_str().len() - skill.entry.root.as_os_str().len();
+    let below_root = skill.file_bytes - skill.root_bytes;
     tokens("- : (file: r0)\n".len() + skill.name.len() + below_root)
 }
 

@@ -11,17 +11,17 @@ use savoir_runtime::{Scope, Skill};
 use savoir_skill::Document;
 use serde_json::{Value, json};
 
-use crate::budget::{Listing, Loss};
+use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::Reading;
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
-use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Target};
+use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::{RulesFile, SwitchStyle};
 use crate::transcript::{Collector, read_backwards};
-use crate::view::{Entry, View};
+use crate::view::Entry;
 use crate::{Level, Machine, Problem, Root};
 
 /// The folder, in its own root, where it writes out the skills that it ships.
@@ -97,8 +97,8 @@ impl Client for Codex {
         reading::apply_policy(folder, reading)
     }
 
-    fn listing(&self, view: &View) -> Listing {
-        budget::listing(view)
+    fn listing(&self, skills: &[Listed<'_>], switches: &Switches) -> Listing {
+        budget::listing(skills, switches)
     }
 
     fn list_switch(&self) -> ListSwitch {

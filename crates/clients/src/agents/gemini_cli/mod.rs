@@ -9,7 +9,7 @@ use savoir_skill::text::one_line;
 use savoir_skill::{Document, Quirk, QuirkKind};
 use serde_json::{Value, json};
 
-use crate::budget::{self, Listing};
+use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
@@ -19,10 +19,9 @@ use crate::registration::{
     StartEvent,
 };
 use crate::settings_file::{self, AgentSettings, SettingsFile};
-use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
+use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::SwitchStyle;
 use crate::transcript::{Collector, read_backwards};
-use crate::view::View;
 use crate::{Level, Machine, Problem, Root};
 
 /// Names the folder that it takes for the user's home, which holds `.gemini` and `.agents`.
@@ -93,8 +92,8 @@ impl Client for GeminiCli {
         Ok(Reading::new(name, Some(description)))
     }
 
-    fn listing(&self, view: &View) -> Listing {
-        budget::whole_xml_listing(view)
+    fn listing(&self, skills: &[Listed<'_>], switches: &Switches) -> Listing {
+        budget::whole_xml_listing(skills, switches)
     }
 
     fn list_switch(&self) -> ListSwitch {

@@ -10,17 +10,16 @@ use savoir_skill::{Document, Quirk, QuirkKind, limits};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use crate::budget::{self, Listing};
+use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::{self, Reading};
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::{self, SettingsFile};
-use crate::switches::{ListSwitch, Rule, RuleSource, State, Target};
+use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::SwitchStyle;
 use crate::transcript::Collector;
-use crate::view::View;
 use crate::{Level, Machine, Problem, Root};
 
 const CONFIG_VARIABLE: &str = "XDG_CONFIG_HOME";
@@ -95,8 +94,8 @@ impl Client for OpenCode {
         Ok(Reading::new(name, description))
     }
 
-    fn listing(&self, view: &View) -> Listing {
-        budget::whole_xml_listing(view)
+    fn listing(&self, skills: &[Listed<'_>], switches: &Switches) -> Listing {
+        budget::whole_xml_listing(skills, switches)
     }
 
     fn list_switch(&self) -> ListSwitch {
