@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-CALLS = ["mkdir", "write", "fsync", "symlink", "rename", "renameat", "renameat2", "unlinkat"]
+CALLS = ["mkdir", "write", "fsync", "symlink", "linkat"]
+CALLS += ["rename", "renameat", "renameat2", "unlinkat"]
 NAMES = ["one", "two"]
 
 
@@ -32,6 +33,7 @@ def test_each_skill_is_wholly_old_or_wholly_new(machine, tmp_path, command, faul
         machine.run("savoir", *add)
     if command == "update":
         machine.write(".agents/skills/one/mine.md", "my work")
+        machine.write(".agents/skills/two/node_modules/left/index.js", "my package")
     release(machine, "new")
     before, after = versions(machine)[0], [] if command == "remove" else ["new", "new"]
     for folder in (machine.home, machine.project):
@@ -52,6 +54,8 @@ def test_each_skill_is_wholly_old_or_wholly_new(machine, tmp_path, command, faul
             stops += 1
             where = f"{call} {number}"
             assert all(it in (before, after) for it in versions(machine)), where
+            package = machine.project / ".agents/skills/two/node_modules/left/index.js"
+            assert package.exists() == (command == "update"), where
             assert code != 0 or versions(machine) == [after, after], where
             machine.run("savoir", "sync", "--locked")
             assert versions(machine) in ([before, before], [after, after]), where

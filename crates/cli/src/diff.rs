@@ -1,5 +1,7 @@
 //! Changes as unified diffs.
 
+use std::time::Duration;
+
 use savoir_system::fs;
 use similar::TextDiff;
 
@@ -16,7 +18,11 @@ pub(crate) fn of_edit(edit: &fs::Edit) -> String {
 pub(crate) fn unified(name: &str, old: &str, new: &str, context: usize) -> String {
     // `TextDiff::from_lines` would also end a line at a lone carriage return.
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    let diff = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
+    // Past the timeout, the diff is still right, and only longer than it need be.
+    let diff = TextDiff::configure()
+        .newline_terminated(true)
+        .timeout(Duration::from_secs(1))
+        .diff_slices(&old, &new);
     let hunks = diff.unified_diff().context_radius(context).to_string();
     // The header is written even with no hunk: it names a file whose mode alone changed.
     let mut text = format!("--- {name}\n+++ {name}\n");

@@ -93,6 +93,16 @@ impl WriteArgs {
         Ok(Exit::SUCCESS)
     }
 
+    /// The exit code after a plan was carried out without the skills that `errors` are about. It is never
+    /// 2 once a skill has changed.
+    pub(crate) fn exit_despite(&self, errors: &[Error], plan: &Plan) -> Exit {
+        match errors.first() {
+            None => Exit::SUCCESS,
+            Some(error) if self.dry_run || plan.changes.is_empty() => Exit::of(error),
+            Some(_) => Exit::FINDINGS,
+        }
+    }
+
     fn confirm(&self, plan: &Plan) -> Result<()> {
         let has_new_content = plan.changes.iter().any(|change| change.action.brings_new_content());
         let must_ask = has_new_content && !self.yes && prompt::is_possible();

@@ -1,8 +1,10 @@
 //! What is at a location of an installed skill, links and all.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use savoir_skill::tree::{self, File, Kind, Tree};
 use savoir_skill::{files, limits};
@@ -10,6 +12,10 @@ use savoir_system::{Error, Result, digest, fs, platform};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::lockfile::Locked;
+
+/// Starts the bytes that stand for a file that was not read: a FIFO, a file that is unreadable, or
+/// one past the limit on a skill's size. They compare as a binary file's, and are never written.
+const UNREAD: &[u8] = b"\0savoir: unread\0";
 
 #[derive(Debug)]
 pub(crate) enum Found {
@@ -27,11 +33,12 @@ impl Found {
             Err(error) => Err(unreadable(error)),
             Ok(it) if it.is_symlink() => path.read_link().map(Self::Link).map_err(unreadable),
             Ok(it) if it.is_dir() => {
-                read_folder(path).map(|tree| Self::Folder { hash: tree.hash(), tree })
+                let tree = read_folder(path);
+                Ok(Self::Folder { hash: tree.hash(), tree })
             }
-            Ok(_) => {
-                fs::read_limited(path, limits::SKILL_BYTES).map(Self::File).map_err(unreadable)
-            }
+            Ok(it) => Ok(Self::File(
+                fs::read_limited(path, limits::SKILL_BYTES).unwrap_or_else(|_| unread(Some(&it))),
+            )),
         }
     }
 
@@ -85,37 +92,81 @@ fn plain_file_sizes(folder: &Path, locked: &Locked) -> Option<BTreeMap<String, u
     Some(sizes)
 }
 
-fn read_folder(folder: &Path) -> Result<Tree> {
-    let mut tree = Tree::default();
-    let mut size = 0;
+/// Whatever the user keeps in the folder, this neither fails nor holds more than a skill's size.
+fn read_folder(folder: &Path) -> Tree {
+    let mut listing: Vec<(PathBuf, Option<Metadata>)> = Vec::new();
     for entry in entries(folder) {
-        let entry = entry.map_err(|error| Error::io("list", folder, error.into()))?;
-        if entry.file_type().is_dir() {
-            continue;
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => listing.push((entry.path().into(), entry.metadata().ok())),
+            Err(error) => listing.push((error.path().unwrap_or(folder).into(), None)),
         }
-        let (path, file) =
-            read_file(folder, &entry).map_err(|error| Error::io("read", entry.path(), error))?;
-        size += file.bytes.len() as u64;
-        tree.0.insert(path, file);
-        tree::check_size(&folder.to_string_lossy(), tree.0.len(), size)?;
     }
-    Ok(tree)
+    // The smallest first, since what does not fit is seldom the skill's own.
+    listing.sort_by_cached_key(|(path, it)| (it.as_ref().map(Metadata::len), path.clone()));
+    let mut room = limits::SKILL_BYTES;
+    let mut tree = Tree::default();
+    for (path, metadata) in listing {
+        let file = read_file(&path, room);
+        room = room.saturating_sub(file.as_ref().map_or(0, |it| it.bytes.len() as u64));
+        tree.0.insert(
+            files::slashed(path.strip_prefix(folder).unwrap_or(&path)),
+            file.unwrap_or_else(|_| File::new(unread(metadata.as_ref()), false)),
+        );
+    }
+    tree
 }
 
-/// A file and its path in `folder`. A link is not followed.
-fn read_file(folder: &Path, entry: &DirEntry) -> io::Result<(String, File)> {
-    let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-    if path.to_str().is_none() {
-        return Err(io::Error::other("its name is not UTF-8"));
-    }
-    let file = if entry.path_is_symlink() {
-        let target = entry.path().read_link()?;
-        File { bytes: target.as_os_str().as_encoded_bytes().into(), kind: Kind::Link }
+/// A link is not followed, and a FIFO is not opened, which would wake its writer.
+fn read_file(path: &Path, limit: u64) -> io::Result<File> {
+    let metadata = path.symlink_metadata()?;
+    if metadata.is_symlink() {
+        let target = path.read_link()?;
+        Ok(File { bytes: target.as_os_str().as_encoded_bytes().into(), kind: Kind::Link })
+    } else if metadata.is_file() {
+        Ok(File::new(fs::read_limited(path, limit)?, platform::is_executable(&metadata)))
     } else {
-        let bytes = fs::read_limited(entry.path(), limits::SKILL_BYTES)?;
-        File::new(bytes, platform::is_executable(&entry.metadata()?))
-    };
-    Ok((files::slashed(path), file))
+        Err(io::ErrorKind::InvalidInput.into())
+    }
+}
+
+/// Differs whenever a regular file is written to.
+fn unread(metadata: Option<&Metadata>) -> Vec<u8> {
+    let regular = metadata.filter(|it| it.is_file());
+    let time =
+        regular.and_then(|it| it.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok());
+    let numbers = [regular.map_or(0, Metadata::len).into(), time.unwrap_or_default().as_nanos()];
+    [UNREAD, numbers.map(u128::to_le_bytes).as_flattened()].concat()
+}
+
+fn is_unread(file: &File) -> bool {
+    file.bytes.starts_with(UNREAD)
+}
+
+/// `found`, the files of `folder`, with those of `version` read even if the user's own left no room
+/// for them.
+pub(crate) fn with_files_of(version: &Tree, folder: &Path, mut found: Tree) -> Tree {
+    for (path, file) in &mut found.0 {
+        if is_unread(file)
+            && version.0.contains_key(path)
+            && let Ok(read) = read_file(&folder.join(path), limits::SKILL_BYTES)
+        {
+            *file = read;
+        }
+    }
+    found
+}
+
+/// Whether a file looks like one that only this machine has, such as `.env` or a model's weights.
+pub(crate) fn is_local(path: &str, file: &File) -> bool {
+    files::is_secret(path) || is_unread(file)
+}
+
+/// The files of a folder that may have come from a source.
+pub(crate) fn without_local_files(found: &Tree) -> Tree {
+    let mut tree = found.clone();
+    tree.0.retain(|path, file| !is_local(path, file));
+    tree
 }
 
 #[cfg(test)]

@@ -27,6 +27,7 @@ mod location;
 pub mod lockfile;
 mod manifest;
 mod merge;
+mod patch;
 mod pinned;
 mod plan;
 mod planner;

@@ -101,16 +101,16 @@ impl Location {
     pub(crate) fn is_up_to_date(&self, locked: &Locked, previous: Option<&Locked>) -> bool {
         match (&self.found, &self.expected) {
             (Found::Link(found), Expected::Link(target)) => found == target,
-            // A copy stands in for a link where links are unavailable. But one that `--copy` asked
-            // for is to become a link again.
-            (Found::Folder { .. }, Expected::Link(_))
-                if previous.is_some_and(|it| it.placement.copy) =>
-            {
-                false
-            }
+            _ if self.is_copy_to_link(previous) => false,
             (Found::Folder { tree, hash }, _) => *hash == locked.hash && has_modes(tree, locked),
             _ => false,
         }
+    }
+
+    /// A copy stands in for a link where links are unavailable. But one that `--copy` asked for is
+    /// to become a link again.
+    pub(crate) fn is_copy_to_link(&self, previous: Option<&Locked>) -> bool {
+        self.expected != Expected::Folder && previous.is_some_and(|it| it.placement.copy)
     }
 
     /// Whether replacing what is here would lose nobody's work. `known` holds the entries that it
@@ -142,7 +142,7 @@ impl Location {
     }
 }
 
-fn has_modes(tree: &Tree, locked: &Locked) -> bool {
+pub(crate) fn has_modes(tree: &Tree, locked: &Locked) -> bool {
     let mut kinds = locked.executable.iter().map(|path| tree.0.get(path).map(|file| file.kind));
     !platform::HAS_MODES || kinds.all(|kind| kind == Some(Kind::Executable))
 }
@@ -152,6 +152,6 @@ fn is_known_version(tree: &Tree, hash: &str, known: &[&Locked], workspace: &Work
     let is_known = |hash: &str| known.iter().any(|entry| entry.hash == hash);
     let mut stored = known.iter().filter_map(|entry| workspace.store.get(entry));
     is_known(hash)
-        || is_known(&line_ends::without_crlf(tree).hash())
+        || known.iter().any(|entry| line_ends::original(tree, &entry.hash).is_some())
         || stored.any(|version| line_ends::is_checkout_of(&version, tree))
 }

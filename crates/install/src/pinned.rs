@@ -4,7 +4,7 @@ use savoir_skill::tree::{Kind, Tree};
 use savoir_system::{Error, Result};
 use tracing::debug;
 
-use crate::disk::Found;
+use crate::disk::{self, Found};
 use crate::fetch::{Fetched, Fetcher};
 use crate::lockfile::Locked;
 use crate::source::Source;
@@ -24,7 +24,7 @@ pub(crate) fn tree(
     verify(name, locked, fetched)
 }
 
-/// The locked files, from the cache or from a folder that was committed with the project.
+/// The locked files, from the store or from a folder that was committed with the project.
 pub(crate) fn on_machine(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
     let tree = workspace.store.get(locked).or_else(|| in_main_folder(workspace, name, locked));
     debug!(name, found = tree.is_some(), "looked for the locked files on this machine");
@@ -34,12 +34,12 @@ pub(crate) fn on_machine(workspace: &Workspace, name: &str, locked: &Locked) -> 
 fn in_main_folder(workspace: &Workspace, name: &str, locked: &Locked) -> Option<Tree> {
     let folder = workspace.main_folder(name, &locked.placement).ok()?;
     let Found::Folder { tree, .. } = Found::at(&folder).ok()? else { return None };
+    let tree = line_ends::original(&tree, &locked.hash)
+        .or_else(|| line_ends::original(&disk::without_local_files(&tree), &locked.hash))?;
     // savoir installs no link inside a skill, and the hash cannot tell one from a file.
     if tree.0.values().any(|file| file.kind == Kind::Link) {
         return None;
     }
-    let candidates = [line_ends::without_crlf(&tree), tree];
-    let tree = candidates.into_iter().find(|tree| tree.hash() == locked.hash)?;
     Some(with_locked_modes(tree, locked))
 }
 

@@ -53,21 +53,22 @@ pub struct Plan {
     /// What is left differing from the lockfile, and why.
     pub warnings: Vec<String>,
     pub(crate) operations: Vec<Operation>,
-    /// The versions to add to the cache, each with its hash.
+    /// The versions to add to the store, each with its hash.
     pub(crate) to_store: Vec<(String, Arc<Tree>)>,
+    /// The hashes of the versions that are installed or locked afterwards.
+    pub(crate) bases: Vec<String>,
 }
 
 impl Plan {
     /// Returns what the user should be told, such as where a backup is.
     pub fn apply(&self, workspace: &Workspace) -> Result<Vec<String>> {
-        self.to_store.par_iter().for_each(|(hash, tree)| workspace.store.put(hash, tree));
-        if self.operations.is_empty() {
-            return Ok(Vec::new());
+        self.to_store.par_iter().try_for_each(|(hash, tree)| workspace.store.put(hash, tree))?;
+        let mut notes = Vec::new();
+        if !self.operations.is_empty() {
+            let backups = workspace.machine.state.join("backups");
+            notes = transaction::apply(&workspace.state, &backups, &self.operations)?;
         }
-        transaction::apply(
-            &workspace.state,
-            &workspace.machine.state.join("backups"),
-            &self.operations,
-        )
+        workspace.store.keep_bases(&self.bases);
+        Ok(notes)
     }
 }

@@ -1,20 +1,23 @@
 //! Makes the lockfile match the manifest, and the disk match the lockfile.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use savoir_skill::text::some_of;
+use savoir_skill::tree::Tree;
 use savoir_system::{Error, Result};
 use tracing::debug;
 
-use crate::disk::Found;
+use crate::disk::{self, Found};
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
+use crate::location::{self, Location};
 use crate::lockfile::Locked;
 use crate::planner::{OnEdit, Planner};
 use crate::resolve::{self, still_locked};
-use crate::{Plan, Workspace, location, pinned};
+use crate::{Plan, Workspace, line_ends, pinned};
 
 /// With `force`, edited skills are restored too, and kept as backups.
 pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Plan> {
@@ -65,14 +68,7 @@ pub fn differences(workspace: &Workspace) -> Result<Vec<String>> {
     }
     for (name, locked) in &workspace.lockfile {
         for location in location::read_all(workspace, name, locked)? {
-            if location.is_up_to_date(locked, workspace.installed.get(name)) {
-                continue;
-            }
-            let path = location.path.display();
-            differences.push(match location.found {
-                Found::Nothing => format!("`{path}` is missing"),
-                _ => format!("`{path}` differs from the lockfile"),
-            });
+            differences.extend(difference(workspace, name, locked, &location));
         }
     }
     for name in no_longer_wanted(workspace) {
@@ -81,6 +77,46 @@ pub fn differences(workspace: &Workspace) -> Result<Vec<String>> {
         }
     }
     Ok(differences)
+}
+
+fn difference(
+    workspace: &Workspace,
+    name: &str,
+    locked: &Locked,
+    location: &Location,
+) -> Option<String> {
+    let previous = workspace.installed.get(name);
+    let added = match &location.found {
+        _ if location.is_up_to_date(locked, previous) => return None,
+        Found::Nothing => return Some(format!("`{}` is missing", location.path.display())),
+        Found::Folder { tree, .. } if !location.is_copy_to_link(previous) => {
+            pinned::on_machine(workspace, name, locked)
+                .and_then(|version| added_files(&location.path, tree, &version, locked))
+        }
+        _ => None,
+    };
+    let differs = format!("`{}` differs from the lockfile", location.path.display());
+    match added {
+        None => Some(differs),
+        Some(paths) if paths.is_empty() => None,
+        Some(paths) => Some(format!("{differs}: it also holds {}", some_of(&paths))),
+    }
+}
+
+/// The files that `folder` has beyond the locked `version`, leaving out those that belong to this
+/// machine. `None` if it does not hold that version.
+fn added_files(
+    folder: &Path,
+    found: &Tree,
+    version: &Tree,
+    locked: &Locked,
+) -> Option<Vec<String>> {
+    let mut files = disk::with_files_of(version, folder, found.clone());
+    if !line_ends::holds(version, &files) || !location::has_modes(&files, locked) {
+        return None;
+    }
+    files.0.retain(|path, file| !version.0.contains_key(path) && !disk::is_local(path, file));
+    Some(files.0.into_keys().collect())
 }
 
 /// The names on which the manifest and the lockfile disagree.
@@ -97,10 +133,11 @@ fn disagreements(workspace: &Workspace) -> Result<Vec<String>> {
     Ok(names.into_iter().cloned().collect())
 }
 
-/// Whether both records and the disk already hold `entry`.
+/// Whether both records, the store and the disk already hold `entry`.
 fn is_in_place(workspace: &Workspace, name: &str, entry: &Locked) -> bool {
     workspace.installed.get(name) == Some(entry)
         && workspace.lockfile.get(name) == Some(entry)
+        && (entry.placement.link || workspace.store.has_base(&entry.hash))
         && location::all_in_place(workspace, name, entry)
 }
 

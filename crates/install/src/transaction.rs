@@ -4,12 +4,14 @@
 //! each place is swapped in one rename. The next command finishes a committed journal, and clears
 //! away any other.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
+use savoir_skill::files::STAGING_PREFIX;
 use savoir_skill::tree::Tree;
 use savoir_system::fs::{self, TextFile};
 use savoir_system::{Error, Result, platform};
@@ -17,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use crate::disk::Found;
+use crate::patch::Patch;
 
 const JOURNAL: &str = "journal.json";
 const VERSION: u32 = 1;
@@ -25,6 +28,8 @@ const VERSION: u32 = 1;
 pub(crate) enum Content {
     Nothing,
     Folder(Arc<Tree>),
+    /// The folder that is there, with these changes.
+    Patched(Patch),
     /// Where links are unavailable, the copy is written instead.
     Link {
         target: PathBuf,
@@ -78,7 +83,7 @@ pub(crate) fn apply(state: &Path, backups: &Path, operations: &[Operation]) -> R
         let staging = operation.staging_parent().unwrap_or(state);
         Step::new(
             operation,
-            staging.join(format!(".savoir-staging-{now}")).join(number.to_string()),
+            staging.join(format!("{STAGING_PREFIX}{now}")).join(number.to_string()),
         )
     });
     let mut journal = Journal {
@@ -95,14 +100,21 @@ pub(crate) fn apply(state: &Path, backups: &Path, operations: &[Operation]) -> R
         return Err(error);
     }
     debug!(steps = journal.steps.len(), "committed the journal");
-    journal.finish(state)
+    journal.swap()?;
+    // The change is made, so what fails from here on is only told.
+    Ok(journal.tidy(state).unwrap_or_else(|error| {
+        vec![format!("the change is made, and the next command tidies up after it: {error}")]
+    }))
 }
 
 /// Finishes or clears away what an interrupted command left. The caller holds the workspace's lock.
 pub(crate) fn recover(state: &Path) -> Result<Vec<String>> {
     let Some(journal) = Journal::read(state)? else { return Ok(Vec::new()) };
     debug!(committed = journal.committed, steps = journal.steps.len(), "recovering a journal");
-    let mut notes = journal.finish(state)?;
+    if journal.committed {
+        journal.swap()?;
+    }
+    let mut notes = journal.tidy(state)?;
     if journal.committed {
         notes.push("finished a command that was interrupted".into());
     }
@@ -158,13 +170,15 @@ impl Journal {
         self.write(state)
     }
 
-    /// Safe to run again after it was stopped at any point.
-    fn finish(&self, state: &Path) -> Result<Vec<String>> {
+    /// This and [`Self::tidy`] are safe to run again after they were stopped at any point.
+    fn swap(&self) -> Result<()> {
+        self.steps.iter().try_for_each(|step| step.swap().map_err(|error| step.failure(error)))
+    }
+
+    /// Keeps what must be kept of the old content, and clears away the rest.
+    fn tidy(&self, state: &Path) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         if self.committed {
-            for step in &self.steps {
-                step.swap().map_err(|error| step.failure(error))?;
-            }
             for (number, step) in self.steps.iter().enumerate() {
                 let backups = self.backups.join(number.to_string());
                 notes.extend(step.back_up_old(&backups).map_err(|error| step.failure(error))?);
@@ -175,19 +189,21 @@ impl Journal {
             Self { version: VERSION, committed: false, backups: PathBuf::new(), steps }
                 .write(state)?;
         }
-        self.clear_away(state)?;
+        notes.extend(self.clear_away());
+        let journal = state.join(JOURNAL);
+        std::fs::remove_file(&journal).map_err(|error| Error::io("remove", &journal, error))?;
         Ok(notes)
     }
 
-    fn clear_away(&self, state: &Path) -> Result<()> {
-        for staging in self.steps.iter().filter_map(|step| step.staged.parent()) {
-            if staging.exists() {
-                std::fs::remove_dir_all(staging)
-                    .map_err(|error| Error::io("remove", staging, error))?;
-            }
-        }
-        let journal = state.join(JOURNAL);
-        std::fs::remove_file(&journal).map_err(|error| Error::io("remove", &journal, error))
+    /// A folder that cannot be removed is told once, and is in no later command's way.
+    fn clear_away(&self) -> Vec<String> {
+        let folders: BTreeSet<&Path> =
+            self.steps.iter().filter_map(|step| step.staged.parent()).collect();
+        let failures = folders.into_iter().filter(|it| exists(it)).filter_map(|folder| {
+            let error = Error::io("remove", folder, fs::remove_folder(folder).err()?);
+            Some(format!("{error}; nothing in it is needed, so delete it when you can"))
+        });
+        failures.collect()
     }
 }
 
@@ -207,6 +223,7 @@ impl Step {
         match content {
             Content::Nothing => return Ok(()),
             Content::Folder(tree) => tree.write(&self.staged)?,
+            Content::Patched(patch) => patch.stage(&self.place, &self.staged)?,
             Content::Text(text) => {
                 fs::write_atomic(&self.staged, text.as_bytes()).map_err(io::Error::other)?
             }
@@ -271,13 +288,13 @@ impl Step {
         }
         let backup = backups.join(self.place.file_name().unwrap_or_default());
         // An interrupted command may have left half a backup.
-        let _ = std::fs::remove_dir_all(backups);
+        let _ = fs::remove_folder(backups);
         std::fs::create_dir_all(backups)?;
         // The backups may be on another file system.
         std::fs::rename(&old, &backup).or_else(|error| match found {
-            Ok(Found::Folder { tree, .. }) => tree.write(&backup),
-            Ok(Found::File(bytes)) => std::fs::write(&backup, bytes),
+            Ok(Found::Folder { .. }) => fs::mirror(&old, &backup, &|_| false),
             Ok(Found::Link(target)) => platform::link(&target, &backup),
+            _ if old.is_file() => std::fs::copy(&old, &backup).map(drop),
             _ => Err(error),
         })?;
         Ok(Some(format!("kept a backup of `{}` in `{}`", self.place.display(), backup.display())))

@@ -55,11 +55,17 @@ impl Workspace {
             }
         };
         let manifest_file = root.join(manifest::FILE);
+        let manifest = TextFile::read(&manifest_file)?;
+        let lockfile = lockfile::read(&root.join(lockfile::FILE))?;
+        // Read as an empty one, it would have `sync` remove every skill.
+        if !manifest.exists && !lockfile.is_empty() {
+            return Err(missing_manifest(&manifest_file));
+        }
         Ok(Self {
-            manifest: Manifest::parse(&TextFile::read(&manifest_file)?.text, &manifest_file)?,
-            lockfile: lockfile::read(&root.join(lockfile::FILE))?,
+            manifest: Manifest::parse(&manifest.text, &manifest_file)?,
+            lockfile,
             installed: lockfile::read(&state.join(lockfile::INSTALLED_FILE))?,
-            store: Store::new(&machine.locations.cache),
+            store: Store::new(&state, &machine.locations.cache),
             machine: machine.clone(),
             level,
             root,
@@ -176,6 +182,17 @@ impl Workspace {
     pub(crate) fn parse_source(&self, text: &str) -> Result<Source> {
         Source::parse(text, self.base(), &self.machine.locations.home)
     }
+}
+
+fn missing_manifest(file: &Path) -> Error {
+    Error::invalid(format!(
+        "`{}` is missing, and savoir.lock beside it pins skills",
+        file.display()
+    ))
+    .with_hint(
+        "restore it, from git if it was committed; to remove every skill, create it empty and \
+             run `savoir sync`",
+    )
 }
 
 /// The folder of the manifest: the nearest that has one, or else the top of the project.

@@ -62,7 +62,11 @@ pub fn is_litter(name: &str) -> bool {
             | ".DS_Store"
             | "Thumbs.db"
     ) || name.ends_with(".pyc")
+        || name.starts_with(STAGING_PREFIX)
 }
+
+/// Starts the name of a folder in which an install prepares its files.
+pub const STAGING_PREFIX: &str = ".savoir-staging-";
 
 /// Files that usually hold secrets. They are never packed, published or served to others.
 pub fn is_secret(path: &str) -> bool {

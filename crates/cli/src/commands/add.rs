@@ -85,8 +85,10 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let plan =
         prompt::spinning("fetching the skills", || selection.plan(&workspace, &fetcher, &options))?;
     let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
-    for disabled in add::still_disabled(environment.machine()?, &plan)? {
-        ui::warning(disabled.one_line());
+    // The skills are installed by now, so settings that cannot be read are no failure.
+    for problem in add::still_disabled(environment.machine()?, &plan).unwrap_or_else(|it| vec![it])
+    {
+        ui::warning(problem.one_line());
     }
     Ok(exit)
 }

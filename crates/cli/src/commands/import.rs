@@ -33,7 +33,7 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let (plan, errors) = prompt::spinning("checking the sources", || {
         import::plan(&workspace, &args.network.fetcher(), args.file.as_deref(), &args.exclude)
     })?;
-    let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
+    args.write.carry_out(&workspace, &plan, &args.risk)?;
     errors.iter().for_each(ui::error);
-    Ok(errors.first().map_or(exit, Exit::of))
+    Ok(args.write.exit_despite(&errors, &plan))
 }

@@ -53,6 +53,6 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         plan.changes.iter().flat_map(change::diffs).for_each(ui::line);
     }
     errors.iter().for_each(ui::error);
-    let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
-    Ok(errors.first().map_or(exit, Exit::of))
+    args.write.carry_out(&workspace, &plan, &args.risk)?;
+    Ok(args.write.exit_despite(&errors, &plan))
 }

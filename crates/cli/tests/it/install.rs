@@ -262,7 +262,7 @@ fn a_skill_that_left_its_source_does_not_block_the_others() {
     sandbox.ok(&["add", &sandbox.upstream(), "--all"]);
     sandbox.remove("../up/skills/pdf");
     sandbox.release("xlsx", "2.2", "new");
-    sandbox.run(&["update", "-y"]).exits(2).says("skills/pdf").says("2.1 → 2.2");
+    sandbox.run(&["update", "-y"]).exits(1).says("skills/pdf").says("2.1 → 2.2");
     assert!(sandbox.has(PDF) && sandbox.read(".agents/skills/xlsx/SKILL.md").contains("new"));
 }
 

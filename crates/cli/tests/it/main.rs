@@ -21,5 +21,6 @@ mod released;
 mod sandbox;
 mod settings;
 mod triggering;
+mod updating;
 mod upstream;
 mod validate;

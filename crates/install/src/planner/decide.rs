@@ -2,18 +2,23 @@
 //! work. Nothing here changes the plan.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use savoir_skill::tree::Tree;
 use savoir_system::{Error, Result};
 use tracing::debug;
 
-use crate::disk::Found;
+use super::edited::{self, Base, Replacement};
+use crate::disk::{self, Found};
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
 use crate::location::{Expected, Location};
 use crate::lockfile::Locked;
 use crate::merge::{Merge, merge};
+use crate::patch::Patch;
 use crate::{Workspace, line_ends, pinned};
+
+const NO_BASE: &str = "it was edited, and the version that was edited is no longer to be had";
 
 /// What to do where a location holds the user's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,20 +37,26 @@ pub(crate) enum OnEdit {
 enum Occupant<'a> {
     /// Nothing, or only what savoir put there.
     Replaceable,
-    /// savoir installed `base` here, and it has changed since.
-    Edited { files: &'a Tree, base: &'a Locked },
+    /// savoir installed a skill here, and these files are not just that.
+    Changed(&'a Tree),
     /// savoir did not put it there.
     Foreign,
 }
 
 /// What happens at a location that is not up to date.
 pub(super) enum Step {
+    /// All that is there gives way.
     Write,
     BackUpAndWrite,
-    KeepEdits,
+    /// Only the skill's own files change.
+    Patch(Patch),
+    BackUpAndPatch(Patch),
+    KeepEdits {
+        /// The version that they stand on, if it is known.
+        base: Option<Base>,
+    },
     Merge {
-        /// `None` when the location already holds the result.
-        result: Option<Tree>,
+        patch: Patch,
         /// The conflicts that were settled for the user's side.
         warning: Option<String>,
     },
@@ -90,12 +101,18 @@ impl<'a> Decider<'a> {
 
     pub(super) fn arrival(&self, location: &Location, incoming: &Incoming) -> Result<Step> {
         let step = match (self.inspect(location, incoming), self.on_edit, &incoming.tree) {
-            (Occupant::Replaceable, ..) => Step::Write,
+            (Occupant::Replaceable, ..) => self.over_unedited(location, incoming),
+            (Occupant::Changed(_), OnEdit::BackUp, _) if location.expected != Expected::Folder => {
+                Step::BackUpAndWrite
+            }
+            (Occupant::Changed(files), _, Some(new)) => {
+                let base = self.base(files, &incoming.locked, new);
+                self.over_changed(&location.path, files, base, new)?
+            }
             (_, OnEdit::BackUp, _) => Step::BackUpAndWrite,
-            (_, OnEdit::Keep, _) => Step::KeepEdits,
-            (Occupant::Edited { files, base }, _, Some(new)) => self.merge(base, files, new)?,
+            (_, OnEdit::Keep, _) => Step::KeepEdits { base: None },
             // A link has no files to merge with.
-            (Occupant::Edited { .. }, _, None) | (Occupant::Foreign, ..) => {
+            (Occupant::Changed(_), _, None) | (Occupant::Foreign, ..) => {
                 let path = location.path.display();
                 let message = format!("`{path}` already exists, and savoir did not put it there");
                 return Err(Error::refused(message)
@@ -117,7 +134,7 @@ impl<'a> Decider<'a> {
             (Found::Folder { tree, .. }, Some(base))
                 if self.was_copied_to(&location.path, base) =>
             {
-                Occupant::Edited { files: tree, base }
+                Occupant::Changed(tree)
             }
             _ => Occupant::Foreign,
         }
@@ -139,29 +156,92 @@ impl<'a> Decider<'a> {
         !entry.placement.link && main.iter().chain(&others).any(|folder| folder == path)
     }
 
-    fn merge(&self, base: &Locked, ours: &Tree, theirs: &Tree) -> Result<Step> {
-        let (merged, warning) = match merge(&self.files_of(base)?, ours, theirs) {
-            Merge::Clean(tree) => (tree, None),
+    /// Even a folder that is not edited may hold packages, empty folders and the user's modes.
+    fn over_unedited(&self, location: &Location, incoming: &Incoming) -> Step {
+        match (&location.found, &location.expected, &incoming.tree) {
+            (Found::Folder { tree, .. }, Expected::Folder, Some(new)) => {
+                Step::Patch(edited::replace(tree, tree, self.previous(), new).patch)
+            }
+            _ => Step::Write,
+        }
+    }
+
+    fn over_changed(
+        &self,
+        folder: &Path,
+        files: &Tree,
+        base: Result<Base>,
+        new: &Tree,
+    ) -> Result<Step> {
+        let mut files = disk::with_files_of(new, folder, files.clone());
+        let Replacement { patch, loses_work } = match &base {
+            Ok(Base { entry, tree }) => {
+                files = disk::with_files_of(tree, folder, files);
+                edited::replace(&files, tree, Some(entry), new)
+            }
+            // Any file may then be an edited one of the skill's.
+            Err(_) => Replacement {
+                loses_work: true,
+                ..edited::replace(&files, &disk::without_local_files(&files), self.previous(), new)
+            },
+        };
+        match self.on_edit {
+            _ if !loses_work => Ok(Step::Patch(patch)),
+            OnEdit::BackUp => Ok(Step::BackUpAndPatch(patch)),
+            OnEdit::Keep => Ok(Step::KeepEdits { base: base.ok() }),
+            OnEdit::Merge | OnEdit::MergeKeepingMine => self.merge(&base?.tree, &files, new),
+        }
+    }
+
+    /// The version that `files` stand on. It is an error if one that it may be cannot be had: a
+    /// merge from the wrong one would take the source's lines for the user's.
+    fn base(&self, files: &Tree, next: &Locked, new: &Arc<Tree>) -> Result<Base> {
+        let mut entries = self.known.clone();
+        entries.retain(|entry| !entry.placement.link);
+        entries.dedup_by_key(|entry| entry.hash.clone());
+        let mut bases = Vec::new();
+        let mut failure = None;
+        for entry in entries {
+            let tree = if entry.hash == next.hash && entry.executable == next.executable {
+                Ok(Arc::clone(new))
+            } else {
+                self.files_of(entry)
+            };
+            match tree {
+                Ok(tree) => bases.push(Base { entry: entry.clone(), tree }),
+                Err(error) => failure = Some(error),
+            }
+        }
+        match (edited::nearest(bases, files), failure) {
+            (Some(base), None) => Ok(base),
+            (Some(base), _) if line_ends::holds(&base.tree, files) => Ok(base),
+            (_, failure) => Err(failure.unwrap_or_else(|| self.refusal(NO_BASE, ""))),
+        }
+    }
+
+    fn merge(&self, base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Step> {
+        let (patch, warning) = match merge(base, ours, theirs) {
+            Merge::Clean(patch) => (patch, None),
             Merge::Conflict { files, keeping_ours } => {
                 let conflict =
                     format!("your edits conflict with the new version in `{}`", files.join("`, `"));
-                let Some(tree) = keeping_ours else { return Err(self.refusal(&conflict, "")) };
+                let Some(patch) = keeping_ours else { return Err(self.refusal(&conflict, "")) };
                 if self.on_edit != OnEdit::MergeKeepingMine {
                     let other_way = "`--diff --dry-run --keep-mine` shows the new lines; \
                                      `--keep-mine` takes all but those that conflict. ";
                     return Err(self.refusal(&conflict, other_way));
                 }
-                (tree, Some(format!("`{}`: {conflict}, and your side is kept", self.name)))
+                (patch, Some(format!("`{}`: {conflict}, and your side is kept", self.name)))
             }
         };
-        Ok(Step::Merge { result: Some(merged).filter(|merged| merged != ours), warning })
+        Ok(Step::Merge { patch, warning })
     }
 
-    fn files_of(&self, base: &Locked) -> Result<Tree> {
-        let reason = "it was edited, and the version that was edited is no longer to be had";
-        let Some(fetcher) = self.fetcher else { return Err(self.refusal(reason, "")) };
+    fn files_of(&self, base: &Locked) -> Result<Arc<Tree>> {
+        let Some(fetcher) = self.fetcher else { return Err(self.refusal(NO_BASE, "")) };
         pinned::tree(self.workspace, fetcher, self.name, base)
-            .map_err(|cause| self.refusal(reason, "").with_cause(cause))
+            .map(Arc::new)
+            .map_err(|cause| self.refusal(NO_BASE, "").with_cause(cause))
     }
 
     fn refusal(&self, reason: &str, other_way: &str) -> Error {
@@ -203,14 +283,16 @@ impl<'a> Decider<'a> {
 impl Step {
     /// Whether the user's edits are still at the location afterwards.
     pub(super) fn leaves_edits(&self) -> bool {
-        matches!(self, Self::KeepEdits | Self::Merge { .. })
+        matches!(self, Self::KeepEdits { .. } | Self::Merge { .. })
     }
 
     fn name(&self) -> &'static str {
         match self {
             Self::Write => "write",
             Self::BackUpAndWrite => "back up and write",
-            Self::KeepEdits => "keep the edits",
+            Self::Patch(_) => "patch",
+            Self::BackUpAndPatch(_) => "back up and patch",
+            Self::KeepEdits { .. } => "keep the edits",
             Self::Merge { .. } => "merge",
         }
     }

@@ -5,10 +5,12 @@
 //! leaves nothing in the plan.
 
 mod decide;
+mod edited;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use savoir_skill::tree::Tree;
 use savoir_system::Result;
 use savoir_system::fs::TextFile;
 use tracing::debug;
@@ -21,6 +23,7 @@ use crate::fetch::Fetcher;
 use crate::location::{self, Expected, Location};
 use crate::lockfile::{self, Locked, Lockfile};
 use crate::manifest::{self, Manifest};
+use crate::patch::Patch;
 use crate::transaction::{Content, Old, Operation};
 use crate::{Action, Change, Plan, Workspace, pinned};
 
@@ -68,10 +71,10 @@ impl<'a> Planner<'a> {
         let departure = decider.departure(left)?;
 
         let has_edits = steps.iter().any(|(_, step)| step.leaves_edits());
-        let merged = steps.iter().any(|it| matches!(it, (_, Step::Merge { result: Some(_), .. })));
-        let stays_on_old_version = steps
+        let merged = steps
             .iter()
-            .any(|(location, step)| location.path == main.path && matches!(step, Step::KeepEdits));
+            .any(|it| matches!(it, (_, Step::Merge { patch, .. }) if !patch.is_empty()));
+        self.record_installed(name, &incoming, main, &steps);
 
         let operations_before = self.plan.operations.len();
         for (location, step) in steps {
@@ -90,13 +93,30 @@ impl<'a> Planner<'a> {
             let change = self.describe(name, action, &incoming, main);
             self.plan.changes.push(Change { merged, ..change });
         }
-        // Edits that are kept still stand on the version that they were made to, which a later
-        // merge needs as its base.
-        if !stays_on_old_version || !self.installed.contains_key(name) {
-            self.installed.insert(name.into(), incoming.locked.clone());
-        }
         self.store_and_lock(name, incoming);
         Ok(())
+    }
+
+    /// Edits that are kept still stand on the version that they were made to, which a later merge
+    /// needs as its base.
+    fn record_installed(
+        &mut self,
+        name: &str,
+        incoming: &Incoming,
+        main: &Location,
+        steps: &[(&Location, Step)],
+    ) {
+        let entry = match steps.iter().find(|(location, _)| location.path == main.path) {
+            Some((_, Step::KeepEdits { base: Some(base) })) => {
+                self.store(&base.entry.hash, &base.tree);
+                &base.entry
+            }
+            Some((_, Step::KeepEdits { base: None })) if self.installed.contains_key(name) => {
+                return;
+            }
+            _ => &incoming.locked,
+        };
+        self.installed.insert(name.into(), entry.clone());
     }
 
     pub(crate) fn uninstall(&mut self, name: &str, on_edit: OnEdit) -> Result<()> {
@@ -138,6 +158,8 @@ impl<'a> Planner<'a> {
             let path = workspace.state.join(lockfile::INSTALLED_FILE);
             self.add_text(path, &lockfile::render(&self.installed)?)?;
         }
+        let entries = self.installed.values().chain(self.lockfile.values());
+        self.plan.bases = entries.map(|entry| entry.hash.clone()).collect();
         debug!(changes = self.plan.changes.len(), writes = self.plan.operations.len(), "planned");
         Ok(self.plan)
     }
@@ -162,24 +184,31 @@ impl<'a> Planner<'a> {
         let path = location.path.display();
         match step {
             Step::Write => self.replace(location, new_content(location, incoming)),
-            Step::BackUpAndWrite => {
-                self.plan
-                    .warnings
-                    .push(format!("your work in `{path}` is replaced, with a backup"));
-                self.replace_with_backup(location, new_content(location, incoming));
-            }
-            Step::KeepEdits => self.plan.warnings.push(format!(
+            Step::BackUpAndWrite => self.replace_work(location, new_content(location, incoming)),
+            Step::Patch(patch) => self.patch(location, patch),
+            Step::BackUpAndPatch(patch) => self.replace_work(location, Content::Patched(patch)),
+            Step::KeepEdits { .. } => self.plan.warnings.push(format!(
                 "`{path}` was edited, and is kept: `savoir update` merges the edits, and \
                  `savoir sync --force` undoes them, with a backup; to own the skill, delete its \
                  entry from savoir.toml"
             )),
-            Step::Merge { result, warning } => {
+            Step::Merge { patch, warning } => {
                 self.plan.warnings.extend(warning);
-                if let Some(tree) = result {
-                    self.replace(location, Content::Folder(tree.into()));
-                }
+                self.patch(location, patch);
             }
         }
+    }
+
+    fn patch(&mut self, location: &Location, patch: Patch) {
+        if !patch.is_empty() {
+            self.replace(location, Content::Patched(patch));
+        }
+    }
+
+    fn replace_work(&mut self, location: &Location, content: Content) {
+        let path = location.path.display();
+        self.plan.warnings.push(format!("your work in `{path}` is replaced, with a backup"));
+        self.replace_with_backup(location, content);
     }
 
     fn add_departure(&mut self, departure: Departure) {
@@ -247,9 +276,15 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn store(&mut self, hash: &str, tree: &Arc<Tree>) {
+        if !self.workspace.store.has_base(hash) {
+            self.plan.to_store.push((hash.into(), Arc::clone(tree)));
+        }
+    }
+
     fn store_and_lock(&mut self, name: &str, Incoming { locked, tree }: Incoming) {
-        if let Some(tree) = tree.filter(|_| !self.workspace.store.has(&locked.hash)) {
-            self.plan.to_store.push((locked.hash.clone(), tree));
+        if let Some(tree) = &tree {
+            self.store(&locked.hash, tree);
         }
         // A personal link is in no manifest, and so stays out of the lockfile.
         if self.manifest.skills.contains_key(name) {

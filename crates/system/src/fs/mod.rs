@@ -1,5 +1,6 @@
 //! Bounded reads, and all else that savoir does with files.
 
+mod folder;
 mod lock;
 mod text;
 mod write;
@@ -11,6 +12,7 @@ use std::path::Path;
 pub use dunce::canonicalize;
 pub use memmap2::Mmap;
 
+pub use self::folder::{mirror, remove_folder};
 pub use self::lock::Lock;
 pub use self::text::{Decoded, Edit, TextFile, decode};
 pub use self::write::{replace, write_atomic, write_cache};

@@ -1,4 +1,4 @@
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
@@ -50,6 +50,17 @@ pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
 
 pub fn is_executable(metadata: &Metadata) -> bool {
     metadata.permissions().mode() & 0o100 != 0
+}
+
+/// The same permissions, with the executable bit for those who may read, or for nobody.
+pub fn with_executable(permissions: Permissions, executable: bool) -> Permissions {
+    let mode = permissions.mode() & 0o666;
+    Permissions::from_mode(if executable { mode | 0o100 | ((mode & 0o044) >> 2) } else { mode })
+}
+
+/// A folder's permissions, with all rights for its owner.
+pub(crate) fn open_to_owner(permissions: Permissions) -> Permissions {
+    Permissions::from_mode(permissions.mode() | 0o700)
 }
 
 /// Makes killing the command kill its descendants too.

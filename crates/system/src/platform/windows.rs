@@ -1,4 +1,4 @@
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -39,6 +39,14 @@ pub(crate) fn open_without_waiting(path: &Path) -> io::Result<File> {
 
 pub fn is_executable(_: &Metadata) -> bool {
     false
+}
+
+pub fn with_executable(permissions: Permissions, _executable: bool) -> Permissions {
+    permissions
+}
+
+pub(crate) fn open_to_owner(permissions: Permissions) -> Permissions {
+    permissions
 }
 
 /// Makes killing the command kill its descendants too.

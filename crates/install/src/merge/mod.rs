@@ -1,18 +1,22 @@
 //! Merges a user's edits with a new version, three ways.
 
+mod lines;
+
 use std::collections::BTreeSet;
 
 use savoir_skill::tree::{File, Kind, Tree};
-use similar::{MergeResolution, TextMerge};
 
+use self::lines::merge_lines;
+use crate::patch::Patch;
 use crate::{inner_path, line_ends};
 
+/// Each patch is to the user's files.
 pub(crate) enum Merge {
-    Clean(Tree),
+    Clean(Patch),
     Conflict {
         files: Vec<String>,
         /// The merge with the user's side of each conflict, if that makes a folder.
-        keeping_ours: Option<Tree>,
+        keeping_ours: Option<Patch>,
     },
 }
 
@@ -20,11 +24,10 @@ pub(crate) enum Merge {
 pub(crate) fn merge(base: &Tree, ours: &Tree, theirs: &Tree) -> Merge {
     let ours = line_ends::restored(base, &with_executables_of(base, ours));
     let sides = [base, &ours, theirs];
-    match merge_trees(sides, Conflicts::Report) {
-        Ok(tree) => Merge::Clean(tree),
-        Err(files) => {
-            Merge::Conflict { files, keeping_ours: merge_trees(sides, Conflicts::KeepOurs).ok() }
-        }
+    let patch = |conflicts| merge_trees(sides, conflicts).map(|it| Patch::between(&ours, &it));
+    match patch(Conflicts::Report) {
+        Ok(patch) => Merge::Clean(patch),
+        Err(files) => Merge::Conflict { files, keeping_ours: patch(Conflicts::KeepOurs).ok() },
     }
 }
 
@@ -93,41 +96,4 @@ fn merge_files(base: &File, ours: &File, theirs: &File, conflicts: Conflicts) ->
         }
     };
     Some(File { bytes, kind })
-}
-
-fn merge_lines(base: &str, ours: &str, theirs: &str, conflicts: Conflicts) -> Option<String> {
-    let merge = TextMerge::from_lines(base, ours, theirs);
-    if merge.is_conflicted() && conflicts == Conflicts::Report {
-        return None;
-    }
-    let mut merged = String::new();
-    for region in merge.regions() {
-        if region.resolution() == MergeResolution::Theirs {
-            merged.extend(region.theirs_range().filter_map(|line| merge.theirs_line(line)));
-        } else {
-            merged.extend(region.ours_range().filter_map(|line| merge.ours_line(line)));
-        }
-    }
-    Some(merged)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const BASE: &str = "a\nb\nc\nd\ne";
-
-    #[test]
-    fn edits_that_are_apart_merge_and_those_that_touch_conflict() {
-        let ours = "A\nb\nc\nd\ne";
-        let merged = merge_lines(BASE, ours, "a\nb\nd\nE", Conflicts::Report);
-        assert_eq!(merged.as_deref(), Some("A\nb\nd\nE"));
-        assert_eq!(merge_lines(BASE, ours, "a\nB\nc\nd\ne", Conflicts::Report), None);
-    }
-
-    #[test]
-    fn keeping_ours_still_takes_the_rest_of_theirs() {
-        let merged = merge_lines(BASE, "a\nb\nc\nd\nmine", "A\nb\nc\nd\nE", Conflicts::KeepOurs);
-        assert_eq!(merged.as_deref(), Some("A\nb\nc\nd\nmine"));
-    }
 }

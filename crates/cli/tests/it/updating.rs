@@ -1,0 +1,216 @@
+//! An update changes what the source changed, and nothing else in the folder.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
+
+use crate::sandbox::{Ran, Sandbox};
+use crate::upstream::{PDF, skill_text};
+
+fn with_pdf() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "--skill", "pdf", "-y"]);
+    sandbox
+}
+
+fn inside(path: &str) -> String {
+    format!(".agents/skills/pdf/{path}")
+}
+
+fn set_mode(sandbox: &Sandbox, path: &str, mode: u32) {
+    fs::set_permissions(sandbox.path(&inside(path)), Permissions::from_mode(mode)).unwrap();
+}
+
+fn metadata(sandbox: &Sandbox, path: &str) -> fs::Metadata {
+    sandbox.path(&inside(path)).symlink_metadata().unwrap()
+}
+
+/// Fills the skill's folder as its user would, and returns a way to describe what was put there.
+fn move_in(sandbox: &Sandbox) -> impl Fn() -> Vec<(u32, u64)> {
+    let files = ["node_modules/a/index.js", "scripts/.venv/cfg", ".env", "keys/a", "frozen/a"];
+    files.iter().for_each(|path| sandbox.write(&inside(path), "mine"));
+    fs::create_dir(sandbox.path(&inside("output"))).unwrap();
+    sandbox.link(&inside("scripts/.venv/python"), "/nowhere/python");
+    Ran::of(sandbox.program("mkfifo").arg(inside("pipe")), "").exits(0);
+    fs::File::create(sandbox.path(&inside("model.bin"))).unwrap().set_len(1 << 30).unwrap();
+    for (path, mode) in [(".env", 0o600), ("keys", 0o700), ("frozen", 0o555)] {
+        set_mode(sandbox, path, mode);
+    }
+    let others = ["output", "keys", "frozen", "pipe", "model.bin", "scripts/.venv/python"];
+    move || {
+        let all = files.iter().chain(&others).chain(&["scripts/fill.sh"]);
+        let all = all.map(|path| metadata(sandbox, path));
+        all.map(|it| (it.mode(), if it.is_dir() { 0 } else { it.ino() })).collect()
+    }
+}
+
+#[test]
+fn what_savoir_did_not_install_stays_through_every_command() {
+    let sandbox = with_pdf();
+    let describe = move_in(&sandbox);
+    let before = describe();
+    assert!(metadata(&sandbox, "pipe").file_type().is_fifo());
+    assert!(!sandbox.ok(&["sync"]).says("nothing to change").stderr.contains("edited"));
+
+    sandbox.release("pdf", "2.2", "second");
+    sandbox.ok(&["update"]);
+    assert_eq!(sandbox.read(PDF), skill_text("pdf", "2.2", "second", "last"));
+    assert_eq!(describe(), before);
+
+    sandbox.replace(PDF, "last", "mine");
+    sandbox.release("pdf", "2.3", "third");
+    sandbox.ok(&["update"]).says("merged");
+    assert_eq!(describe(), before);
+
+    sandbox.ok(&["sync", "--force"]).says("kept a backup");
+    assert_eq!(sandbox.read(PDF), skill_text("pdf", "2.3", "third", "last"));
+    assert_eq!(describe(), before);
+
+    sandbox.replace(PDF, "third", "my way");
+    sandbox.release("pdf", "3.0", "their way");
+    sandbox.ok(&["update", "--force"]).says("kept a backup");
+    assert_eq!(sandbox.read(PDF), skill_text("pdf", "3.0", "their way", "last"));
+    assert_eq!(describe(), before);
+    assert_eq!(sandbox.path(".agents").read_dir().unwrap().count(), 1);
+    sandbox.run(&["remove", "pdf"]).exits(1).says("--force");
+}
+
+#[test]
+fn a_changed_file_keeps_its_mode_and_a_dropped_folder_goes() {
+    let sandbox = with_pdf();
+    set_mode(&sandbox, "SKILL.md", 0o700);
+    sandbox.remove("../up/skills/pdf/scripts");
+    sandbox.release("pdf", "2.2", "second");
+    sandbox.ok(&["update"]);
+    assert_eq!(metadata(&sandbox, "SKILL.md").mode() & 0o777, 0o700);
+    assert!(!sandbox.has(&inside("scripts")));
+}
+
+#[test]
+fn a_users_link_in_the_way_of_a_new_folder_is_never_written_through() {
+    let sandbox = with_pdf();
+    sandbox.write("~/notes/terms.md", "mine");
+    sandbox.link(&inside("references"), sandbox.path("~/notes"));
+    sandbox.write("../up/skills/pdf/references/terms.md", "theirs");
+    sandbox.commit("../up");
+    sandbox.run(&["update"]).exits(1).says("conflict");
+    sandbox.ok(&["update", "--force"]).says("kept a backup");
+    assert_eq!(sandbox.read(&inside("references/terms.md")), "theirs");
+    assert_eq!(sandbox.read("~/notes/terms.md"), "mine");
+}
+
+#[test]
+fn check_names_an_added_file_unless_it_belongs_to_this_machine() {
+    let sandbox = with_pdf();
+    sandbox.write(&inside(".env"), "TOKEN=1");
+    sandbox.ok(&["sync", "--check"]);
+    sandbox.write(&inside("notes.md"), "mine");
+    sandbox.run(&["sync", "--check"]).exits(1).prints("also holds").prints("notes.md");
+}
+
+/// Copies these files of a teammate's update, which adds the line `risky`, as `git pull` would.
+fn pull(sandbox: &Sandbox, paths: &[&str]) {
+    let teammate = Sandbox::new();
+    ["savoir.toml", "savoir.lock"].iter().for_each(|it| teammate.write(it, sandbox.read(it)));
+    sandbox.release("pdf", "2.1", "first\nrisky");
+    teammate.ok(&["update"]);
+    paths.iter().for_each(|path| sandbox.write(path, teammate.read(path)));
+}
+
+#[test]
+fn the_base_is_the_version_on_disk_whether_or_not_the_folder_came_with_a_pull() {
+    for pulled in [&["savoir.lock", PDF][..], &["savoir.lock"]] {
+        for (syncs, next) in [(false, "first"), (true, "first"), (true, "first\nrisky")] {
+            let sandbox = with_pdf();
+            pull(&sandbox, pulled);
+            sandbox.replace(PDF, "last", "mine");
+            if syncs {
+                sandbox.ok(&["sync"]).says("was edited");
+            }
+            sandbox.release("pdf", "2.2", next);
+            sandbox.ok(&["update"]);
+            assert_eq!(sandbox.read(PDF), skill_text("pdf", "2.2", next, "mine"), "{pulled:?}");
+        }
+    }
+}
+
+#[test]
+fn a_file_of_the_users_does_not_hold_back_a_pulled_version() {
+    let sandbox = with_pdf();
+    sandbox.write(&inside(".env"), "TOKEN=1");
+    pull(&sandbox, &["savoir.lock"]);
+    sandbox.ok(&["sync"]);
+    assert!(sandbox.read(PDF).contains("risky") && sandbox.has(&inside(".env")));
+}
+
+#[test]
+fn a_base_outlasts_the_cache_even_one_that_was_only_there() {
+    for was_only_cached in [false, true] {
+        let sandbox = Sandbox::new();
+        let release =
+            |first| sandbox.write("../s/pdf/SKILL.md", skill_text("pdf", "1", first, "z"));
+        release("first");
+        sandbox.ok(&["add", "../s/pdf"]);
+        sandbox.replace(PDF, "\nz", "\nmine");
+        release("second");
+        let workspaces = sandbox.path("~/.local/state/savoir/workspaces");
+        let bases = workspaces.read_dir().unwrap().next().unwrap().unwrap().path().join("bases");
+        if was_only_cached {
+            fs::remove_dir_all(&bases).unwrap();
+            sandbox.ok(&["sync"]);
+        }
+        sandbox.remove("~/.cache");
+        sandbox.ok(&["update"]);
+        assert_eq!(sandbox.read(PDF), skill_text("pdf", "1", "second", "mine"));
+        assert_eq!(bases.read_dir().unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_lockfile_without_its_manifest_changes_nothing() {
+    let sandbox = with_pdf();
+    sandbox.remove("savoir.toml");
+    for command in [&["sync"][..], &["sync", "--check"], &["add", "../up/skills/xlsx"]] {
+        sandbox.run(command).exits(2).says("savoir.toml` is missing");
+    }
+    assert!(sandbox.has(PDF) && !sandbox.has("savoir.toml"));
+}
+
+#[test]
+fn a_leftover_staging_folder_holds_no_skill() {
+    let sandbox = with_pdf();
+    sandbox.write(".agents/.savoir-staging-1/0/SKILL.md", "half");
+    sandbox.release("pdf", "2.2", "second");
+    sandbox.ok(&["update"]);
+    sandbox.ok(&["validate", "."]);
+}
+
+#[test]
+fn broken_settings_do_not_fail_an_install_that_was_made() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/.config/savoir/config.toml", "not toml");
+    sandbox.ok(&["add", &sandbox.upstream(), "--all"]).says("config.toml");
+    assert!(sandbox.has(PDF));
+}
+
+#[test]
+fn a_checkout_with_other_line_ends_matches_the_lockfile() {
+    for (source, checkout) in [("\n", "\r\n"), ("\r\n", "\n")] {
+        let (first, clone) = (Sandbox::new(), Sandbox::new());
+        let text = skill_text("pdf", "1.0", "a", "b");
+        first.write("../s/pdf/SKILL.md", text.replace('\n', source));
+        first.ok(&["add", "../s/pdf"]);
+        ["savoir.toml", "savoir.lock"].iter().for_each(|it| clone.write(it, first.read(it)));
+        clone.write(PDF, text.replace('\n', checkout));
+        clone.ok(&["sync", "--check"]);
+        assert!(!clone.ok(&["sync", "--locked"]).stderr.contains("edited"));
+    }
+}
+
+#[test]
+fn remove_takes_a_declared_name_and_a_scope() {
+    let sandbox = with_pdf();
+    sandbox.write("../s/review/SKILL.md", skill_text("kit:review", "1.0", "a", "b"));
+    sandbox.ok(&["add", "../s/review"]);
+    sandbox.run(&["remove", "user:pdf"]).exits(2).says("no skill named");
+    sandbox.ok(&["remove", "kit:review", "project:pdf"]).says("2 skills changed");
+}
