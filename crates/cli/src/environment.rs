@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use savoir_clients::Machine;
 use savoir_install::hub::{self, Hub};
 use savoir_runtime::Locations;
+use savoir_system::project::Confinement;
 use savoir_system::{Error, Result, fs, path};
 
 /// What a command knows of the machine: its folders, its variables and savoir's settings.
@@ -24,6 +25,15 @@ impl Environment {
     pub(crate) fn machine(&self) -> Result<&Machine> {
         self.machine.as_ref().map_err(Clone::clone)
     }
+
+    /// For a command that works on these `folders`. It needs no home.
+    pub(crate) fn confinement(&self, folders: &[PathBuf]) -> Result<Confinement> {
+        let confinement = match &self.machine {
+            Ok(machine) => machine.confinement(),
+            Err(_) => Confinement::new(&working_folder()?, Path::new("/")),
+        };
+        Ok(confinement.with_folders(folders))
+    }
 }
 
 /// The folder that a variable names. An empty one counts as unset.
@@ -31,8 +41,12 @@ pub(crate) fn folder(variable: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(variable)?).ok()
 }
 
+fn working_folder() -> Result<PathBuf> {
+    env::current_dir().map_err(|error| Error::io("open", Path::new("."), error))
+}
+
 fn locations() -> Result<Locations> {
-    let cwd = env::current_dir().map_err(|error| Error::io("open", Path::new("."), error))?;
+    let cwd = working_folder()?;
     let home = folder("HOME").or_else(env::home_dir);
     let home =
         home.ok_or_else(|| Error::invalid("there is no home folder").with_hint("set HOME"))?;

@@ -1,5 +1,6 @@
 //! What the commands that install share: their flags, and showing, confirming and applying a plan.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -32,6 +33,19 @@ impl NetworkArgs {
             interactive: prompt::is_possible(),
             silence_limit: Duration::from_secs(self.timeout),
         })
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ConsentArgs {
+    /// Let this project install from a folder or an archive outside it, from now on; repeatable
+    #[arg(long, value_name = "PATH")]
+    allow_source: Vec<PathBuf>,
+}
+
+impl ConsentArgs {
+    pub(crate) fn give(&self, workspace: &mut Workspace) {
+        self.allow_source.iter().for_each(|path| workspace.allow_source(path));
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use savoir_runtime::internal::Settings;
 use savoir_runtime::{Locations, Options, Scope};
 use savoir_system::fs::Lock;
+use savoir_system::project::Confinement;
 use savoir_system::{Result, git, path};
 use tracing::debug;
 
@@ -117,6 +118,11 @@ impl Machine {
     /// The git root, or else the working folder.
     pub fn project(&self) -> &Path {
         git::root(&self.locations.cwd).unwrap_or(&self.locations.cwd)
+    }
+
+    /// What keeps a project's links from leading a command outside it.
+    pub fn confinement(&self) -> Confinement {
+        Confinement::new(&self.locations.cwd, &self.locations.home)
     }
 
     /// The roots of these `names` in the working folder.

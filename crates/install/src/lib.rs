@@ -15,6 +15,7 @@
 pub mod add;
 mod address;
 mod catalogue;
+mod consent;
 mod disk;
 mod entry;
 pub mod fetch;

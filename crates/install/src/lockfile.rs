@@ -64,9 +64,13 @@ struct Written {
     skills: Lockfile,
 }
 
-/// The file comes with a cloned project, so nothing in it may name a place of its own choosing.
 pub(crate) fn read(file: &Path) -> Result<Lockfile> {
-    let Written { skills } = toml::parse_versioned(&TextFile::read(file)?.text, file, VERSION)?;
+    parse(&TextFile::read(file)?.text, file)
+}
+
+/// The file comes with a cloned project, so nothing in it may name a place of its own choosing.
+pub(crate) fn parse(text: &str, file: &Path) -> Result<Lockfile> {
+    let Written { skills } = toml::parse_versioned(text, file, VERSION)?;
     for (name, locked) in &skills {
         check_entry(name, &locked.path, locked.reference.as_deref(), file)?;
         if !has_sound_ids(locked) {

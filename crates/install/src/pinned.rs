@@ -45,6 +45,7 @@ fn in_main_folder(workspace: &Workspace, name: &str, locked: &Locked) -> Option<
 
 /// Where the locked files are. Without a commit, that is only where they once were.
 pub(crate) fn source(workspace: &Workspace, locked: &Locked) -> Result<Source> {
+    workspace.require_consent_to(&locked.source)?;
     Ok(Source {
         reference: locked.commit.clone().or_else(|| locked.reference.clone()),
         path: locked.path.clone(),

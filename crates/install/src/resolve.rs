@@ -89,6 +89,7 @@ fn wanted_source(workspace: &Workspace, wanted: &Wanted) -> Result<Source> {
 
 /// The source of a wanted skill. It names the `skill` only if the exact path is not known yet.
 fn source_to_search(workspace: &Workspace, name: &str, wanted: &Wanted) -> Result<Source> {
+    workspace.require_consent_to(&wanted.source)?;
     let mut source = wanted_source(workspace, wanted)?;
     let name_in_source = source.skill.take().unwrap_or(name.into());
     if let Some(locked) = still_locked(workspace, name, wanted)? {

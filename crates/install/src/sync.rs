@@ -35,6 +35,9 @@ pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Pla
 
     let on_edit = if force { OnEdit::BackUp } else { OnEdit::Keep };
     let mut planner = Planner::new(workspace, Some(fetcher));
+    for (path, target) in workspace.unmade_links()? {
+        planner.make_link(path, target)?;
+    }
     for (name, incoming) in with_locked_files(workspace, fetcher, to_restore)? {
         planner.install(name, incoming, on_edit)?;
     }
@@ -65,6 +68,9 @@ pub fn differences(workspace: &Workspace) -> Result<Vec<String>> {
     let mut differences = Vec::new();
     for name in disagreements(workspace)? {
         differences.push(format!("`{name}`: the manifest and the lockfile disagree"));
+    }
+    for path in workspace.unmade_links()?.keys() {
+        differences.push(format!("`{}` is a file, and stands for a link", path.display()));
     }
     for (name, locked) in &workspace.lockfile {
         for location in location::read_all(workspace, name, locked)? {

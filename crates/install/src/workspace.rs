@@ -1,13 +1,16 @@
 //! A project or the user's own level: its manifest, its lockfile and its folders of skills.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use savoir_clients::{Level, Machine, folders};
-use savoir_system::fs::{Lock, TextFile};
-use savoir_system::path::real;
+use savoir_system::fs::{self, Lock, TextFile};
+use savoir_system::path::{expand, real};
+use savoir_system::project::Project;
 use savoir_system::{Error, ErrorKind, Result, digest, git};
 use tracing::debug;
 
+use crate::consent::{self, Consent};
 use crate::lockfile::{self, Locked, Lockfile, Placement};
 use crate::manifest::{self, Manifest};
 use crate::source::{Origin, Source};
@@ -27,6 +30,8 @@ pub struct Workspace {
     pub(crate) level: Level,
     /// The folder of the manifest and the lockfile.
     pub(crate) root: PathBuf,
+    /// `None` at the user's level, whose files and links are trusted.
+    project: Option<Project>,
     /// The folder of savoir's own records. It is outside the project, so a clone cannot forge them.
     pub(crate) state: PathBuf,
     pub(crate) manifest: Manifest,
@@ -35,6 +40,10 @@ pub struct Workspace {
     /// are only here.
     pub(crate) installed: Lockfile,
     pub(crate) store: Store,
+    /// With what this command was given.
+    pub(crate) consent: Consent,
+    /// As it is on disk.
+    pub(crate) recorded_consent: Option<Consent>,
     /// What finishing an interrupted command involved.
     pub recovery: Vec<String>,
     _lock: Option<Lock>,
@@ -55,24 +64,87 @@ impl Workspace {
             }
         };
         let manifest_file = root.join(manifest::FILE);
-        let manifest = TextFile::read(&manifest_file)?;
-        let lockfile = lockfile::read(&root.join(lockfile::FILE))?;
+        let project = (level == Level::Project).then(|| Project::at(&root));
+        let read =
+            |file: &Path| project.as_ref().map_or_else(|| TextFile::read(file), |it| it.read(file));
+        let manifest = read(&manifest_file)?;
+        let lock_file = root.join(lockfile::FILE);
+        let lockfile = lockfile::parse(&read(&lock_file)?.text, &lock_file)?;
         // Read as an empty one, it would have `sync` remove every skill.
         if !manifest.exists && !lockfile.is_empty() {
             return Err(missing_manifest(&manifest_file));
         }
-        Ok(Self {
+        let mut workspace = Self {
             manifest: Manifest::parse(&manifest.text, &manifest_file)?,
             lockfile,
             installed: lockfile::read(&state.join(lockfile::INSTALLED_FILE))?,
             store: Store::new(&state, &machine.locations.cache),
+            consent: Consent::default(),
+            recorded_consent: Consent::read(&state.join(consent::FILE))?,
             machine: machine.clone(),
+            project,
             level,
             root,
             state,
             recovery,
             _lock: lock,
-        })
+        };
+        workspace.consent =
+            workspace.recorded_consent.clone().unwrap_or_else(|| workspace.earlier_consent());
+        Ok(workspace)
+    }
+
+    /// savoir 0.1.0 recorded no consent, so the sources that it installed from here have it. Later
+    /// ones never write the record of installs without that of consent.
+    fn earlier_consent(&self) -> Consent {
+        let mut consent = Consent::default();
+        for entry in self.installed.values() {
+            if let Ok(source) = self.parse_source(&entry.source)
+                && let Some(path) = self.outside_path(&source.origin)
+            {
+                consent.give(path);
+            }
+        }
+        consent
+    }
+
+    /// Lets the project install from a folder or an archive, as the user typed its path. Applying
+    /// a plan records that.
+    pub fn allow_source(&mut self, typed: &Path) {
+        let locations = &self.machine.locations;
+        self.consent.give(&expand(typed, &locations.cwd, &locations.home));
+    }
+
+    /// The folder or archive that `origin` is, if it takes the user's consent.
+    pub(crate) fn outside_path<'a>(&self, origin: &'a Origin) -> Option<&'a Path> {
+        match (origin, &self.project) {
+            (Origin::Local(path), Some(project)) if !project.contains(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// To call before reading from an origin that the project's files name.
+    pub(crate) fn require_consent(&self, origin: &Origin) -> Result<()> {
+        self.outside_path(origin).map_or(Ok(()), |path| self.consent.require(path))
+    }
+
+    /// As [`Self::require_consent`], for a source as a file has it. `FOLDER#REVISION` is read by git,
+    /// and is a folder all the same.
+    pub(crate) fn require_consent_to(&self, written: &str) -> Result<()> {
+        let origin = self.parse_source(written)?.origin;
+        match written.split_once('#') {
+            Some((place, _)) if matches!(origin, Origin::Git(_)) => self.require_consent_to(place),
+            _ => self.require_consent(&origin),
+        }
+    }
+
+    /// Typing a source gives consent to it, but not to where a link in the project leads.
+    pub(crate) fn check_typed_source(&self, typed: &str) -> Result<()> {
+        let path = self.machine.locations.cwd.join(typed);
+        if self.project.is_none() || self.consent.require(&path).is_ok() {
+            return Ok(());
+        }
+        self.machine.confinement().check(&path)
     }
 
     pub fn is_locked(&self, name: &str) -> bool {
@@ -128,7 +200,7 @@ impl Workspace {
                 .with_hint("remove `library` from its entry"));
             }
         };
-        Ok(self.confined(&folder)?.join(name))
+        Ok(self.skills_folder(&folder)?.join(name))
     }
 
     /// Its folder for each agent that does not read the main one.
@@ -137,7 +209,7 @@ impl Workspace {
         let mut folders = Vec::new();
         for id in &placement.agents {
             let folder = folders::of(id)?.path(self.level, &self.root, &self.machine);
-            folders.push(self.confined(&folder)?.join(name));
+            folders.push(self.skills_folder(&folder)?.join(name));
         }
         folders.retain(|folder| *folder != main);
         folders.sort();
@@ -145,19 +217,39 @@ impl Workspace {
         Ok(folders)
     }
 
-    /// The real path of a folder to write in. A cloned project's links must not lead it elsewhere.
-    pub(crate) fn confined(&self, path: &Path) -> Result<PathBuf> {
-        let real = real(path);
-        if self.level == Level::Project
-            && (!real.starts_with(&self.root) || real.starts_with(self.root.join(".git")))
-        {
-            return Err(Error::refused(format!(
-                "`{}` is a link that leads outside the project",
-                path.display()
-            ))
-            .with_hint("remove the link, or install with `--global`"));
+    /// The real path of a folder of skills, even where git could not make the link to it.
+    fn skills_folder(&self, folder: &Path) -> Result<PathBuf> {
+        match self.unmade_link(folder) {
+            Some(target) => self.confined(&folder.with_file_name(target)),
+            None => self.confined(folder),
         }
-        Ok(real)
+    }
+
+    /// The folders of skills in use that git checked out as files, each with the link's target.
+    pub(crate) fn unmade_links(&self) -> Result<BTreeMap<PathBuf, PathBuf>> {
+        let ids: BTreeSet<_> = self.lockfile.values().flat_map(|it| &it.placement.agents).collect();
+        let agents = ids.into_iter().filter_map(|id| folders::of(id).ok());
+        let paths = agents.map(|agent| agent.path(self.level, &self.root, &self.machine));
+        let paths = paths.chain([self.root.join(folders::SHARED)]);
+        let links = paths.filter_map(|path| Some((self.unmade_link(&path)?, path)));
+        links.map(|(target, path)| Ok((self.confined(&path)?, target))).collect()
+    }
+
+    /// Without `core.symlinks`, git checks a link out as a file that holds its target.
+    fn unmade_link(&self, path: &Path) -> Option<PathBuf> {
+        let project = self.project.as_ref().filter(|_| path.is_file())?;
+        let target = String::from_utf8(fs::read_limited(&project.resolve(path).ok()?, 4096).ok()?);
+        let target = target.ok().filter(|it| !it.is_empty())?;
+        let folder = project.resolve(&path.with_file_name(&target)).ok()?;
+        (folder.is_dir() || folder == self.root.join(folders::SHARED)).then(|| target.into())
+    }
+
+    /// The real path of a place to write. A cloned project's links must not lead it elsewhere.
+    pub(crate) fn confined(&self, path: &Path) -> Result<PathBuf> {
+        let Some(project) = &self.project else { return Ok(real(path)) };
+        project
+            .resolve(path)
+            .map_err(|it| it.with_hint("remove the link, or install with `--global`"))
     }
 
     /// What local sources are written relative to.

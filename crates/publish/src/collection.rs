@@ -8,6 +8,7 @@ use savoir_check::shareable::Shareable;
 use savoir_check::{Report, Severity, lint, rules, validate, walk};
 use savoir_skill::text::{count, one_line};
 use savoir_skill::{Document, SKILL_FILE, files};
+use savoir_system::project::Confinement;
 use savoir_system::{Error, Result};
 
 use crate::{pack, package};
@@ -21,6 +22,7 @@ pub struct Collection {
     pub left_out: Vec<String>,
     pub(crate) root: PathBuf,
     pub(crate) shareable: Shareable,
+    pub(crate) confinement: Confinement,
 }
 
 #[derive(Debug)]
@@ -35,7 +37,7 @@ pub struct Listed {
 }
 
 impl Collection {
-    pub fn read(root: &Path) -> Result<Self> {
+    pub fn read(root: &Path, confinement: Confinement) -> Result<Self> {
         let (shareable, mut folders) = (Shareable::default(), walk::skills(&[root.into()])?);
         // What a repository has installed for its own agents is not what it offers, unless it has
         // nothing else.
@@ -52,6 +54,7 @@ impl Collection {
             return Err(Error::refused(format!("git ignores every skill in `{}`", root.display()))
                 .with_hint("name the folder of skills to publish"));
         }
+        folders.par_iter().try_for_each(|folder| confinement.check(&folder.join(SKILL_FILE)))?;
         let (mut skills, broken): (Vec<Listed>, Vec<&PathBuf>) =
             folders.par_iter().partition_map(|folder| {
                 match Listed::read(folder, relative(root, folder)) {
@@ -63,7 +66,7 @@ impl Collection {
         reports.extend(broken.into_iter().map(|folder| errors(folder)));
         skills.sort_by(|a, b| a.name.cmp(&b.name));
         pack::check_distinct(skills.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
-        Ok(Self { skills, reports, left_out, root: root.into(), shareable })
+        Ok(Self { skills, reports, left_out, root: root.into(), shareable, confinement })
     }
 
     /// Refuses a skill that cannot load and, when `strict`, one with any fault.

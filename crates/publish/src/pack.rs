@@ -9,6 +9,7 @@ use savoir_check::shareable::Shareable;
 use savoir_check::{Diagnostic, Report, Severity, lint, validate, walk};
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::count;
+use savoir_system::project::Confinement;
 use savoir_system::{Error, Result, fs};
 
 use crate::plugin::Plugin;
@@ -19,6 +20,7 @@ use crate::{Package, archive, package, upload};
 pub struct Options<'a> {
     pub paths: &'a [PathBuf],
     pub out: &'a Path,
+    pub confinement: &'a Confinement,
     pub output: Output<'a>,
     pub strip_vendor_keys: bool,
     pub dry_run: bool,
@@ -89,18 +91,19 @@ impl Plan<'_> {
         if let Some(refusal) = self.refusal() {
             return Err(refusal);
         }
-        let Options { paths, out, dry_run, .. } = self.options;
+        let Options { paths, out, confinement, dry_run, .. } = self.options;
         match &self.contents {
             Contents::Archives(archives) => {
+                archives.iter().try_for_each(|(path, _)| confinement.check(path))?;
                 if !dry_run {
-                    archives.par_iter().try_for_each(|(path, zip)| fs::write_atomic(path, zip))?;
+                    archives.par_iter().try_for_each(|(path, zip)| write_archive(path, zip))?;
                 }
                 let files = archives.iter().map(|(path, _)| path.clone()).collect();
                 Ok(Packed { files, ..Packed::default() })
             }
             Contents::Plugin { name, packages } => {
                 let source = paths.first().map_or(Path::new("."), PathBuf::as_path);
-                let plugin = Plugin::plan(*name, source, packages, out)?;
+                let plugin = Plugin::plan(*name, source, packages, out, confinement)?;
                 let mut install_commands = Vec::new();
                 if !dry_run {
                     plugin.write()?;
@@ -114,6 +117,14 @@ impl Plan<'_> {
             }
         }
     }
+}
+
+/// A link at `path` is replaced, since it may lead to any other file of the project.
+fn write_archive(path: &Path, zip: &[u8]) -> Result<()> {
+    if path.is_symlink() {
+        std::fs::remove_file(path).map_err(|error| Error::io("replace", path, error))?;
+    }
+    fs::write_atomic(path, zip)
 }
 
 fn compress(package: Package, extension: &str, options: Options) -> Result<(PathBuf, Vec<u8>)> {
@@ -149,6 +160,7 @@ fn check_one(
     shareable: &Shareable,
     options: Options,
 ) -> Result<(Option<Package>, Report)> {
+    options.confinement.check(&folder.join(SKILL_FILE))?;
     let mut report = validated(folder, options.output, options.strip_vendor_keys);
     if report.has_errors() {
         return Ok((None, report));

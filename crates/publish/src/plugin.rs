@@ -8,6 +8,7 @@ use savoir_skill::openai::{self, Dependency, OpenAiYaml};
 use savoir_skill::text::shorten;
 use savoir_skill::tree::{File, Tree};
 use savoir_system::fs::TextFile;
+use savoir_system::project::Confinement;
 use savoir_system::{Error, Result, path};
 use serde_json::{Map, Value, json};
 
@@ -37,6 +38,7 @@ impl Plugin {
         source: &Path,
         packages: &[Package],
         out: &Path,
+        confinement: &Confinement,
     ) -> Result<Self> {
         let name = match (name, packages) {
             (Some(name), _) => name.into(),
@@ -46,6 +48,8 @@ impl Plugin {
         check_name(&name)?;
         let entry = format!("plugins/{name}");
         let folder = out.join(&entry);
+        confinement.check(&folder)?;
+        confinement.check(&out.join(MARKETPLACE))?;
         check_replaceable(&folder)?;
 
         let skills: Vec<&str> = packages.iter().map(|package| package.name.as_str()).collect();

@@ -20,6 +20,7 @@ pub fn plan(collection: &Collection, words: &Words) -> Result<Option<Edit>> {
         && !collection.root.join(".git").exists()
         && collection.root.ends_with("skills");
     let (path, prefix) = if is_above { (above, "skills/") } else { (own, "") };
+    collection.confinement.check(&path)?;
     let before = TextFile::read(&path)?;
     let (text, table) = (&before.text, table(collection, words, prefix));
     let after = match (marker_lines(text, START).as_slice(), marker_lines(text, END).as_slice()) {

@@ -9,6 +9,7 @@ pub mod git;
 pub mod path;
 pub mod platform;
 pub mod process;
+pub mod project;
 pub mod sealed;
 pub mod toml;
 

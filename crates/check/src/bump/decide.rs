@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use savoir_skill::version::{Step, Version};
+use savoir_system::project::Confinement;
 use savoir_system::{Error, Result, fs};
 use serde::Serialize;
 
@@ -79,7 +80,8 @@ impl Plan {
         self.files.len()
     }
 
-    pub fn apply(&self) -> Result<()> {
+    pub fn apply(&self, confinement: &Confinement) -> Result<()> {
+        self.files.iter().try_for_each(|(file, _)| confinement.check(file))?;
         self.files.iter().try_for_each(|(file, bytes)| fs::write_atomic(file, bytes))
     }
 }

@@ -7,6 +7,7 @@ use savoir_skill::version::Step;
 use savoir_system::{Error, Result};
 use serde_json::json;
 
+use crate::environment::Environment;
 use crate::{Exit, prompt, ui};
 
 /// Give changed skills their next version
@@ -56,11 +57,11 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let folders = walk::owners(&args.paths)?;
     let plan = Plan::new(&folders, args.since.as_deref(), args.mode(), |it| ask(it, args.yes))?;
     if !args.dry_run {
-        plan.apply()?;
+        plan.apply(&environment.confinement(&args.paths)?)?;
     }
     let outcomes = &plan.outcomes;
     if args.json {

@@ -82,6 +82,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         Judge::Ranker => None,
     };
     if let Some(file) = &args.junit {
+        environment.confinement(&[])?.check(file)?;
         eval::write_junit(&report.results, file)?;
     }
     if !args.json {

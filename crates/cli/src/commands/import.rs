@@ -4,7 +4,7 @@ use savoir_install::import;
 use savoir_system::Result;
 
 use crate::environment::Environment;
-use crate::installing::{NetworkArgs, WriteArgs};
+use crate::installing::{ConsentArgs, NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
@@ -24,12 +24,15 @@ pub(crate) struct Args {
     #[command(flatten)]
     risk: RiskArgs,
     #[command(flatten)]
+    consent: ConsentArgs,
+    #[command(flatten)]
     network: NetworkArgs,
 }
 
 pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     args.write.global |= args.file.as_deref().is_some_and(import::is_user_file);
-    let workspace = args.write.open(environment)?;
+    let mut workspace = args.write.open(environment)?;
+    args.consent.give(&mut workspace);
     let (plan, errors) = prompt::spinning("checking the sources", || {
         import::plan(&workspace, &args.network.fetcher(), args.file.as_deref(), &args.exclude)
     })?;

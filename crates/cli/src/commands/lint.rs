@@ -5,6 +5,7 @@ use savoir_check::{Severity, audit, render, rules, walk};
 use savoir_skill::text::count;
 use savoir_system::{Result, fs};
 
+use crate::environment::Environment;
 use crate::findings::{self, FormatArgs};
 use crate::{Exit, diff, ui};
 
@@ -36,7 +37,7 @@ pub(crate) struct Args {
     format: FormatArgs,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     if let Some(rule) = args.explain {
         return explain(rule.as_deref());
     }
@@ -50,6 +51,8 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         ui::message(format!("{} would be fixed", count(fixed.len(), "file")));
         return Ok(Exit::findings_if(!fixed.is_empty()));
     }
+    let confinement = environment.confinement(&args.paths)?;
+    fixed.iter().try_for_each(|file| confinement.check(&file.path))?;
     for file in &fixed {
         fs::write_atomic(&file.path, &file.after)?;
         ui::message(format!("fixed `{}`", file.path.display()));

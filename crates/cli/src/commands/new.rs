@@ -77,6 +77,8 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let name = scaffold::name_for(&typed)?;
     let folder = parent(&args, environment)?.join(&name);
     scaffold::check_free(&folder)?;
+    let confinement = environment.confinement(&[])?;
+    args.template.iter().chain([&folder]).try_for_each(|path| confinement.check(path))?;
     if asks {
         interview(&mut args)?;
     }

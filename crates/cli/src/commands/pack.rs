@@ -2,9 +2,11 @@ use std::path::PathBuf;
 
 use savoir_publish::pack::{self, Destination, Options, Output, Packed};
 use savoir_skill::text::count;
+use savoir_system::project::Confinement;
 use savoir_system::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::{Exit, findings, ui};
 
 /// Make a zip of each skill to upload, or one plugin of them all
@@ -44,7 +46,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    fn options(&self) -> Options<'_> {
+    fn options<'a>(&'a self, confinement: &'a Confinement) -> Options<'a> {
         let output = match &self.plugin {
             Some(name) => Output::Plugin { name: name.as_deref().or(self.name.as_deref()) },
             None => Output::Archives { extension: &self.format, destinations: &self.destinations },
@@ -52,6 +54,7 @@ impl Args {
         Options {
             paths: &self.paths,
             out: &self.out,
+            confinement,
             output,
             strip_vendor_keys: self.strip_vendor_keys,
             dry_run: self.dry_run,
@@ -67,8 +70,10 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let plan = pack::plan(args.options()).map_err(|error| args.explain_missing_path(error))?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let confinement = environment.confinement(&args.paths)?;
+    let plan =
+        pack::plan(args.options(&confinement)).map_err(|error| args.explain_missing_path(error))?;
     findings::tell(&plan.reports);
     let refusal = plan.refusal();
     // A refusal still prints the reports as JSON.

@@ -6,6 +6,7 @@ use savoir_skill::text::{count, some_of};
 use savoir_system::Result;
 use serde_json::json;
 
+use crate::environment::Environment;
 use crate::{Exit, findings, prompt, ui};
 
 /// Build a static catalogue site that is also a registry, or keep a table in the README
@@ -42,8 +43,9 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(args: Args) -> Result<Exit> {
-    let collection = Collection::read(&args.path)?;
+pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+    let confinement = environment.confinement(std::slice::from_ref(&args.path))?;
+    let collection = Collection::read(&args.path, confinement)?;
     findings::tell(&collection.reports);
     collection.check(args.strict)?;
     if !collection.left_out.is_empty() {

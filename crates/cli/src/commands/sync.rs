@@ -3,7 +3,7 @@ use savoir_system::Result;
 use serde_json::json;
 
 use crate::environment::Environment;
-use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::installing::{self, ConsentArgs, NetworkArgs, WriteArgs};
 use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
@@ -26,6 +26,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     risk: RiskArgs,
     #[command(flatten)]
+    consent: ConsentArgs,
+    #[command(flatten)]
     network: NetworkArgs,
 }
 
@@ -33,7 +35,8 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     if args.check {
         return check(&args.write, environment);
     }
-    let workspace = args.write.open(environment)?;
+    let mut workspace = args.write.open(environment)?;
+    args.consent.give(&mut workspace);
     if args.locked {
         sync::require_locked(&workspace)?;
     }

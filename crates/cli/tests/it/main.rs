@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod authoring;
+mod confinement;
 mod connect;
 mod disclosure;
 mod discovery;

@@ -77,7 +77,7 @@ impl<'a> Draft<'a> {
             }
             HookRegistration::Plugin { file, source } => {
                 let text = registration::plugin(source, program);
-                self.whole_edits.extend(write_whole(file, text)?);
+                self.whole_edits.extend(write_whole(self.confined(file)?, text)?);
             }
         }
         Ok(())
@@ -91,7 +91,9 @@ impl<'a> Draft<'a> {
                     file.replace_items(&["hooks", event], registration::is_our_group, &[])?;
                 }
             }
-            HookRegistration::Plugin { file, .. } => self.whole_edits.extend(remove_whole(file)?),
+            HookRegistration::Plugin { file, .. } => {
+                self.whole_edits.extend(remove_whole(self.confined(file)?)?)
+            }
         }
         Ok(())
     }
@@ -138,7 +140,9 @@ impl<'a> Draft<'a> {
                 let (file, receipt) = self.open_to_add(&file, keys)?;
                 permit::set_rules(file, keys, &rules, receipt)?;
             }
-            Permission::File { file, text } => self.whole_edits.extend(write_whole(file, text)?),
+            Permission::File { file, text } => {
+                self.whole_edits.extend(write_whole(self.confined(file)?, text)?)
+            }
         }
         Ok(())
     }
@@ -159,7 +163,9 @@ impl<'a> Draft<'a> {
                 let is_ours = |item: &Value| ours.iter().any(|rule| item == rule);
                 self.open(&file)?.replace_items(keys, is_ours, &[])?;
             }
-            Permission::File { file, .. } => self.whole_edits.extend(remove_whole(file)?),
+            Permission::File { file, .. } => {
+                self.whole_edits.extend(remove_whole(self.confined(file)?)?)
+            }
         }
         Ok(())
     }
@@ -207,7 +213,16 @@ impl<'a> Draft<'a> {
         self.agent.client().settings_file(self.machine, self.level)
     }
 
+    /// The user's own settings may be links to anywhere, and a project's may not.
+    fn confined<P: AsRef<Path>>(&self, file: P) -> Result<P> {
+        if self.level == Level::Project {
+            self.machine.confinement().check(file.as_ref())?;
+        }
+        Ok(file)
+    }
+
     fn open(&mut self, path: &Path) -> Result<&mut SettingsFile> {
+        self.confined(path)?;
         open_once(&mut self.files, path, self.receipts.files.get(path))
     }
 
@@ -218,6 +233,7 @@ impl<'a> Draft<'a> {
         path: &Path,
         keys: &[&str],
     ) -> Result<(&mut SettingsFile, &mut Receipt)> {
+        self.confined(path)?;
         let receipt = self.receipts.files.entry(path.into()).or_default();
         let file = open_once(&mut self.files, path, Some(receipt))?;
         receipt.created |= !file.exists();

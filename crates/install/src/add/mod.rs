@@ -62,6 +62,7 @@ impl Request<'_> {
 
 impl Selection {
     pub fn open(workspace: &Workspace, fetcher: &Fetcher, request: &Request<'_>) -> Result<Self> {
+        workspace.check_typed_source(request.source)?;
         let mut source = find_source(&workspace.machine, fetcher, request.source)?;
         let named = request.skills.iter().filter(|name| *name != EVERY);
         let names: Vec<String> = named.chain(&source.skill).cloned().collect();

@@ -120,6 +120,7 @@ impl Adder<'_> {
         let entry = self.workspace.new_entry(&source, manifest.placement(&wanted));
         if !is_personal {
             manifest.set(name, wanted)?;
+            self.planner.give_consent(&source.origin);
         }
         let on_edit = if self.options.force { OnEdit::BackUp } else { OnEdit::Merge };
         self.planner.install(name, Incoming::new(name, entry, fetched)?, on_edit)

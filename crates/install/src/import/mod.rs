@@ -41,6 +41,7 @@ pub fn plan(
     excluded: &[String],
 ) -> Result<(Plan, Vec<Error>)> {
     let file = file.map_or_else(|| record::usual_file(workspace), Path::to_owned);
+    workspace.machine.confinement().check(&file)?;
     let mut records = record::read(&file, excluded)?;
     records.retain(|name, _| !workspace.lockfile.contains_key(&default_name(name)));
     let mut importer = Importer {
@@ -91,6 +92,7 @@ impl Importer<'_> {
     /// Opens the source of a record. The result names the `skill` if its path is not known.
     fn open(&self, name: &str, record: &Record, file: &Path) -> Result<Source> {
         let mut source = record.source(name, file, &self.workspace.machine)?;
+        self.workspace.require_consent(&source.origin)?;
         self.fetcher.open_typed(&mut source, Extent::OnDemand)?;
         Ok(match record.folder() {
             Some(folder) => Source { path: folder.into(), skill: None, ..source },

@@ -17,6 +17,7 @@ use tracing::debug;
 
 pub(crate) use self::decide::OnEdit;
 use self::decide::{Decider, Departure, Step};
+use crate::consent::{self, Consent};
 use crate::disk::Found;
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
@@ -24,6 +25,7 @@ use crate::location::{self, Expected, Location};
 use crate::lockfile::{self, Locked, Lockfile};
 use crate::manifest::{self, Manifest};
 use crate::patch::Patch;
+use crate::source::Origin;
 use crate::transaction::{Content, Old, Operation};
 use crate::{Action, Change, Plan, Workspace, pinned};
 
@@ -31,10 +33,11 @@ pub(crate) struct Planner<'a> {
     /// Everything as it was before the command.
     pub(crate) workspace: &'a Workspace,
     fetcher: Option<&'a Fetcher>,
-    /// This and the next two are the workspace's records as they will be.
+    /// This and the next three are the workspace's records as they will be.
     pub(crate) manifest: Manifest,
     lockfile: Lockfile,
     installed: Lockfile,
+    consent: Consent,
     plan: Plan,
 }
 
@@ -46,8 +49,28 @@ impl<'a> Planner<'a> {
             manifest: workspace.manifest.clone(),
             lockfile: workspace.lockfile.clone(),
             installed: workspace.installed.clone(),
+            consent: workspace.consent.clone(),
             plan: Plan::default(),
         }
+    }
+
+    /// For an origin that the user named.
+    pub(crate) fn give_consent(&mut self, origin: &Origin) {
+        if let Some(path) = self.workspace.outside_path(origin) {
+            self.consent.give(path);
+        }
+    }
+
+    /// Plans a link to `target` in place of the file that git checked out for it.
+    pub(crate) fn make_link(&mut self, path: PathBuf, target: PathBuf) -> Result<()> {
+        self.plan.warnings.push(format!(
+            "git checked `{}` out as a file, since `core.symlinks` is off; it becomes a link again",
+            path.display()
+        ));
+        let old = Old::DiscardIf(Found::at(&path)?.fingerprint());
+        let content = Content::Link { target, copy: None };
+        self.plan.operations.push(Operation { path, content, old });
+        Ok(())
     }
 
     /// Plans for the skill `name` to be as `incoming` says.
@@ -153,6 +176,14 @@ impl<'a> Planner<'a> {
         if self.lockfile != workspace.lockfile {
             let path = workspace.confined(&workspace.root.join(lockfile::FILE))?;
             self.add_text(path, &lockfile::render(&self.lockfile)?)?;
+        }
+        let must_record_consent = match &workspace.recorded_consent {
+            Some(recorded) => *recorded != self.consent,
+            // Without the record, a later command would take each installed source for allowed.
+            None => self.installed != workspace.installed || self.consent != Consent::default(),
+        };
+        if must_record_consent {
+            self.add_text(workspace.state.join(consent::FILE), &self.consent.render()?)?;
         }
         if self.installed != workspace.installed {
             let path = workspace.state.join(lockfile::INSTALLED_FILE);

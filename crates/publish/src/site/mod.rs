@@ -12,7 +12,7 @@ use savoir_check::Severity;
 use savoir_check::audit::Audit;
 use savoir_skill::text::shorten;
 use savoir_skill::{DISCOVERY_SCHEMA, limits};
-use savoir_system::{Error, Result, digest};
+use savoir_system::{Error, Result, digest, fs};
 use serde_json::{Value, json};
 
 use self::history::History;
@@ -48,6 +48,7 @@ struct Site<'a> {
 
 /// Builds the site in `out`. On any failure, `out` is as it was.
 pub fn build(collection: &Collection, options: &Options, out: &Path) -> Result<()> {
+    check_place(collection, out)?;
     take_over(out)?;
     let templates = pages::templates(options, &collection.root)?;
     let site = Site {
@@ -65,6 +66,20 @@ pub fn build(collection: &Collection, options: &Options, out: &Path) -> Result<(
     FIXED.iter().try_for_each(|(name, text)| site.staging.write(name, text))?;
     site.staging
         .replace(&[&FIXED.map(|(name, _)| name)[..], &["skills", REGISTRY, "index.html"]].concat())
+}
+
+/// A clone can commit the marker, and make `out` a link. Neither may turn the build on its sources.
+fn check_place(collection: &Collection, out: &Path) -> Result<()> {
+    collection.confinement.check(&out.join(REGISTRY))?;
+    let Ok(real_out) = fs::canonicalize(out) else { return Ok(()) };
+    let is_in_out = |folder| fs::canonicalize(folder).is_ok_and(|it| it.starts_with(&real_out));
+    if collection.skills.iter().any(|skill| is_in_out(&skill.folder)) {
+        let message = format!("`{}` holds the skills that are to be published", out.display());
+        return Err(
+            Error::refused(message).with_hint("choose a new or an empty folder for `--out`")
+        );
+    }
+    Ok(())
 }
 
 /// Refuses a folder that holds someone's files, and removes what an interrupted build left.
