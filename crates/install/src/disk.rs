@@ -63,6 +63,27 @@ fn entries(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
     walk.filter_entry(|it| !it.file_name().to_str().is_some_and(is_disposable))
 }
 
+/// Moves the packages and caches that only `old` has into `new`, the folder that replaced it. No
+/// fingerprint covers them, and they may have come after `new` was staged.
+pub(crate) fn carry_over_packages(old: &Path, new: &Path) -> io::Result<()> {
+    let mut walk = WalkDir::new(old).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let Ok(entry) = entry else { continue };
+        let place = new.join(entry.path().strip_prefix(old).unwrap_or(entry.path()));
+        let is_package = entry.file_name().to_str().is_some_and(is_disposable);
+        let there = place.symlink_metadata().ok();
+        if entry.file_type().is_dir()
+            && (is_package || !there.as_ref().is_some_and(Metadata::is_dir))
+        {
+            walk.skip_current_dir();
+        }
+        if is_package && there.is_none() {
+            std::fs::rename(entry.path(), place)?;
+        }
+    }
+    Ok(())
+}
+
 /// Whether a folder plainly holds the locked files. Most do, and this costs less than
 /// [`Found::at`].
 pub(crate) fn holds(folder: &Path, locked: &Locked) -> bool {

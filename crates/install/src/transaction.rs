@@ -18,7 +18,7 @@ use savoir_system::{Error, Result, platform};
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use crate::disk::Found;
+use crate::disk::{self, Found};
 use crate::patch::Patch;
 
 const JOURNAL: &str = "journal.json";
@@ -284,6 +284,9 @@ impl Step {
         };
         let found = Found::at(&old);
         if found.as_ref().is_ok_and(|found| found.fingerprint() == self.disposable) {
+            if is_folder(&old) && is_folder(&self.place) {
+                disk::carry_over_packages(&old, &self.place)?;
+            }
             return Ok(None);
         }
         let backup = backups.join(self.place.file_name().unwrap_or_default());
@@ -309,4 +312,9 @@ impl Step {
 /// A broken link exists too.
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+/// A link to a folder is none.
+fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|it| it.is_dir())
 }

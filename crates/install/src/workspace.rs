@@ -117,10 +117,10 @@ impl Workspace {
 
     /// The folder or archive that `origin` is, if it takes the user's consent.
     pub(crate) fn outside_path<'a>(&self, origin: &'a Origin) -> Option<&'a Path> {
-        match (origin, &self.project) {
-            (Origin::Local(path), Some(project)) if !project.contains(path) => Some(path),
-            _ => None,
-        }
+        let (Origin::Local(path), Some(project)) = (origin, &self.project) else { return None };
+        // The packages of one repository may each have a manifest, and share its skills.
+        let repository = Project::repository_of(&self.root, &self.machine.locations.home);
+        (!repository.as_ref().unwrap_or(project).contains(path)).then_some(path)
     }
 
     /// To call before reading from an origin that the project's files name.

@@ -23,6 +23,13 @@ impl Project {
         Self { root: path::real(root) }
     }
 
+    /// The git repository that holds `folder`. The home is no project, even when it is a repository
+    /// of dotfiles.
+    pub fn repository_of(folder: &Path, home: &Path) -> Option<Self> {
+        let project = Self::at(git::root(folder)?);
+        (!path::real(home).starts_with(&project.root)).then_some(project)
+    }
+
     /// Whether an absolute path, which need not exist, ends inside once its links are followed.
     pub fn contains(&self, path: &Path) -> bool {
         self.resolve(path).is_ok()
@@ -87,18 +94,18 @@ impl Confinement {
         Ok(())
     }
 
-    /// The home is no project, even when it is a repository of dotfiles. Nor are the folders of
-    /// settings in it, such as `~/.agents`.
+    /// The folders of settings in the home, such as `~/.agents`, are the user's own.
     fn project_of(&self, link: &Path) -> Option<Project> {
-        let holds_home = |folder: &Path| self.home.starts_with(folder);
-        if let Some(root) = git::root(link.parent()?).filter(|root| !holds_home(root)) {
-            return Some(Project::at(root));
+        if let Some(repository) = Project::repository_of(link.parent()?, &self.home) {
+            return Some(repository);
         }
         if link.strip_prefix(&self.home).is_ok_and(|it| it.to_string_lossy().starts_with('.')) {
             return None;
         }
         let mut folders = self.folders.iter();
-        folders.find(|it| link.starts_with(it) && !holds_home(it)).map(|it| Project::at(it))
+        folders
+            .find(|it| link.starts_with(it) && !self.home.starts_with(it))
+            .map(|it| Project::at(it))
     }
 }
 

@@ -200,3 +200,13 @@ fn sync_makes_the_link_that_git_checked_out_as_a_file() {
     sandbox.ok(&["sync", "--check"]);
     assert!(sandbox.has(".claude/skills/pdf/SKILL.md"));
 }
+
+#[test]
+fn a_package_needs_no_consent_for_the_skills_of_its_repository() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("skills/demo", "Shows a demo.");
+    sandbox.write("app/savoir.toml", "[skills.demo]\nsource = \"../skills\"\n");
+    sandbox.commit(".");
+    Ran::of(sandbox.command(&["sync"]).current_dir(sandbox.path("app")), "").exits(0);
+    assert!(sandbox.has("app/.agents/skills/demo/SKILL.md"));
+}

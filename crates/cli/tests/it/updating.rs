@@ -214,3 +214,45 @@ fn remove_takes_a_declared_name_and_a_scope() {
     sandbox.run(&["remove", "user:pdf"]).exits(2).says("no skill named");
     sandbox.ok(&["remove", "kit:review", "project:pdf"]).says("2 skills changed");
 }
+
+#[test]
+fn a_locked_version_that_is_gone_stops_a_merge_unless_its_number_rules_it_out() {
+    for (pulled, code) in [("1", 1), ("2", 0)] {
+        let (sandbox, teammate) = (Sandbox::new(), Sandbox::new());
+        for (machine, version, first) in [(&sandbox, "1", "first"), (&teammate, pulled, "second")] {
+            machine.write("../s/pdf/SKILL.md", skill_text("pdf", version, first, "last"));
+            machine.ok(&["add", "../s/pdf"]);
+        }
+        sandbox.write("savoir.lock", teammate.read("savoir.lock"));
+        sandbox.replace(PDF, "last", "mine");
+        sandbox.write("../s/pdf/SKILL.md", skill_text("pdf", "3", "third", "last"));
+        sandbox.run(&["update"]).exits(code);
+        assert!(sandbox.read(PDF).contains("mine"));
+        assert_eq!(sandbox.read(PDF).contains("third"), code == 0);
+    }
+}
+
+#[test]
+fn a_journal_of_version_1_is_finished_without_losing_packages() {
+    let sandbox = with_pdf();
+    let staged = ".agents/.savoir-staging-1/0";
+    sandbox.write(&format!("{staged}/SKILL.md"), skill_text("pdf", "2.2", "second", "last"));
+    sandbox.write(&inside("node_modules/a/index.js"), "mine");
+    let lockfile = sandbox.read("savoir.lock");
+    let step = serde_json::json!({
+        "place": sandbox.path(".agents/skills/pdf"),
+        "staged": sandbox.path(staged),
+        "identity": sandbox.path(staged).metadata().unwrap().ino(),
+        "disposable": lockfile.split('"').find(|it| it.starts_with("blake3:")),
+    });
+    let backups = sandbox.path("~/backups");
+    let journal =
+        serde_json::json!({"version": 1, "committed": true, "backups": backups, "steps": [step]});
+    let mut workspaces = sandbox.path("~/.local/state/savoir/workspaces").read_dir().unwrap();
+    let state = workspaces.next().unwrap().unwrap().path();
+    fs::write(state.join("journal.json"), journal.to_string()).unwrap();
+
+    sandbox.ok(&["sync"]).says("finished a command that was interrupted");
+    assert!(sandbox.read(PDF).contains("second") && !sandbox.has(staged) && !backups.exists());
+    assert_eq!(sandbox.read(&inside("node_modules/a/index.js")), "mine");
+}

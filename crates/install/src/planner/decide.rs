@@ -201,6 +201,7 @@ impl<'a> Decider<'a> {
         entries.dedup_by_key(|entry| entry.hash.clone());
         let mut bases = Vec::new();
         let mut failure = None;
+        let version = files.version();
         for entry in entries {
             let tree = if entry.hash == next.hash && entry.executable == next.executable {
                 Ok(Arc::clone(new))
@@ -209,6 +210,8 @@ impl<'a> Decider<'a> {
             };
             match tree {
                 Ok(tree) => bases.push(Base { entry: entry.clone(), tree }),
+                // The version in the folder's own `SKILL.md` rules this one out.
+                Err(_) if entry.version != version && self.has_known_version(&version) => {}
                 Err(error) => failure = Some(error),
             }
         }
@@ -217,6 +220,10 @@ impl<'a> Decider<'a> {
             (Some(base), _) if line_ends::holds(&base.tree, files) => Ok(base),
             (_, failure) => Err(failure.unwrap_or_else(|| self.refusal(NO_BASE, ""))),
         }
+    }
+
+    fn has_known_version(&self, version: &Option<String>) -> bool {
+        self.known.iter().any(|entry| entry.version == *version)
     }
 
     fn merge(&self, base: &Tree, ours: &Tree, theirs: &Tree) -> Result<Step> {

@@ -73,7 +73,7 @@ fn check_place(collection: &Collection, out: &Path) -> Result<()> {
     collection.confinement.check(&out.join(REGISTRY))?;
     let Ok(real_out) = fs::canonicalize(out) else { return Ok(()) };
     let is_in_out = |folder| fs::canonicalize(folder).is_ok_and(|it| it.starts_with(&real_out));
-    if collection.skills.iter().any(|skill| is_in_out(&skill.folder)) {
+    if out.join(MARKER).exists() && collection.skills.iter().any(|skill| is_in_out(&skill.folder)) {
         let message = format!("`{}` holds the skills that are to be published", out.display());
         return Err(
             Error::refused(message).with_hint("choose a new or an empty folder for `--out`")
