@@ -16,6 +16,7 @@ COMMANDS = [
     *"outdated sync hook mcp disconnect".split(),
     *(f"{it} git-workflow" for it in ("match", "context", "show", "disable", "enable", "search")),
     *(f"{it} '../mes sources/deploy'" for it in ("read-properties", "to-prompt", "bump")),
+    "find git-workflow",
     "read git-workflow SKILL.md",
     "run git-workflow scripts/branch-name.sh 1 été",
     "index --ranker lexical",

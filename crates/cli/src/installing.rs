@@ -107,8 +107,8 @@ impl WriteArgs {
         Ok(Exit::SUCCESS)
     }
 
-    /// The exit code after a plan was carried out without the skills that `errors` are about. It is never
-    /// 2 once a skill has changed.
+    /// The exit code after a plan was carried out without the skills that `errors` are about. It is
+    /// never 2 once a skill has changed.
     pub(crate) fn exit_despite(&self, errors: &[Error], plan: &Plan) -> Exit {
         match errors.first() {
             None => Exit::SUCCESS,

@@ -58,8 +58,8 @@ impl Store {
         fs::write_cache(&base, &archive).map_err(failure)
     }
 
-    /// Makes the bases those of the `installed` hashes. savoir 0.1.0 kept them only in the cache, so
-    /// one that is missing is taken from there.
+    /// Makes the bases those of the `installed` hashes. savoir 0.1.0 kept them only in the cache,
+    /// so one that is missing is taken from there.
     pub(crate) fn keep_bases(&self, installed: &[String]) {
         let mut wanted = HashSet::new();
         for [base, cached] in installed.iter().map(|hash| self.files(hash)) {

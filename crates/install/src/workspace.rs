@@ -128,8 +128,8 @@ impl Workspace {
         self.outside_path(origin).map_or(Ok(()), |path| self.consent.require(path))
     }
 
-    /// As [`Self::require_consent`], for a source as a file has it. `FOLDER#REVISION` is read by git,
-    /// and is a folder all the same.
+    /// As [`Self::require_consent`], for a source as a file has it. `FOLDER#REVISION` is read by
+    /// git, and is a folder all the same.
     pub(crate) fn require_consent_to(&self, written: &str) -> Result<()> {
         let origin = self.parse_source(written)?.origin;
         match written.split_once('#') {
