@@ -16,13 +16,11 @@ from models import Model, Weights, columns, fit_logistic
 from scipy.special import expit
 
 FOLDS = 5
-OPENING_FROM = 0.5
 # An opening has no request, and the conversations are too few for more signals than these.
 OPENING = ["project", "name-in-project", "name-unsaid", "name-technology-foreign"]
 OPENING_TURN = ["constant", "pool-size"]
 # A request in another language shares no word with any skill.
 FOREIGN = ["meaning", "meaning-lag"]
-FOREIGN_TURN = ["constant", "pool-size"]
 
 
 def opening_rows(case: Case) -> np.ndarray:
@@ -53,7 +51,7 @@ def fit_new_work(cases: list[Case]) -> Weights:
 
 def fit(cases: list[Case]) -> Model:
     sample = max(cases, key=lambda case: len(case.signals))
-    return Model.fit(cases, sample.signals, list(sample.turn))
+    return Model.learn(cases, sample.signals, list(sample.turn))
 
 
 def folds(cases: list[Case]) -> dict[str, int]:
@@ -94,7 +92,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", type=Path, help="the data sets")
     parser.add_argument("--out", type=Path, required=True, help="crates/runtime/data/weights")
     parser.add_argument(
-        "--model", type=Path, help="a sentence model's folder, for the hybrid ranker"
+        "--model", type=Path, help="a sentence model's folder: fits the hybrid"
     )
     parser.add_argument("--keep", type=Path, help="work in this folder, and reuse its vectors")
     args = parser.parse_args()
@@ -108,17 +106,16 @@ def main() -> None:
     for folder in args.sets:
         report.firing(judged, folder.name)
     report.calibration(judged)
-    report.conversations(judged, OPENING_FROM)
+    report.conversations(judged)
 
-    model = fit(cases)
-    table = {"order": model.order, "chance": model.chance}
+    table = fit(cases).table()
     if args.model is None:
         table |= {"opening": fit_opening(cases), "new-work": fit_new_work(cases)}
         write_table(args.out / "lexical.txt", table)
         return
     write_table(args.out / "hybrid.txt", table)
-    foreign = Model.fit([it for it in everything if it.role == "foreign"], FOREIGN, FOREIGN_TURN)
-    write_table(args.out / "meaning.txt", {"order": foreign.order, "chance": foreign.chance})
+    foreign = Model.learn([it for it in everything if it.role == "foreign"], FOREIGN, ["constant"])
+    write_table(args.out / "meaning.txt", foreign.table())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""The two linear steps of the ranker, as `crates/runtime/src/rank/judge.rs` applies them."""
+"""The three linear steps of the ranker, as `crates/runtime/src/rank/judge.rs` applies them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from cases import Case, Floats
@@ -11,8 +11,12 @@ CANDIDATES = 30
 # Only so many of the best candidates are ever worth an offer.
 JUDGED = 6
 STANDING = ["share", "log-share", "lag"]
-ORDER_PENALTY = 3.0
+ORDER_PENALTY = 1.0
 CHANCE_PENALTY = 2.0
+NEED_PENALTY = 1.0
+# What `fit` may know of a turn. `need` has all the rest, and nothing of the pool or the language.
+FIT_TURN = ["constant", "length", "pool-size", "french", "later-turn"]
+NOT_FOR_NEED = ["pool-size", "french"]
 
 # What a case counts for in each step, against a request among all the skills.
 ORDER_WEIGHTS = {"request": 1.0, "foreign": 1.0, "turn": 1.0, "search": 0.3}
@@ -27,17 +31,19 @@ CHANCE_WEIGHTS = {
     "search": 0.2,
 }
 SAMPLE_WEIGHT = 0.25
+# Most turns of a real session need no skill, and few cases in the data are such turns.
+QUIET_TURN_WEIGHT = 5.0
 # A skill that the user would not mind is half right.
 WELCOME = 0.5
 
 # Evidence for a skill may never count against it, whatever a small data set suggests, nor the
 # reverse. The other signals may take either sign.
-FOR = """score-ratio score breadth words-held share-held share-in-summary distinctive-words pairs
-    phrases best-line body-pairs name-asked name-has-asked-word name-in-project name-in-recent
-    recent recent-referred-to project technology-in-play meaning meaning-lag has-work
-    opens-with-work has-wish agrees-to-proposal share log-share lag""".split()
-AGAINST = """excluded name-unsaid technology-foreign technology-not-in-project products-unsaid
-    name-technology-foreign opens-with-inquiry small-edit thanks""".split()
+FOR = """score-ratio score breadth words-held share-in-summary distinctive-words phrases best-line
+    body-pairs name-asked name-has-asked-word share-in-name name-in-project name-in-recent recent
+    recent-referred-to project meaning meaning-lag has-work opens-with-work has-wish has-trouble
+    agrees-to-proposal share log-share lag""".split()
+AGAINST = """name-unsaid technology-foreign technology-not-in-project products-unsaid
+    name-technology-foreign opens-with-inquiry small-edit thanks has-dissent""".split()
 
 Weights = dict[str, float]
 
@@ -48,7 +54,9 @@ def bounds(names: list[str]) -> list[tuple[float | None, float | None]]:
 
 def weight(case: Case, by_role: dict[str, float]) -> float:
     is_sample = case.pool is not None and case.project is None and case.role != "absent"
-    return case.weight * by_role.get(case.role, 0) * (SAMPLE_WEIGHT if is_sample else 1)
+    is_quiet = case.role in ("turn", "remark") and not case.need and not case.welcome
+    factor = SAMPLE_WEIGHT if is_sample else QUIET_TURN_WEIGHT if is_quiet else 1
+    return case.weight * by_role.get(case.role, 0) * factor
 
 
 def columns(case: Case, names: list[str]) -> Floats:
@@ -96,11 +104,38 @@ def fit_logistic(names: list[str], x: Floats, labels: Floats, counts: Floats) ->
 
 
 @dataclass
+class Step:
+    """The signals of one step, with a row of their values for each example."""
+
+    names: list[str]
+    rows: Floats
+
+
+def fit_product(need: Step, fit: Step, labels: Floats, counts: Floats) -> tuple[Weights, Weights]:
+    """Two logistic regressions at once, whose product is the chance."""
+    names, split = need.names + fit.names, len(need.names)
+    penalty = np.array([NEED_PENALTY] * split + [CHANCE_PENALTY] * len(fit.names))
+    penalty[[name == "constant" for name in names]] = 0.05
+
+    def loss(w: Floats) -> tuple[float, Floats]:
+        needs, fits = expit(need.rows @ w[:split]), expit(fit.rows @ w[split:])
+        chance = np.clip(needs * fits, 1e-9, 1 - 1e-9)
+        surprise = -labels * np.log(chance) - (1 - labels) * np.log1p(-chance)
+        error = counts * (chance - labels) / (1 - chance)
+        slope = np.concatenate([(error * (1 - needs)) @ need.rows, (error * (1 - fits)) @ fit.rows])
+        return counts @ surprise + penalty @ w**2, slope + 2 * penalty * w
+
+    w = minimize(loss, np.zeros(len(names)), jac=True, bounds=bounds(names), tol=1e-7).x
+    return dict(zip(need.names, w, strict=False)), dict(zip(fit.names, w[split:], strict=True))
+
+
+@dataclass
 class Ranked:
-    """The best candidates of a case, with a row of every signal for each."""
+    """The best candidates of a case, with what `need` sees, and a row for `fit` of each."""
 
     skills: list[str]
-    rows: Floats
+    need_row: Floats
+    fit_rows: Floats
 
 
 @dataclass
@@ -108,26 +143,33 @@ class Model:
     """The signals that it may use, and their weights once it is fitted."""
 
     of_candidate: list[str]
-    of_turn: list[str]
+    for_need: list[str]
     order: Weights
-    chance: Weights
+    need: Weights = field(default_factory=dict)
+    fit: Weights = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, cases: list[Case], of_candidate: list[str], of_turn: list[str]) -> "Model":
-        model = cls(of_candidate, of_turn, fit_order(cases, of_candidate), {})
-        rows, labels, counts = [], [], []
+    def learn(cls, cases: list[Case], of_candidate: list[str], of_turn: list[str]) -> "Model":
+        for_need = [name for name in of_turn if name not in NOT_FOR_NEED]
+        model = cls(of_candidate, for_need, fit_order(cases, of_candidate))
+        need_rows, fit_rows, labels, counts = [], [], [], []
         for case in cases:
             if case.skills and case.is_request and (count := weight(case, CHANCE_WEIGHTS)):
                 ranked = model.rank(case)
-                for skill, row in zip(ranked.skills, ranked.rows, strict=True):
+                for skill, row in zip(ranked.skills, ranked.fit_rows, strict=True):
                     # A request that is not for one skill may well be for another.
                     if case.role != "near-miss" or skill in case.rejected:
-                        rows.append(row)
+                        need_rows.append(ranked.need_row)
+                        fit_rows.append(row)
                         labels.append(label(case, skill))
                         counts.append(count)
-        names = of_candidate + STANDING + of_turn
-        model.chance = fit_logistic(names, np.array(rows), np.array(labels), np.array(counts))
+        need = Step(for_need, np.array(need_rows))
+        fit = Step(of_candidate + STANDING + FIT_TURN, np.array(fit_rows))
+        model.need, model.fit = fit_product(need, fit, np.array(labels), np.array(counts))
         return model
+
+    def table(self) -> dict[str, Weights]:
+        return {"order": self.order, "fit": self.fit, "need": self.need}
 
     def rank(self, case: Case) -> Ranked:
         own = columns(case, self.of_candidate)
@@ -135,17 +177,19 @@ class Model:
         best = np.argsort(-sums, kind="stable")[:JUDGED]
         lag = sums - sums.max()
         log_share = lag - np.log(np.exp(lag).sum())
-        turn = np.tile([case.turn[name] for name in self.of_turn], (len(sums), 1))
+        turn = np.tile([case.turn[name] for name in FIT_TURN], (len(sums), 1))
         rows = np.column_stack([own, np.exp(log_share), log_share, lag, turn])
-        return Ranked([case.skills[at] for at in best], rows[best])
+        need_row = np.array([case.turn[name] for name in self.for_need])
+        return Ranked([case.skills[at] for at in best], need_row, rows[best])
 
     def judge(self, case: Case) -> list[tuple[str, float]]:
         """The best candidates, each with its chance."""
         if not case.skills:
             return []
         ranked = self.rank(case)
-        chances = expit(ranked.rows @ np.array(list(self.chance.values())))
-        return list(zip(ranked.skills, chances, strict=True))
+        need = expit(ranked.need_row @ np.array(list(self.need.values())))
+        fits = expit(ranked.fit_rows @ np.array(list(self.fit.values())))
+        return list(zip(ranked.skills, need * fits, strict=True))
 
 
 def label(case: Case, skill: str) -> float:

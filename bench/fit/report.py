@@ -8,6 +8,9 @@ import numpy as np
 from cases import CONVERSATION_POOLS, Case
 
 Judged = list[tuple[Case, list[tuple[str, float]]]]
+# As in `crates/runtime/src/route/mod.rs`.
+OPENING_FROM = 0.35
+RUNNER_UP_SHARE = 0.4
 
 
 def show(title: str, shares: dict[str, list[bool]]) -> None:
@@ -25,7 +28,7 @@ def first_picks(judged: Judged) -> None:
 
 
 def firing(judged: Judged, data_set: str) -> None:
-    for threshold in (0.55, 0.6, 0.65, 0.7, 0.75, 0.8):
+    for threshold in (0.6, 0.62, 0.64, 0.66, 0.68, 0.7, 0.75):
         shares: dict[str, list[bool]] = defaultdict(list)
         for case, best in judged:
             if case.data_set != data_set or (case.pool is not None and case.role != "absent"):
@@ -51,28 +54,29 @@ def calibration(judged: Judged) -> None:
     show("turns, by chance from", shares)
 
 
-def conversations(judged: Judged, opening_from: float) -> None:
+def conversations(judged: Judged) -> None:
     """Plays them much as the hook does, without its refusals and its vetoes."""
     turns = [(case, best) for case, best in judged if case.role in ("opening", "turn")]
-    for threshold in (0.12, 0.15, 0.18, 0.21, 0.25, 0.3, 0.4):
+    for threshold in (0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5):
         shares: dict[str, list[bool]] = defaultdict(list)
         for (_, playing), played in groupby(turns, lambda it: (it[0].group, it[0].playing)):
             pool = CONVERSATION_POOLS[playing] or "all"
-            for name, value in play(list(played), threshold, opening_from):
+            for name, value in play(list(played), threshold):
                 shares[f"{name} {pool}"].append(value)
         show(f"offering from {threshold}", shares)
 
 
-def play(turns: Judged, threshold: float, opening_from: float) -> list[tuple[str, bool]]:
+def play(turns: Judged, threshold: float) -> list[tuple[str, bool]]:
     opening, fitting = turns[0]
-    at_start = {skill for skill, chance in fitting[:3] if chance >= opening_from}
+    at_start = {skill for skill, chance in fitting[:3] if chance >= OPENING_FROM}
     marks = [("useful", skill in opening.welcome) for skill in at_start]
     loaded: set[str] = set()
     previous: set[str] = set()
     for case, best in turns[1:]:
         is_open = case.is_request and bool(best) and best[0][0] not in loaded
-        new = [it for it, chance in best if chance >= threshold and it not in loaded | previous]
-        offered = set(new[:3] if is_open else [])
+        worthy = {it: chance for it, chance in best[:3] if chance >= RUNNER_UP_SHARE * threshold}
+        speaks = is_open and sum(worthy.values()) >= threshold
+        offered = worthy.keys() - loaded - previous if speaks else set()
         reached = [skill for skill in case.need if skill in offered | previous | at_start]
         marks += [("useful", skill in case.need + case.welcome) for skill in offered]
         if case.need:

@@ -126,8 +126,8 @@ impl Options {
         Self { short_lived: true, ..self }
     }
 
-    /// The chance, from 0 to 1, from which a skill is offered unasked. A lower one reaches more of
-    /// the skills that are needed, and a higher one is quieter.
+    /// The chance, from 0 to 1, that the best matches must have together to be offered unasked. A
+    /// lower one reaches more of the skills that are needed, and a higher one is quieter.
     pub fn offer_from(self, chance: f32) -> Self {
         Self { offer_from: Some(chance), ..self }
     }

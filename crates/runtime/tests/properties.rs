@@ -50,17 +50,28 @@ proptest! {
         descriptions.iter().enumerate().for_each(|(number, it)| write(root.path(), number, it));
         let runtime = Runtime::load(&Options::new().root(root.path(), Scope::User));
         for limit in limits {
-            prop_assert!(runtime.context("été", Budget::tokens(limit / 4)).catalog.text.len() <= limit);
+            let in_tokens = runtime.context("été", Budget::tokens(limit / 4)).catalog;
+            prop_assert!(in_tokens.text.len() <= limit);
             let budget = Budget::characters(limit);
-            for catalog in [runtime.catalog(budget), runtime.context("draft invoice", budget).catalog] {
-                prop_assert!(catalog.text.chars().count() <= limit);
+            let ranked = runtime.context("draft invoice", budget).catalog;
+            for catalog in [runtime.catalog(budget), ranked] {
+                let text = &catalog.text;
+                prop_assert!(text.chars().count() <= limit);
                 prop_assert_eq!(catalog.listed.len() + catalog.omitted, runtime.skills().len());
                 prop_assert_eq!(catalog.notice.is_some(), catalog.omitted + catalog.shortened > 0);
-                prop_assert_eq!(catalog.text.lines().filter(|it| it.starts_with("- ")).count(), catalog.listed.len());
-                prop_assert!(catalog.text.matches('<').count() <= 2 && !catalog.text.contains('\u{1b}'), "{}", catalog.text);
+                let entries = text.lines().filter(|it| it.starts_with("- "));
+                prop_assert_eq!(entries.count(), catalog.listed.len());
+                prop_assert!(text.matches('<').count() <= 2 && !text.contains('\u{1b}'), "{text}");
             }
         }
     }
+}
+
+/// The first skill and how many, their new description or `None` to remove them, and whether the
+/// files are then left to grow old.
+fn edit() -> impl Strategy<Value = (usize, usize, Option<String>, bool)> {
+    let count = prop::sample::select(&[1_usize, 1, 9, 140][..]);
+    (0..200_usize, count, prop::option::weighted(0.7, WORDS), any::<bool>())
 }
 
 proptest! {
@@ -68,7 +79,7 @@ proptest! {
 
     #[test]
     fn a_warm_index_answers_as_a_cold_one(
-        edits in prop::collection::vec((0..200_usize, prop::sample::select(&[1_usize, 1, 9, 140][..]), prop::option::weighted(0.7, WORDS), any::<bool>()), 1..10),
+        edits in prop::collection::vec(edit(), 1..10),
     ) {
         let (root, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let cold = Options::new().root(root.path(), Scope::User);

@@ -87,6 +87,8 @@ pub(crate) struct RequestCues {
     pub(crate) work: Cues,
     /// These ask for work with any verb.
     pub(crate) wishes: Cues,
+    /// These ask for work by telling what is wrong.
+    pub(crate) troubles: Cues,
     /// These amend what was just done.
     pub(crate) small_edits: Cues,
     /// These point to the last exchange.
@@ -118,6 +120,7 @@ impl RequestCues {
             inquiry: lists.take("inquiry"),
             work: lists.take("work"),
             wishes: lists.take("wishes"),
+            troubles: lists.take("troubles"),
             small_edits: lists.take("small-edits"),
             back_references: lists.take("back-references"),
             proposals: lists.take("proposals"),

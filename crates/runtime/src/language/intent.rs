@@ -11,15 +11,17 @@ const WORDS_BESIDE_ASSENT: usize = 2;
 const CLOSING_SENTENCES: usize = 3;
 const CLOSING_BYTES: usize = 2000;
 
-/// Each field says whether the turn has a cue from the list of that name in `RequestCues`.
+/// Most fields say whether the turn has a cue from the list of that name in `RequestCues`.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Intent {
     pub(crate) has_work: bool,
     pub(crate) opens_with_work: bool,
     pub(crate) has_wish: bool,
+    pub(crate) has_trouble: bool,
     pub(crate) opens_with_inquiry: bool,
     pub(crate) has_small_edit: bool,
     pub(crate) has_thanks: bool,
+    pub(crate) has_dissent: bool,
     pub(crate) has_back_reference: bool,
     /// It agrees, and says little else.
     pub(crate) is_assent: bool,
@@ -32,21 +34,20 @@ impl Intent {
         let words = words::split(&folded);
         // "ok, now add…" opens with "add".
         let start = words.iter().position(|word| !is_lead_in(word)).unwrap_or(words.len());
-        let own_words = words::content_words(written).into_iter().filter(|word| {
-            !cues.chatter.has(word) && !cues.assent.iter().any(|cue| cue.contains(word.as_str()))
-        });
         Self {
             has_work: cues.work.is_among(&words),
             opens_with_work: cues.work.opens(&words[start..]),
             has_wish: cues.wishes.is_among(&words),
+            has_trouble: cues.troubles.is_among(&words),
             opens_with_inquiry: cues.inquiry.opens(&words[start..]),
             has_small_edit: cues.small_edits.is_among(&words),
             has_thanks: cues.thanks.is_among(&words),
+            has_dissent: cues.dissent.is_among(&words),
             has_back_reference: cues.back_references.is_among(&words),
             is_assent: cues.assent.is_among(&words)
                 && !cues.dissent.is_among(&words)
                 && !written.contains('?')
-                && own_words.count() <= WORDS_BESIDE_ASSENT,
+                && beside_assent(written).len() <= WORDS_BESIDE_ASSENT,
         }
     }
 
@@ -54,6 +55,17 @@ impl Intent {
     pub(crate) fn work() -> Self {
         Self { has_work: true, opens_with_work: true, ..Self::default() }
     }
+}
+
+/// What a turn says beside its agreement: "push" of "ok, good idea, push it".
+pub(crate) fn beside_assent(written: &str) -> Vec<String> {
+    let cues = &*IN_REQUESTS;
+    let mut words = words::content_words(written);
+    words.retain(|word| {
+        let is_assent = cues.assent.iter().any(|cue| cue.split(' ').any(|part| part == word));
+        !is_assent && !cues.chatter.has(word)
+    });
+    words
 }
 
 fn is_lead_in(word: &str) -> bool {

@@ -119,7 +119,7 @@ impl Request {
 fn analyse(texts: Vec<&str>, language: Language) -> Vec<RequestWord> {
     let words = texts.into_iter().map(|text| RequestWord {
         text: text.into(),
-        word: Word::new(text, language).with_abbreviation(text),
+        word: Word::new(text, language).with_synonyms(text),
         weight: 1.0,
     });
     words.collect()

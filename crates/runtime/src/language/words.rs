@@ -16,8 +16,12 @@ static ENGLISH_STOP: LazyLock<FxHashSet<&str>> =
 static FRENCH_STOP: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| FRENCH_STOP_WORDS.split_ascii_whitespace().collect());
 
-/// One short form a line, then the words that it stands for.
-const ABBREVIATIONS: &str = include_str!("../../data/en/abbreviations.txt");
+/// One word a line as people type it, then the words that a description would use.
+const SYNONYM_FILES: [&str; 2] =
+    [include_str!("../../data/en/abbreviations.txt"), include_str!("../../data/en/everyday.txt")];
+static SYNONYMS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    SYNONYM_FILES.iter().flat_map(|file| file.lines()).filter_map(|it| it.split_once(' ')).collect()
+});
 
 /// A longer run of letters is a hash or encoded data.
 const LONGEST_WORD: usize = 40;
@@ -99,7 +103,7 @@ pub(crate) struct Word {
     pub(crate) native: Term,
     /// The English stems of a French word's usual translations.
     pub(crate) translations: Vec<Term>,
-    /// For a word of a request, the stems of its longer or joined spellings.
+    /// For a word of a request, the stems of other words for it.
     pub(crate) synonyms: Vec<Term>,
     pub(crate) prefix: Option<Term>,
     pub(crate) is_stop: bool,
@@ -125,11 +129,9 @@ impl Word {
         }
     }
 
-    /// Lets "db" meet "database". `text` is this word, folded.
-    pub(crate) fn with_abbreviation(mut self, text: &str) -> Self {
-        let entry =
-            ABBREVIATIONS.lines().find_map(|line| line.strip_prefix(text)?.strip_prefix(' '));
-        let words = entry.unwrap_or_default().split_whitespace();
+    /// Lets "db" meet "database", and "slow" meet "performance". `text` is this word, folded.
+    pub(crate) fn with_synonyms(mut self, text: &str) -> Self {
+        let words = SYNONYMS.get(text).into_iter().flat_map(|words| words.split_whitespace());
         self.synonyms.extend(words.map(|word| Term::stem(&english_stem(word))));
         self
     }

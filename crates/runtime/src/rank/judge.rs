@@ -1,7 +1,9 @@
 //! The closer look: puts the candidates in order, and gives each its chance of being needed.
 //!
-//! Both steps are linear in the [`signals`](super::signals). The first compares the candidates with
-//! each other; the second asks whether any of them is needed at all.
+//! Three steps are each linear in the [`signals`](super::signals). `order` compares the candidates
+//! with each other, `need` asks whether a turn of this kind needs any skill, and `fit` whether this
+//! one would do. The chance is the product of the last two, so that no match is strong enough to
+//! make "thanks" a request.
 
 use std::sync::LazyLock;
 
@@ -31,12 +33,14 @@ static MEANING: LazyLock<Model> = LazyLock::new(|| Model::read(MEANING_TABLE));
 
 struct Model {
     order: Weights,
-    chance: Weights,
+    need: Weights,
+    fit: Weights,
 }
 
 impl Model {
     fn read(table: &'static str) -> Self {
-        Self { order: Weights::read(table, "order"), chance: Weights::read(table, "chance") }
+        let [order, need, fit] = ["order", "need", "fit"].map(|it| Weights::read(table, it));
+        Self { order, need, fit }
     }
 }
 
@@ -96,6 +100,7 @@ impl<'a> Situation<'a> {
         let best_score = candidates.iter().map(|it| it.score).fold(0.0, f32::max);
         let total = total_odds(candidates, &sums, best_sum);
         let of_turn = signals::of_turn(self);
+        let need = model.need.chance(&of_turn);
 
         let mut judged = Vec::new();
         for ((candidate, mut signals), sum) in candidates.iter().zip(all_signals).zip(sums) {
@@ -106,7 +111,7 @@ impl<'a> Situation<'a> {
             judged.push(Judged {
                 skill: candidate.skill,
                 score: best_score * (SCORE_PER_UNIT * (sum - best_sum)).exp(),
-                chance: if is_vetoed { 0.0 } else { model.chance.chance(&signals) },
+                chance: if is_vetoed { 0.0 } else { need * model.fit.chance(&signals) },
             });
         }
         judged.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -1,7 +1,7 @@
 //! Ranks the skills against a turn. `docs/ranking.md` gives the method.
 //!
-//! [`situation`] reads the turn, [`shortlist`] scores every skill by its words, and [`judge`] takes a
-//! closer look at the best, through their [`signals`].
+//! [`situation`] reads the turn, [`shortlist`] scores every skill by its words, and [`judge`] takes
+//! a closer look at the best, through their [`signals`].
 
 mod body;
 pub(crate) mod judge;

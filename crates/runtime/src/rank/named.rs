@@ -179,7 +179,8 @@ impl Clause<'_> {
     }
 
     /// A name with no "skill" beside it is turned down only by the words just before: "skip
-    /// pdf-tools". A name that is an ordinary word needs a verb too: "don't use pdf", not "no data".
+    /// pdf-tools". A name that is an ordinary word needs a verb too: "don't use pdf", and not
+    /// "no data".
     fn bare_refusal<'a>(&self, runtime: &'a Runtime, position: usize) -> Option<Reference<'a>> {
         let (before, word) = (&self.folded[..position], self.typed[position]);
         let has_verb = IN_REQUESTS.asking.closes(before);

@@ -9,6 +9,7 @@ use crate::{Runtime, Skill};
 
 const PAIR: f32 = 0.35;
 const PHRASE: f32 = 0.4;
+const SYNONYM: f32 = 0.85;
 const EXCLUDED: f32 = -0.2;
 const PREFIX: f32 = 0.2;
 /// French and English share the start of many words, and little else.
@@ -50,8 +51,9 @@ impl<'a> Query<'a> {
         let mut importance = Vec::new();
         for (position, word) in request.words.iter().enumerate() {
             let forms = weighted_forms(runtime, word);
-            importance.push(forms.iter().map(|(_, weight)| *weight).fold(f32::INFINITY, f32::min));
-            let excluded = forms.iter().map(|(it, weight)| (it.excluded(), EXCLUDED * weight));
+            let own_forms = &forms[..forms.len() - word.word.synonyms.len()];
+            importance.push(own_forms.iter().map(|(_, it)| *it).fold(f32::INFINITY, f32::min));
+            let excluded = own_forms.iter().map(|(it, weight)| (it.excluded(), EXCLUDED * weight));
             let prefix = weighted_prefix(runtime, word, forms[0].1, request.is_french());
             for (kind, terms) in [
                 (EvidenceKind::Excluded, excluded.collect()),
@@ -137,7 +139,7 @@ fn weighted_forms(runtime: &Runtime, word: &RequestWord) -> Vec<(Term, f32)> {
     let translated = word.word.translations.iter().map(|term| rarity::of(runtime, *term));
     let ceiling = translated.reduce(f32::max).unwrap_or(own).min(own) + FRENCH_BONUS;
     let forms = word.word.forms().map(|term| (term, rarity::of(runtime, term).min(ceiling)));
-    let synonyms = word.word.synonyms.iter().map(|term| (*term, rarity::of(runtime, *term)));
+    let synonyms = word.word.synonyms.iter().map(|it| (*it, SYNONYM * rarity::of(runtime, *it)));
     forms.chain(synonyms).map(|(term, rarity)| (term, word.weight * rarity)).collect()
 }
 

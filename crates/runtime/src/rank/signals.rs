@@ -37,10 +37,8 @@ pub(super) fn of_turn(situation: &Situation<'_>) -> Vec<Signal> {
     let importance: f32 = asked.importance.iter().sum();
     // Past a few thousand skills, more of them say nothing new.
     let pool_size = situation.runtime.pool.members.len().clamp(3, 2000) as f32;
-    let words = asked.request.words.iter().zip(&asked.importance);
-    let repeated = words.filter(|(it, _)| situation.recent_terms.contains(&it.word.stem));
-    let repeated: f32 = repeated.map(|(_, importance)| importance).sum();
-    let is_own_subject = *agreement == Agreement::None;
+    // In a long request, the words of a small edit or of thanks are part of the work.
+    let brevity = 10.0 / (10.0 + importance);
     vec![
         ("constant", 1.0),
         ("length", importance.ln_1p()),
@@ -51,13 +49,13 @@ pub(super) fn of_turn(situation: &Situation<'_>) -> Vec<Signal> {
         ("has-work", f32::from(intent.has_work)),
         ("opens-with-work", f32::from(intent.opens_with_work)),
         ("has-wish", f32::from(intent.has_wish)),
+        ("has-trouble", f32::from(intent.has_trouble)),
         ("opens-with-inquiry", f32::from(intent.opens_with_inquiry)),
-        // In a long request, such words are part of the work.
-        ("small-edit", f32::from(intent.has_small_edit) * 10.0 / (10.0 + importance)),
-        ("thanks", f32::from(intent.has_thanks) * 10.0 / (10.0 + importance)),
+        ("small-edit", f32::from(intent.has_small_edit) * brevity),
+        ("thanks", f32::from(intent.has_thanks) * brevity),
+        ("has-dissent", f32::from(intent.has_dissent)),
         ("agrees-to-proposal", f32::from(*agreement == Agreement::ToProposal)),
         ("agrees-to-statement", f32::from(*agreement == Agreement::ToStatement)),
-        ("same-subject", f32::from(is_own_subject) * repeated / (importance + 1.0)),
     ]
 }
 
@@ -134,12 +132,9 @@ impl<'s> Field<'s> {
             ("breadth", (total - strongest).max(0.0).ln_1p()),
             ("strongest-word", strongest / self.scale),
             ("words-held", held / self.scale),
-            ("share-held", held / (self.importance + 1.0)),
             ("share-in-summary", in_summary / (self.importance + 1.0)),
             ("distinctive-words", distinctive / self.scale),
-            ("pairs", sum_of(hits, EvidenceKind::Pair) / self.scale),
             ("phrases", sum_of(hits, EvidenceKind::Phrase).ln_1p()),
-            ("excluded", excluded_share(self.situation, candidate.skill)),
         ]
     }
 
@@ -155,7 +150,7 @@ impl<'s> Field<'s> {
     }
 
     /// A name is the shortest account of a skill. Each of its words should come from somewhere.
-    fn name(&self, skill: Skill<'_>) -> [Signal; 5] {
+    fn name(&self, skill: Skill<'_>) -> [Signal; 6] {
         let Situation { asked_terms, recent_terms, project_terms, .. } = self.situation;
         let (mut asked, mut in_project, mut recent, mut unsaid) = (0.0, 0.0, 0.0, 0.0);
         for forms in skill.outline().name.iter() {
@@ -175,6 +170,7 @@ impl<'s> Field<'s> {
         [
             ("name-asked", asked / whole),
             ("name-has-asked-word", f32::from(asked > 0.0)),
+            ("share-in-name", asked.min(self.importance) / (self.importance + 1.0)),
             ("name-in-project", in_project / whole),
             ("name-in-recent", recent / whole),
             ("name-unsaid", (unsaid / NAME_RARITY).ln_1p()),
@@ -194,7 +190,7 @@ impl<'s> Field<'s> {
     }
 
     /// Whether the skill is for a technology or a product that is in play.
-    fn subject(&self, skill: Skill<'_>) -> [Signal; 5] {
+    fn subject(&self, skill: Skill<'_>) -> [Signal; 4] {
         let Situation { project_technologies: project, said_technologies, .. } = *self.situation;
         let outline = skill.outline();
         let in_name = Technologies(outline.name_technologies.to_native());
@@ -205,7 +201,6 @@ impl<'s> Field<'s> {
         let mut names = nouns.filter(|noun| rarity::in_general(*noun) >= NAME_RARITY).peekable();
         let has_names = names.peek().is_some();
         [
-            ("technology-in-play", f32::from(subject.meets(in_play))),
             ("technology-foreign", f32::from(is_foreign)),
             ("technology-not-in-project", f32::from(is_foreign && !project.is_empty())),
             ("name-technology-foreign", f32::from(!in_name.without(in_play).is_empty())),

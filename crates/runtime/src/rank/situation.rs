@@ -131,12 +131,16 @@ fn take_up_proposal(prompt: &mut Prompt, intent: Intent, reply: &str) -> Agreeme
     if !intent.is_assent || reply.is_empty() {
         return Agreement::None;
     }
-    let (subject, agreement) = match intent::proposal(reply) {
-        Some(proposal) => (proposal, Agreement::ToProposal),
-        None => (intent::closing(reply).pop().unwrap_or_default().into(), Agreement::ToStatement),
-    };
-    prompt.written = format!("{subject} {}", prompt.written);
-    agreement
+    let own_words = intent::beside_assent(&prompt.written).join(" ");
+    if let Some(proposal) = intent::proposal(reply) {
+        prompt.written = format!("{own_words} {proposal}");
+        Agreement::ToProposal
+    } else if own_words.is_empty() {
+        prompt.written = intent::closing(reply).pop().unwrap_or_default().into();
+        Agreement::ToStatement
+    } else {
+        Agreement::None
+    }
 }
 
 /// The end of the assistant's last message, and the start of the user's turn before it.

@@ -12,13 +12,15 @@ use crate::{Match, Ranking, Runtime, Skill, Trigger, Turn};
 /// The most skills that are offered unasked.
 const MOST_OFFERS: usize = 3;
 /// The default of [`Options::offer_from`](crate::Options::offer_from).
-pub(crate) const OFFER_FROM: f32 = 0.25;
+pub(crate) const OFFER_FROM: f32 = 0.35;
+/// Once a turn gets an offer, another line costs less: it needs this share of that chance.
+const RUNNER_UP_SHARE: f32 = 0.4;
 /// The chance from which the best match is loaded unasked.
-const LIKELY_FROM: f32 = 0.65;
+const LIKELY_FROM: f32 = 0.67;
 /// A model that searches wants to see a weak match too, but not one by a single stray word.
 const FOUND_FROM: f32 = 0.03;
 /// At the start, a skill takes room in every conversation of the project.
-const OPENING_FROM: f32 = 0.5;
+const OPENING_FROM: f32 = 0.35;
 /// The chance from which a turn is taken to start a new piece of work.
 const NEW_WORK_FROM: f32 = 0.6;
 
@@ -82,7 +84,7 @@ pub struct Routing<'a> {
     pub is_request: bool,
     /// The user meant a particular skill with `$`, found or not, so no other is offered.
     pub has_mention: bool,
-    /// The turn seems to start a piece of work, and no skill is sure for it: a search might find one.
+    /// The turn seems to start a piece of work and no skill is sure: a search might find one.
     pub is_worth_a_search: bool,
     /// The names of the skills that the user has turned down so far. Give it to the next
     /// [`Turn::declined`].
@@ -182,7 +184,7 @@ impl<'a> Choice<'a, '_> {
 
     fn by_chance(&self, judged: &[Judged<'a>]) -> Vec<Offer<'a>> {
         let least = match self.turn.kind {
-            Kind::Request => self.runtime.offer_from,
+            Kind::Request => least_chance(judged, self.runtime.offer_from),
             Kind::Search => FOUND_FROM,
             Kind::Opening => OPENING_FROM,
         };
@@ -190,7 +192,7 @@ impl<'a> Choice<'a, '_> {
         for (rank, &Judged { skill, chance, .. }) in judged.iter().enumerate() {
             // The model could not tell apart two installs of one skill.
             let is_repeat = judged[..rank].iter().any(|better| better.skill.reads_like(skill));
-            if chance < least || is_repeat || !self.is_new(skill) {
+            if chance < least || chance == 0.0 || is_repeat || !self.is_new(skill) {
                 continue;
             }
             let is_likely = rank == 0 && chance >= LIKELY_FROM && self.may_load_unasked(skill);
@@ -227,6 +229,15 @@ impl<'a> Choice<'a, '_> {
     fn is_declined(&self, skill: Skill<'_>) -> bool {
         self.declined.iter().any(|name| name == skill.name())
     }
+}
+
+/// The chance from which a prompt's match is offered. Two skills for one job share its chance, so
+/// the best few may reach `offer_from` together.
+fn least_chance(judged: &[Judged<'_>], offer_from: f32) -> f32 {
+    let for_a_runner_up = RUNNER_UP_SHARE * offer_from;
+    let best = judged.iter().take(MOST_OFFERS).map(|it| it.chance);
+    let together: f32 = best.filter(|chance| *chance >= for_a_runner_up).sum();
+    if together >= offer_from { for_a_runner_up } else { offer_from }
 }
 
 fn ranking<'a>(judged: &[Judged<'a>], offers: &[Offer<'a>], count: usize) -> Ranking<'a> {
