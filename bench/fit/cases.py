@@ -123,7 +123,9 @@ def conversation_cases(folder: Path, names: list[str], work: Path) -> Iterator[C
                 if starts_work and turn["need"]:
                     yield Case("search", request=turn["search"], **labels, **common)
                 earlier = [*earlier, turn["user"], turn["assistant"]]
-            yield Case("remark", request=chance.choice(remarks), need=[], earlier=earlier, **common)
+            # A client may keep no transcript, and a remark then looks like a first turn.
+            before = earlier if playing % 2 else []
+            yield Case("remark", request=chance.choice(remarks), need=[], earlier=before, **common)
 
 
 def measure(cases: list[Case], root: Path, work: Path, model: Path | None) -> None:

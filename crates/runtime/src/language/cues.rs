@@ -63,7 +63,9 @@ pub(crate) struct RequestCues {
     pub(crate) asking: Cues,
     /// Earlier in its clause, these turn the skill down.
     pub(crate) refusing: Cues,
-    /// Just after its name, these do.
+    /// These may stand between a refusal and a bare name: "stop suggesting pdf-tools".
+    pub(crate) offering: Cues,
+    /// Just after its name, these turn it down.
     pub(crate) rejecting: Cues,
     /// These undo a refusal: "don't forget to use…".
     pub(crate) insisting: Cues,
@@ -108,6 +110,7 @@ impl RequestCues {
             pointers: lists.take("pointers"),
             asking: lists.take("asking"),
             refusing: lists.take("refusing"),
+            offering: lists.take("offering"),
             rejecting: lists.take("rejecting"),
             insisting: lists.take("insisting"),
             doubting: lists.take("doubting"),

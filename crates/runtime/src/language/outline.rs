@@ -6,7 +6,7 @@ use rkyv::{Archive, Serialize};
 
 use super::Term;
 use super::description::{self, Clauses};
-use super::words::{Language, Lexicon, Word};
+use super::words::{self, Language, Lexicon, Word};
 use crate::technology::Technologies;
 
 /// Later words of a body cost memory on every prompt, and seldom decide.
@@ -76,9 +76,12 @@ impl Outline {
     ) {
         for item in clauses.excluded_items().take(MOST_ITEMS) {
             let mut stems = Vec::new();
-            lexicon.for_each(item, language, |word| {
-                stems.extend((!word.is_stop && !is_claimed(word)).then_some(word.native.0));
-            });
+            // The exclusion may be in another language than the rest of the description.
+            for text in words::split(item).into_iter().filter(|it| !words::is_stop_word(it)) {
+                lexicon.for_each(text, language, |word| {
+                    stems.extend((!is_claimed(word)).then_some(word.native.0));
+                });
+            }
             self.exclusions.extend((!stems.is_empty()).then_some(stems));
         }
     }

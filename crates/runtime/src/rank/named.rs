@@ -115,9 +115,7 @@ impl<'a> Naming<'a> {
         for position in 0..clause.folded.len() {
             if IN_REQUESTS.skill_nouns.has(clause.folded[position]) {
                 self.read_noun(runtime, clause, position, attitude);
-            } else if attitude == Attitude::Refusing
-                && let Some(reference) = clause.bare_refusal(runtime, position)
-            {
+            } else if let Some(reference) = clause.bare_refusal(runtime, position, attitude) {
                 self.refuse(clause, &reference);
             }
             attitude = attitude.after(&clause.folded[..=position]);
@@ -178,22 +176,26 @@ impl Clause<'_> {
         })
     }
 
-    /// A name with no "skill" beside it is turned down only by the words just before: "skip
-    /// pdf-tools". A name that is an ordinary word needs a verb too: "don't use pdf", and not
-    /// "no data".
-    fn bare_refusal<'a>(&self, runtime: &'a Runtime, position: usize) -> Option<Reference<'a>> {
+    /// A name with no "skill" beside it is turned down only by the words next to it: "skip
+    /// pdf-tools", "pdf-tools is useless". A name that is an ordinary word needs a verb too: "don't
+    /// use pdf", and not "no data".
+    fn bare_refusal<'a>(
+        &self,
+        runtime: &'a Runtime,
+        position: usize,
+        attitude: Attitude,
+    ) -> Option<Reference<'a>> {
         let (before, word) = (&self.folded[..position], self.typed[position]);
-        let has_verb = IN_REQUESTS.asking.closes(before);
-        let before_verb = &before[..before.len() - usize::from(has_verb)];
-        if !IN_REQUESTS.refusing.closes(before_verb) || !(has_verb || word.contains(['-', '$'])) {
-            return None;
-        }
-        let skills = named(runtime, word);
-        (!skills.is_empty()).then(|| Reference {
-            words: position..position + 1,
-            skills,
-            is_exact: true,
-        })
+        let is_refused = attitude == Attitude::Refusing && ends_in_refusal(before);
+        let is_turned_down = match word.contains(['-', '$']) {
+            true if is_refused => true,
+            // "Use pdf-tools to take out page 2" asks for it.
+            true => position == 0 && !word.starts_with('$') && self.rejects_after(1),
+            false => is_refused && IN_REQUESTS.asking.closes(before),
+        };
+        let skills = if is_turned_down { named(runtime, word) } else { Vec::new() };
+        let words = position..position + 1;
+        (!skills.is_empty()).then_some(Reference { words, skills, is_exact: true })
     }
 
     fn nameless_refusal(&self, noun: usize) -> Option<NamelessRefusal> {
@@ -213,6 +215,14 @@ impl Clause<'_> {
         let verdict = following.take_while(|word| !IN_REQUESTS.joining.has(word));
         IN_REQUESTS.rejecting.is_among(&Vec::from_iter(verdict.take(VERDICT_WORDS)))
     }
+}
+
+/// "Skip", "don't use" and "stop suggesting" do. "Don't delete" is about something else.
+fn ends_in_refusal(words: &[&str]) -> bool {
+    let cues = &*IN_REQUESTS;
+    let between = words.iter().rev().take(VERDICT_WORDS);
+    let between = between.take_while(|it| cues.asking.has(it) || cues.offering.has(it)).count();
+    (0..=between).any(|count| cues.refusing.closes(&words[..words.len() - count]))
 }
 
 fn words_of(clause: &str) -> Vec<&str> {

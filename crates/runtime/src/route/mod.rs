@@ -17,6 +17,8 @@ pub(crate) const OFFER_FROM: f32 = 0.35;
 const RUNNER_UP_SHARE: f32 = 0.4;
 /// The chance from which the best match is loaded unasked.
 const LIKELY_FROM: f32 = 0.67;
+/// Beside a skill with this chance, the choice is left to the model.
+const RIVAL_FROM: f32 = 0.4;
 /// A model that searches wants to see a weak match too, but not one by a single stray word.
 const FOUND_FROM: f32 = 0.03;
 /// At the start, a skill takes room in every conversation of the project.
@@ -195,7 +197,7 @@ impl<'a> Choice<'a, '_> {
             if chance < least || chance == 0.0 || is_repeat || !self.is_new(skill) {
                 continue;
             }
-            let is_likely = rank == 0 && chance >= LIKELY_FROM && self.may_load_unasked(skill);
+            let is_likely = rank == 0 && has_clear_best(judged) && self.may_load_unasked(skill);
             if is_likely {
                 offers.push(Offer { skill, probability: chance, reason: Reason::Likely });
             } else if !self.turn.is_described.is_some_and(|is_described| is_described(skill)) {
@@ -231,9 +233,19 @@ impl<'a> Choice<'a, '_> {
     }
 }
 
+/// The best match is sure, and no other skill would do nearly as well.
+fn has_clear_best(judged: &[Judged<'_>]) -> bool {
+    let Some((best, others)) = judged.split_first() else { return false };
+    let mut rivals = others.iter().filter(|other| other.skill.name() != best.skill.name());
+    best.chance >= LIKELY_FROM && rivals.all(|rival| rival.chance < RIVAL_FROM)
+}
+
 /// The chance from which a prompt's match is offered. Two skills for one job share its chance, so
 /// the best few may reach `offer_from` together.
 fn least_chance(judged: &[Judged<'_>], offer_from: f32) -> f32 {
+    if has_clear_best(judged) {
+        return offer_from;
+    }
     let for_a_runner_up = RUNNER_UP_SHARE * offer_from;
     let best = judged.iter().take(MOST_OFFERS).map(|it| it.chance);
     let together: f32 = best.filter(|chance| *chance >= for_a_runner_up).sum();

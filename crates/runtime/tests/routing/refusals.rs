@@ -17,6 +17,8 @@ fn a_refusal_in_ordinary_words_lasts() {
         "the pdf skill is useless here",
         "I'd rather you didn't load the pdf tools skill",
         "no more pdf-tools",
+        "pdf-tools is overkill",
+        "arrête de me proposer pdf-tools",
         "sans la compétence pdf-tools",
         "laisse tomber le skill pdf",
         "le skill pdf-tools ne sert à rien",
@@ -37,6 +39,8 @@ fn other_negations_refuse_nothing() {
         "don't forget to use the pdf-tools skill",
         "why didn't you use the pdf-tools skill?",
         "there are no invoices in that folder",
+        "don't delete pdf-tools",
+        "use pdf-tools to take out page 2",
         "n'oublie pas le skill pdf-tools",
     ] {
         assert!(runtime.route(&Turn::new(request)).declined.is_empty(), "{request}");
