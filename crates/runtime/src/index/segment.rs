@@ -1,6 +1,6 @@
 //! One immutable index file: some skills' records, and which of them hold each term.
 
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 
 use rkyv::util::AlignedVec;
@@ -13,7 +13,7 @@ use crate::language::profile::Strength;
 use crate::language::{self, Term};
 
 /// Raise this when the layout changes, or what `savoir-skill` makes of a file.
-const FORMAT: u64 = 4;
+const FORMAT: u64 = 5;
 /// The checksum's seed, so that another version's file reads as a damaged one.
 pub const SEED: u64 = FORMAT
     ^ language::FINGERPRINT
@@ -107,16 +107,20 @@ impl Segment {
 
     /// `None` if the file is missing, damaged or from another version.
     pub(crate) fn open(path: &Path, mapped: bool) -> Option<Self> {
+        let (mut file, size) = fs::open_regular(path).ok()?;
+        // Checked through the map, every page would stay in memory, and a prompt needs few of them.
+        if !sealed::holds(&mut file, size, SEED).ok()? {
+            return None;
+        }
         let segment = Self(if mapped {
-            Bytes::Mapped(fs::map(path).ok()?)
+            Bytes::Mapped(fs::map_open(&file).ok()?)
         } else {
-            let (mut file, size) = fs::open_regular(path).ok()?;
             let mut bytes = AlignedVec::new();
             bytes.resize(i32::try_from(size).ok()? as usize, 0);
-            file.read_exact(&mut bytes).ok()?;
+            file.rewind().and_then(|()| file.read_exact(&mut bytes)).ok()?;
             Bytes::Owned(bytes)
         });
-        let contents = sealed::unseal(segment.bytes(), SEED)?;
+        let contents = segment.without_seal();
         let sound = rkyv::access::<ArchivedContents, rancor::Failure>(contents).is_ok();
         sound.then_some(segment)
     }
@@ -128,11 +132,15 @@ impl Segment {
         }
     }
 
+    fn without_seal(&self) -> &[u8] {
+        let bytes = self.bytes();
+        &bytes[..bytes.len() - size_of::<u64>()]
+    }
+
     #[allow(unsafe_code)]
     fn contents(&self) -> &ArchivedContents {
-        let bytes = self.bytes();
         // SAFETY: `new` serialised these bytes or `open` validated them, and they never change.
-        unsafe { rkyv::access_unchecked(&bytes[..bytes.len() - size_of::<u64>()]) }
+        unsafe { rkyv::access_unchecked(self.without_seal()) }
     }
 
     pub(crate) fn records(&self) -> &[ArchivedRecord] {

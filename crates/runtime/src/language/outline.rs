@@ -10,7 +10,7 @@ use super::words::{self, Language, Lexicon, Word};
 use crate::technology::Technologies;
 
 /// Later words of a body cost memory on every prompt, and seldom decide.
-const BODY_WORDS: usize = 900;
+const BODY_WORDS: usize = 4000;
 /// Words of a name, proper nouns, and uses ruled out: a description has few of each.
 const MOST_ITEMS: usize = 32;
 /// In [`Outline::body`], the end of a line.

@@ -27,7 +27,8 @@ pub(super) fn note(count: usize, caller: &Caller) -> String {
 
 /// One line, for a prompt that seems to start new work long after the note.
 pub(super) fn reminder(caller: &Caller) -> String {
-    format!("If this starts a new piece of work, search the skills: {}.", how_to_search(caller))
+    let how = how_to_search(caller);
+    format!("Unless this is a small edit, a question or a follow-up, search the skills: {how}.")
 }
 
 fn how_to_search(caller: &Caller) -> String {

@@ -63,10 +63,15 @@ pub fn map(path: &Path) -> io::Result<Mmap> {
 }
 
 /// As [`map`], for a large file of which only parts are read.
-#[allow(unsafe_code)]
 pub fn map_lazily(path: &Path) -> io::Result<Mmap> {
+    map_open(&open_regular(path)?.0)
+}
+
+/// As [`map_lazily`], for a file that is open already.
+#[allow(unsafe_code)]
+pub fn map_open(file: &File) -> io::Result<Mmap> {
     // SAFETY: as in `map`.
-    unsafe { Mmap::map(&open_regular(path)?.0) }
+    unsafe { Mmap::map(file) }
 }
 
 pub fn is_absent(error: &io::Error) -> bool {
