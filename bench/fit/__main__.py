@@ -42,7 +42,7 @@ def judge_opening(weights: Weights, case: Case) -> list[tuple[str, float]]:
 
 def fit_new_work(cases: list[Case]) -> Weights:
     turns = [it for it in cases if it.role in ("turn", "remark") and it.is_request]
-    names = [name for name in turns[0].turn if name != "pool-size"]
+    names = [name for name in turns[0].turn if name not in ("pool-size", "few-skills")]
     rows = np.array([[case.turn[name] for name in names] for case in turns])
     labels = np.array([case.starts_work for case in turns])
     # Each turn is here once for each of its playings.
@@ -105,6 +105,7 @@ def main() -> None:
     report.first_picks(judged)
     for folder in args.sets:
         report.firing(judged, folder.name)
+    report.unrelated(judged)
     report.calibration(judged)
     report.conversations(judged)
 

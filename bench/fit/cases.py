@@ -17,6 +17,8 @@ SIGNALS = Path(__file__).resolve().parents[2] / "target/release/examples/signals
 # Conversations are few, so each is played among several draws of skills. 0 stands for all.
 CONVERSATION_POOLS = (30, 30, 300, 300, 0, 0)
 REQUEST_POOLS = (5, 25, 150)
+# Most people have few skills, and none for most of their work.
+UNRELATED_POOLS = (2, 5, 12, 25)
 Floats = NDArray[np.float64]
 Json = dict[str, Any]
 
@@ -25,8 +27,8 @@ Json = dict[str, Any]
 class Case:
     """One turn among one pool of skills."""
 
-    # request, absent (its skill is taken away), near-miss, idle, foreign, turn, remark, search or
-    # opening.
+    # request, absent (its skill is taken away), unrelated (among a few other skills), near-miss,
+    # idle, foreign, turn, remark, search or opening.
     role: str
     # Cases of one group are never split between fitting and testing.
     group: str
@@ -92,6 +94,8 @@ def request_cases(folder: Path, names: list[str], hybrid: bool) -> Iterator[Case
         yield Case(role, need=need, pool=pool, **common)
         if need:
             yield Case("absent", need=[], pool=pool, without=need, **common)
+            few = draw(chance, names, [], chance.choice(UNRELATED_POOLS))
+            yield Case("unrelated", need=[], pool=few, without=need, **common)
         if hybrid and role != "near-miss":
             yield Case("foreign", need=need, pool=chance.choice([pool, None]), **common)
 
@@ -122,6 +126,9 @@ def conversation_cases(folder: Path, names: list[str], work: Path) -> Iterator[C
                 yield Case("turn", **said, **labels, **common)
                 if starts_work and turn["need"]:
                     yield Case("search", request=turn["search"], **labels, **common)
+                if starts_work:
+                    few = {"pool": draw(chance, names, [], chance.choice(UNRELATED_POOLS))}
+                    yield Case("unrelated", **said, need=[], without=wanted, **common | few)
                 earlier = [*earlier, turn["user"], turn["assistant"]]
             # A client may keep no transcript, and a remark then looks like a first turn.
             before = earlier if playing % 2 else []

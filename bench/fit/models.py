@@ -10,13 +10,13 @@ from scipy.special import expit, logsumexp
 CANDIDATES = 30
 # Only so many of the best candidates are ever worth an offer.
 JUDGED = 6
-STANDING = ["share", "log-share", "lag"]
+STANDING = ["share", "share-by-score", "lag"]
 ORDER_PENALTY = 1.0
 CHANCE_PENALTY = 2.0
 NEED_PENALTY = 1.0
 # What `fit` may know of a turn. `need` has all the rest, and nothing of the pool or the language.
-FIT_TURN = ["constant", "length", "pool-size", "french", "later-turn"]
-NOT_FOR_NEED = ["pool-size", "french"]
+FIT_TURN = ["constant", "length", "pool-size", "few-skills", "french", "later-turn"]
+NOT_FOR_NEED = ["pool-size", "few-skills", "french"]
 
 # What a case counts for in each step, against a request among all the skills.
 ORDER_WEIGHTS = {"request": 1.0, "foreign": 1.0, "turn": 1.0, "search": 0.3}
@@ -24,6 +24,7 @@ CHANCE_WEIGHTS = {
     "request": 1.0,
     "foreign": 1.0,
     "absent": 0.15,
+    "unrelated": 0.6,
     "near-miss": 1.0,
     "idle": 2.0,
     "turn": 1.5,
@@ -38,12 +39,12 @@ WELCOME = 0.5
 
 # Evidence for a skill may never count against it, whatever a small data set suggests, nor the
 # reverse. The other signals may take either sign.
-FOR = """score-ratio score breadth words-held share-in-summary distinctive-words phrases best-line
-    body-pairs name-asked name-has-asked-word share-in-name name-in-project name-in-recent recent
+FOR = """score-ratio score breadth words-held distinctive-words phrases best-line body-pairs
+    name-asked name-has-asked-word share-in-name name-in-project name-in-recent recent
     recent-referred-to project meaning meaning-lag has-work opens-with-work has-wish has-trouble
-    agrees-to-proposal share log-share lag""".split()
+    agrees-to-proposal share share-by-score lag""".split()
 AGAINST = """name-unsaid technology-foreign technology-not-in-project products-unsaid
-    name-technology-foreign opens-with-inquiry small-edit thanks has-dissent""".split()
+    name-technology-foreign opens-with-inquiry small-edit thanks has-dissent words-missed""".split()
 
 Weights = dict[str, float]
 
@@ -176,9 +177,9 @@ class Model:
         sums = own @ np.array(list(self.order.values()))
         best = np.argsort(-sums, kind="stable")[:JUDGED]
         lag = sums - sums.max()
-        log_share = lag - np.log(np.exp(lag).sum())
+        share = np.exp(lag) / np.exp(lag).sum()
         turn = np.tile([case.turn[name] for name in FIT_TURN], (len(sums), 1))
-        rows = np.column_stack([own, np.exp(log_share), log_share, lag, turn])
+        rows = np.column_stack([own, share, share * columns(case, ["score"])[:, 0], lag, turn])
         need_row = np.array([case.turn[name] for name in self.for_need])
         return Ranked([case.skills[at] for at in best], need_row, rows[best])
 

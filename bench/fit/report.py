@@ -28,7 +28,7 @@ def first_picks(judged: Judged) -> None:
 
 
 def firing(judged: Judged, data_set: str) -> None:
-    for threshold in (0.6, 0.62, 0.64, 0.66, 0.68, 0.7, 0.75):
+    for threshold in (0.6, 0.62, 0.64, 0.66, 0.68, 0.7, 0.72, 0.75):
         shares: dict[str, list[bool]] = defaultdict(list)
         for case, best in judged:
             if case.data_set != data_set or (case.pool is not None and case.role != "absent"):
@@ -41,6 +41,16 @@ def firing(judged: Judged, data_set: str) -> None:
                 is_fault = fires and (case.role != "near-miss" or best[0][0] in case.rejected)
                 shares[case.role].append(is_fault)
         show(f"{data_set}, firing from {threshold}", {k: v for k, v in shares.items() if v})
+
+
+def unrelated(judged: Judged) -> None:
+    """How often the best of a few skills that were drawn at random reaches each chance."""
+    shares: dict[str, list[bool]] = defaultdict(list)
+    for case, best in judged:
+        for threshold in (0.3, 0.65) if case.role == "unrelated" else ():
+            name = f"{case.data_set or 'turn'} from {threshold}"
+            shares[name].append(bool(best) and best[0][1] >= threshold)
+    show("among unrelated skills", shares)
 
 
 def calibration(judged: Judged) -> None:

@@ -212,3 +212,11 @@ fn a_vague_description_misses_and_a_broad_one_steals() {
         sandbox.run(&["eval", "flow"]).prints(verdict);
     }
 }
+
+#[test]
+fn a_built_in_skill_is_offered_only_for_work_on_skills() {
+    let sandbox = Sandbox::new();
+    let offered = |request| column(&sandbox.json(&["match", request])["offers"], "name").join(" ");
+    assert_eq!(offered("update the readme with install instructions"), "");
+    assert_eq!(offered("find and install a skill from a repository"), "skill-installer");
+}

@@ -63,7 +63,7 @@ pub(crate) struct Contents {
 /// `in_summary`, then the impact.
 ///
 /// rkyv lays out all the rest. These fields are packed because a plain struct takes 8 bytes, and
-/// every prompt reads the whole file to check its seal: SIZES.
+/// every prompt reads the whole file to check its seal. POSTINGS
 #[derive(Archive, Serialize, Clone, Copy)]
 pub(crate) struct Posting(u32);
 

@@ -10,8 +10,9 @@ use std::sync::LazyLock;
 use super::shortlist::{CANDIDATES, Candidate};
 use super::signals;
 use super::situation::Situation;
-use super::weights::{Signal, Weights};
-use crate::Skill;
+use super::weights::{Signal, Weights, value_of};
+use crate::language::cues::IN_REQUESTS;
+use crate::{Scope, Skill};
 
 /// From this share of one use that a description rules out, the skill is not offered. Its author
 /// said so, which counts for more than the few examples in any data set.
@@ -104,9 +105,9 @@ impl<'a> Situation<'a> {
 
         let mut judged = Vec::new();
         for ((candidate, mut signals), sum) in candidates.iter().zip(all_signals).zip(sums) {
-            signals.extend(standing(sum - best_sum, total));
+            signals.extend(standing(sum - best_sum, total, value_of("score", &signals)));
             signals.extend_from_slice(&of_turn);
-            let is_vetoed = signals::excluded_share(self, candidate.skill) >= VETO_FROM;
+            let is_vetoed = self.is_vetoed(candidate.skill);
             tracing::trace!(skill = candidate.skill.name(), is_vetoed, ?signals, "a candidate");
             judged.push(Judged {
                 skill: candidate.skill,
@@ -116,6 +117,15 @@ impl<'a> Situation<'a> {
         }
         judged.sort_by(|a, b| b.score.total_cmp(&a.score));
         judged
+    }
+
+    /// The user did not install the built-in skills, which are about skills. Any other talk of
+    /// creating or installing is not for them.
+    fn is_vetoed(&self, skill: Skill<'_>) -> bool {
+        let mut words = self.asked.request.words.iter();
+        let is_unwanted = skill.scope() == Scope::Builtin
+            && !words.any(|word| IN_REQUESTS.skill_nouns.has(&word.text));
+        is_unwanted || signals::excluded_share(self, skill) >= VETO_FROM
     }
 
     fn model(&self, first: &Candidate<'_>) -> &'static Model {
@@ -143,9 +153,10 @@ fn total_odds(candidates: &[Candidate<'_>], sums: &[f32], best_sum: f32) -> f32 
 
 /// How a candidate stands among the others. `lag` is 0 for the best, and negative for the rest.
 /// `bench/fit` derives the same signals.
-fn standing(lag: f32, total_odds: f32) -> [Signal; 3] {
+fn standing(lag: f32, total_odds: f32, score: f32) -> [Signal; 3] {
     let share = lag.exp() / total_odds;
-    [("share", share), ("log-share", lag - total_odds.ln()), ("lag", lag)]
+    // A lead over the others says little when it rests on one stray word.
+    [("share", share), ("share-by-score", share * score), ("lag", lag)]
 }
 
 /// Every signal of a turn, for `bench/fit`.

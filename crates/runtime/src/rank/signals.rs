@@ -43,6 +43,8 @@ pub(super) fn of_turn(situation: &Situation<'_>) -> Vec<Signal> {
         ("constant", 1.0),
         ("length", importance.ln_1p()),
         ("pool-size", pool_size.ln()),
+        // Among a handful of skills, one always leads, and seldom is it the one for the job.
+        ("few-skills", 8.0 / (8.0 + pool_size)),
         ("french", f32::from(asked.request.is_french())),
         ("later-turn", f32::from(!situation.is_first_turn)),
         ("has-paste", f32::from(situation.has_paste)),
@@ -111,12 +113,11 @@ impl<'s> Field<'s> {
     fn words(&self, candidate: &Candidate<'_>, hits: &[Hit<'_>]) -> Vec<Signal> {
         let asked = &self.situation.asked;
         let mut by_word = vec![0.0_f32; asked.importance.len()];
-        let (mut in_summary, mut distinctive) = (0.0, 0.0);
+        let mut distinctive = 0.0;
         for hit in hits {
             let Some(word) = hit.clue.word else { continue };
             by_word[word] += hit.score.max(0.0);
             if hit.kind == EvidenceKind::Summary {
-                in_summary += asked.importance[word];
                 let rarity_here = (31.0 / (1.0 + self.in_summaries[word])).ln();
                 distinctive += asked.request.words[word].weight * rarity_here;
             }
@@ -132,7 +133,7 @@ impl<'s> Field<'s> {
             ("breadth", (total - strongest).max(0.0).ln_1p()),
             ("strongest-word", strongest / self.scale),
             ("words-held", held / self.scale),
-            ("share-in-summary", in_summary / (self.importance + 1.0)),
+            ("words-missed", (self.importance - held).max(0.0).ln_1p()),
             ("distinctive-words", distinctive / self.scale),
             ("phrases", sum_of(hits, EvidenceKind::Phrase).ln_1p()),
         ]

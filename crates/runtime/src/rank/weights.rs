@@ -32,7 +32,7 @@ impl Weights {
     }
 }
 
-fn value_of(name: &str, signals: &[Signal]) -> f32 {
+pub(super) fn value_of(name: &str, signals: &[Signal]) -> f32 {
     let signal = signals.iter().find(|signal| signal.0 == name);
     debug_assert!(signal.is_some(), "`{name}` has a weight, and is not measured");
     signal.map_or(0.0, |(_, value)| *value)

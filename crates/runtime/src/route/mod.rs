@@ -12,11 +12,11 @@ use crate::{Match, Ranking, Runtime, Skill, Trigger, Turn};
 /// The most skills that are offered unasked.
 const MOST_OFFERS: usize = 3;
 /// The default of [`Options::offer_from`](crate::Options::offer_from).
-pub(crate) const OFFER_FROM: f32 = 0.35;
+pub(crate) const OFFER_FROM: f32 = 0.3;
 /// Once a turn gets an offer, another line costs less: it needs this share of that chance.
 const RUNNER_UP_SHARE: f32 = 0.4;
 /// The chance from which the best match is loaded unasked.
-const LIKELY_FROM: f32 = 0.66;
+const LIKELY_FROM: f32 = 0.68;
 /// Beside a skill with this chance, the choice is left to the model.
 const RIVAL_FROM: f32 = 0.4;
 /// A model that searches wants to see a weak match too, but not one by a single stray word.
