@@ -22,7 +22,7 @@ SKILLS_SAMPLED = 600
 MOST_POOLS = 10
 STYLES = {
     "savoir context, with its description": ("#0b6b5d", "-"),
-    "savoir hook, among at most 5": ("#3aa58f", "--"),
+    "savoir hook, among at most 3": ("#3aa58f", "--"),
     "Codex alone, name only or better": ("#9a9a9a", "--"),
     "Codex alone, with its description": ("#b4531a", "-"),
 }

@@ -91,9 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python bench/fit", description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path, help="the data sets")
     parser.add_argument("--out", type=Path, required=True, help="crates/runtime/data/weights")
-    parser.add_argument(
-        "--model", type=Path, help="a sentence model's folder: fits the hybrid"
-    )
+    parser.add_argument("--model", type=Path, help="a sentence model's folder: fits the hybrid")
     parser.add_argument("--keep", type=Path, help="work in this folder, and reuse its vectors")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -63,7 +63,7 @@ pub(crate) struct Contents {
 /// `in_summary`, then the impact.
 ///
 /// rkyv lays out all the rest. These fields are packed because a plain struct takes 8 bytes, and
-/// every prompt reads the whole file to check its seal. POSTINGS
+/// every prompt reads the whole file, 7 MB for 1,168 public skills, to check its seal.
 #[derive(Archive, Serialize, Clone, Copy)]
 pub(crate) struct Posting(u32);
 

@@ -40,6 +40,8 @@ pub(crate) struct Request {
     pub(crate) language: Language,
     /// It seems to be in neither English nor French.
     pub(crate) is_foreign: bool,
+    /// How many words were written, stop words included.
+    pub(crate) length: usize,
     /// Each distinct word but the stop words: the written ones, then the pasted ones.
     pub(crate) words: Vec<RequestWord>,
     pub(crate) pairs: Vec<Pair>,
@@ -64,6 +66,7 @@ impl Request {
         let mut request = Self {
             language,
             is_foreign: seems_foreign(&typed),
+            length: typed.len(),
             words: Vec::new(),
             pairs: Vec::new(),
             phrases: phrases(&typed, is_held),

@@ -108,6 +108,8 @@ impl<'a> Situation<'a> {
             signals.extend(standing(sum - best_sum, total, value_of("score", &signals)));
             signals.extend_from_slice(&of_turn);
             let is_vetoed = self.is_vetoed(candidate.skill);
+            // Its author has said that these very words call for a skill.
+            let need = if self.asked.is_quoted_by(candidate.skill) { 1.0 } else { need };
             tracing::trace!(skill = candidate.skill.name(), is_vetoed, ?signals, "a candidate");
             judged.push(Judged {
                 skill: candidate.skill,

@@ -9,6 +9,8 @@ use crate::{Runtime, Skill};
 
 const PAIR: f32 = 0.35;
 const PHRASE: f32 = 0.4;
+/// A shorter phrase, such as "do it", is said for many reasons.
+const TELLING_PHRASE: usize = 3;
 const SYNONYM: f32 = 0.85;
 const EXCLUDED: f32 = -0.2;
 const PREFIX: f32 = 0.2;
@@ -103,6 +105,16 @@ impl<'a> Query<'a> {
 
     pub(super) fn score_of(&self, skill: Skill<'_>) -> f32 {
         self.hits(skill).iter().map(|hit| hit.score).sum()
+    }
+
+    /// Most of the text is a phrase that the skill's description quotes.
+    pub(super) fn is_quoted_by(&self, skill: Skill<'_>) -> bool {
+        self.request.phrases.iter().any(|phrase| {
+            let length = phrase.text.split(' ').count();
+            length >= TELLING_PHRASE
+                && 2 * length > self.request.length
+                && skill.strength(phrase.terms[0]).is_some()
+        })
     }
 
     pub(super) fn evidence(&self, skill: Skill<'_>) -> Vec<Evidence> {

@@ -17,8 +17,9 @@ pub(crate) const OFFER_FROM: f32 = 0.3;
 const RUNNER_UP_SHARE: f32 = 0.4;
 /// The chance from which the best match is loaded unasked.
 const LIKELY_FROM: f32 = 0.68;
-/// Beside a skill with this chance, the choice is left to the model.
+/// Beside a skill with this chance and this share of its score, the choice is left to the model.
 const RIVAL_FROM: f32 = 0.4;
+const RIVAL_SCORE: f32 = 0.8;
 /// A model that searches wants to see a weak match too, but not one by a single stray word.
 const FOUND_FROM: f32 = 0.03;
 /// At the start, a skill takes room in every conversation of the project.
@@ -236,15 +237,20 @@ impl<'a> Choice<'a, '_> {
 /// The best match is sure, and no other skill would do nearly as well.
 fn has_clear_best(judged: &[Judged<'_>]) -> bool {
     let Some((best, others)) = judged.split_first() else { return false };
-    let mut rivals = others.iter().filter(|other| other.skill.name() != best.skill.name());
-    best.chance >= LIKELY_FROM && rivals.all(|rival| rival.chance < RIVAL_FROM)
+    let has_rival = others.iter().any(|other| {
+        other.skill.name() != best.skill.name()
+            && other.chance >= RIVAL_FROM
+            && other.score >= RIVAL_SCORE * best.score
+    });
+    best.chance >= LIKELY_FROM && !has_rival
 }
 
 /// The chance from which a prompt's match is offered. Two skills for one job share its chance, so
 /// the best few may reach `offer_from` together.
 fn least_chance(judged: &[Judged<'_>], offer_from: f32) -> f32 {
     if has_clear_best(judged) {
-        return offer_from;
+        // Beside a sure skill, another must be as sure: the request then has two jobs.
+        return LIKELY_FROM.max(offer_from);
     }
     let for_a_runner_up = RUNNER_UP_SHARE * offer_from;
     let best = judged.iter().take(MOST_OFFERS).map(|it| it.chance);

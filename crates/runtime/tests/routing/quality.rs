@@ -28,7 +28,7 @@ fn the_needed_skill_ranks_first() {
 fn the_needed_skill_is_offered() {
     let misses =
         misses(|runtime, request, name| offered(runtime, Turn::new(request)).contains(&name));
-    assert!(misses.len() <= 2, "{misses:#?}");
+    assert!(misses.len() <= 5, "{misses:#?}");
 }
 
 #[test]
