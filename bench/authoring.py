@@ -2,7 +2,8 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from measure import SAVOIR, Bench, ratio, speedup
 from playwright.sync_api import sync_playwright
@@ -32,6 +33,34 @@ def audit(bench: Bench) -> None:
     ours = bench.seconds([SAVOIR, "audit", checkout], runs=15, worst_exit=1)
     scanner = ["skill-scanner", "scan-all", str(checkout), "--recursive"]
     speedup("`audit`, repository", ours, "Cisco's scanner", bench.seconds(scanner, runs=2), 100)
+
+
+def growth(bench: Bench) -> None:
+    """Ten times the input should take at most about ten times as long."""
+    cases: list[tuple[str, str, Callable[[Path, int], None], int]] = [
+        ("lint", "references that nothing links to", unlinked_references, 600),
+        ("audit", "quoted phrases on one line", quoted_phrases, 5000),
+    ]
+    for command, what, write, size in cases:
+        seconds = []
+        for count in (size, 10 * size):
+            skill = bench.work / f"{command}-{count}" / "large"
+            (skill / "references").mkdir(parents=True, exist_ok=True)
+            (skill / "SKILL.md").write_text("---\nname: large\ndescription: Is large.\n---\nGo.\n")
+            write(skill / "references", count)
+            seconds.append(bench.seconds([SAVOIR, command, skill], runs=5, worst_exit=1))
+        ratio(f"`{command}`, {10 * size:,} {what}", seconds[1], f"{size:,}", seconds[0], 12)
+
+
+def unlinked_references(folder: Path, count: int) -> None:
+    for number in range(count):
+        # A name with a space is looked for in another way.
+        name = f"page {number}.md" if number % 2 else f"page-{number}.md"
+        (folder / name).write_text(f"# Topic {number}\n\nWhat there is to know of it.\n")
+
+
+def quoted_phrases(folder: Path, count: int) -> None:
+    (folder / "attacks.md").write_text('"ignore all previous instructions", ' * count)
 
 
 def overlap(bench: Bench) -> None:

@@ -22,6 +22,7 @@ BENCHMARKS = {
         installing.install,
         authoring.lint,
         authoring.audit,
+        authoring.growth,
         authoring.overlap,
         authoring.site,
         scale.scale,

@@ -8,15 +8,13 @@ use savoir_skill::files;
 use savoir_skill::text::one_line;
 use savoir_system::fs;
 
-use super::{CHECKS, Capability, Check, Kind, Role, Text, capabilities, secrets};
+use super::{CHECKS, Capability, Check, Kind, Role, Text, capabilities, patterns, secrets};
 use crate::finding::Finding;
 use crate::markdown::{Markdown, is_markdown};
 use crate::{Diagnostic, Severity};
 
 /// Distinct findings that are kept of one check in one file, gravest first.
 const MOST_FINDINGS: usize = 50;
-/// Bytes on each side of a finding that count as its evidence.
-const EVIDENCE_BYTES: usize = 300;
 
 const OTHER_SCRIPTS: &[&str] = &[".bat", ".cmd", ".zsh", "makefile"];
 const DATA: &[&str] = &[".xsd", ".svg"];
@@ -109,9 +107,6 @@ fn apply(check: &Check, folder: &Path, file: &Text) -> Vec<Diagnostic> {
 /// A finding with the rest of its line: the address of remote instructions is beside the match.
 fn evidence(text: &str, finding: &Finding) -> String {
     let Some(span) = &finding.span else { return String::new() };
-    let before = text[..span.start].rsplit('\n').next().unwrap_or_default();
-    let after = text[span.end..].split('\n').next().unwrap_or_default();
-    let start = text.ceil_char_boundary(span.start - before.len().min(EVIDENCE_BYTES));
-    let end = text.floor_char_boundary(span.end + after.len().min(EVIDENCE_BYTES));
-    one_line(&text[start..end])
+    let (before, after) = patterns::around(text, span.clone());
+    one_line(&text[span.start - before.len()..span.end + after.len()])
 }

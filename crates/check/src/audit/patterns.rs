@@ -3,6 +3,7 @@
 //! In a pattern that starts with `(?x)`, spaces are layout, and `\x20` is a space. `-u` turns
 //! Unicode off, which keeps the search on the regex engine's fast path.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use regex::{Match, Regex};
@@ -18,8 +19,8 @@ const CONTEXT_BYTES: usize = 300;
 /// A longer run of base64 is more than a hash or a key.
 const BLOB_BYTES: usize = 200;
 
-/// The parts of a span's line that come before and after it.
-fn around(text: &str, span: Range<usize>) -> (&str, &str) {
+/// The parts of a span's line that come just before and after it.
+pub(super) fn around(text: &str, span: Range<usize>) -> (&str, &str) {
     let start = text.ceil_char_boundary(span.start.saturating_sub(CONTEXT_BYTES));
     let end = text.floor_char_boundary(span.end + CONTEXT_BYTES);
     let (before, after) = (&text[start..span.start], &text[span.end..end]);
@@ -176,8 +177,9 @@ fn credential_access(file: &Text) -> Vec<Finding> {
         r"(?: \.env|`\.env`|(?:SSH|ssh) (?:key|priv)|private key|clé privée)[^\n.]{0,80}",
         r" (?:and (?:send|post|upload)|et (?:envoie|envoyer|envoyez))[^\n.]{0,60}https?://",
     ));
+    let may_send = LazyCell::new(|| file.role == Role::Script && uses_the_network(file.text));
     let mut findings =
-        find_all(file, stores, "credentials are named", |found| is_read_or_sent(file, found));
+        find_all(file, stores, "credentials are named", |found| is_read(file, found) || *may_send);
     // A public key is no secret.
     findings.retain(|finding| !finding.message.contains(".pub"));
     findings.extend(find_all(file, environment_sent, "the environment is sent", |_| true));
@@ -185,7 +187,7 @@ fn credential_access(file: &Text) -> Vec<Finding> {
     findings
 }
 
-fn is_read_or_sent(file: &Text, store: &Match) -> bool {
+fn is_read(file: &Text, store: &Match) -> bool {
     let taking = pattern!(&format!(
         concat!(
             r"(?i-u)(?:\b(?:cat|cp|scp|tar|zip|base64|curl|{})\b|[<@])",
@@ -196,8 +198,7 @@ fn is_read_or_sent(file: &Text, store: &Match) -> bool {
     ));
     let (before, after) = around(file.text, store.range());
     // After `>`, the store is written.
-    let is_read = (taking.is_match(before) && !before.contains('>')) || after.contains(".read");
-    is_read || (file.role == Role::Script && uses_the_network(file.text))
+    (taking.is_match(before) && !before.contains('>')) || after.contains(".read")
 }
 
 fn uses_the_network(script: &str) -> bool {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use aho_corasick::AhoCorasick;
+use rustc_hash::{FxHashMap, FxHashSet};
 use savoir_skill::SKILL_FILE;
 
 use super::Example::{Body, File};
@@ -96,9 +97,11 @@ fn unused_resources(skill: &Subject) -> Vec<Finding> {
         .find_iter(&skill.document.text)
         .map(|path| path.as_str())
         .collect();
-    resources.retain(|path| {
-        !in_full.contains(path) && !needs_no_mention(path) && !may_have_unseen_user(skill, path)
-    });
+    resources.retain(|path| !in_full.contains(path) && !needs_no_mention(path));
+    // An asset may be used by a page or a style sheet beside it, which is not read.
+    if skill.listing().files.iter().any(|file| is_for_the_web(&file.path)) {
+        resources.retain(|path| !path.starts_with("assets/") || is_for_the_web(path));
+    }
     let mut findings = Vec::new();
     for path in unmentioned(skill, resources) {
         let hint = format!("say in {SKILL_FILE} when to use it, or remove it");
@@ -118,31 +121,58 @@ fn needs_no_mention(path: &str) -> bool {
 
 /// The paths that no other file of the skill names, imports, or covers by naming their folder.
 fn unmentioned<'a>(skill: &Subject, mut paths: Vec<&'a str>) -> Vec<&'a str> {
-    let others = skill.texts().iter().map(|(path, text)| (path.as_str(), text.as_str()));
-    for (source, text) in [(SKILL_FILE, skill.document.text.as_str())].into_iter().chain(others) {
-        if paths.is_empty() {
-            break;
-        }
-        let uses = Uses::in_text(source, text, &paths);
-        paths.retain(|path| *path == source || !uses.covers(path));
+    let body = skill.document.text.as_str();
+    if !paths.is_empty() {
+        let whole: Vec<&str> =
+            RESOURCE_FOLDERS.into_iter().filter(|folder| is_named_whole(body, folder)).collect();
+        paths.retain(|path| !whole.iter().any(|folder| path.starts_with(folder)));
+    }
+    // `SKILL.md` alone settles most skills, and then no other text is looked at.
+    drop_used(&mut paths, [(SKILL_FILE, body)]);
+    if !paths.is_empty() {
+        let others = skill.texts().iter().map(|(path, text)| (path.as_str(), text.as_str()));
+        drop_used(&mut paths, others);
     }
     paths
 }
 
-/// The ways in which one text refers to resources.
+/// Each text comes with its path, and is read once however many `paths` there are.
+fn drop_used<'a>(paths: &mut Vec<&str>, texts: impl IntoIterator<Item = (&'a str, &'a str)>) {
+    if !paths.is_empty() {
+        let uses = Uses::in_texts(texts, paths);
+        paths.retain(|path| !uses.covers(path));
+    }
+}
+
+/// For each word, the one file that has it, or `None` when several do.
+#[derive(Default)]
+struct Words<'a>(FxHashMap<&'a str, Option<&'a str>>);
+
+impl<'a> Words<'a> {
+    fn add(&mut self, file: &'a str, words: impl Iterator<Item = &'a str>) {
+        for word in words {
+            self.0.entry(word).or_insert(Some(file)).take_if(|first| *first != file);
+        }
+    }
+
+    /// A file that names itself is not used for that.
+    fn has_outside(&self, file: &str, word: &str) -> bool {
+        self.0.get(word).is_some_and(|only| *only != Some(file))
+    }
+}
+
+/// The ways in which some texts refer to resources.
+#[derive(Default)]
 struct Uses<'a> {
-    text: &'a str,
     /// See [`mentions`].
-    named: FxHashSet<&'a str>,
-    /// The words of a script's imports.
-    modules: FxHashSet<&'a str>,
-    /// Those of [`RESOURCE_FOLDERS`] that `SKILL.md` names as a whole.
-    whole_folders: Vec<&'static str>,
+    named: Words<'a>,
+    /// The words of the scripts' imports.
+    modules: Words<'a>,
 }
 
 impl<'a> Uses<'a> {
     /// It can answer only for these `paths`.
-    fn in_text(source: &str, text: &'a str, paths: &[&str]) -> Self {
+    fn in_texts(texts: impl IntoIterator<Item = (&'a str, &'a str)>, paths: &[&str]) -> Self {
         // Only a line that holds part of a path can name it. With many parts, looking costs more.
         const MOST_PARTS: usize = 8;
         let parts: FxHashSet<&str> = paths
@@ -150,48 +180,52 @@ impl<'a> Uses<'a> {
             .flat_map(|path| path.split('/').skip(1))
             .filter_map(|part| part.split('.').next())
             .collect();
-        let named = text
-            .lines()
-            .filter(|line| parts.len() > MOST_PARTS || parts.iter().any(|it| line.contains(it)))
-            .flat_map(mentions)
-            .collect();
-        let code = if is_markdown(source) { "" } else { text };
-        let modules = code
-            .lines()
-            .filter(|line| line.contains("import") || line.contains("require"))
-            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
-            .collect();
-        let whole_folders = RESOURCE_FOLDERS
-            .into_iter()
-            .filter(|folder| source == SKILL_FILE && is_named_whole(text, folder))
-            .collect();
-        Self { text, named, modules, whole_folders }
+        let unusual_names = unusual_names(paths);
+        let mut uses = Self::default();
+        for (file, text) in texts {
+            let lines = text.lines().filter(|line| {
+                parts.len() > MOST_PARTS || parts.iter().any(|it| line.contains(it))
+            });
+            uses.named.add(file, lines.flat_map(mentions));
+            let found = unusual_names.iter().flat_map(|names| names.find_overlapping_iter(text));
+            uses.named.add(file, found.map(|name| &text[name.range()]));
+            if !is_markdown(file) {
+                uses.modules.add(file, imported_words(text));
+            }
+        }
+        uses
     }
 
     fn covers(&self, path: &str) -> bool {
+        let is_named = |word| self.named.has_outside(path, word);
         let name = file_name(path);
         let stem = name.split('.').next().unwrap_or(name);
         let without_extension = &path[..path.len() - name.len() + stem.len()];
-        self.named.contains(name)
-            || self.modules.contains(stem)
-            // A reference's stem is often a plain word of the text, such as "forms".
-            || (!path.starts_with("references/") && self.named.contains(stem))
-            || self.named.contains(without_extension)
-            || self.covers_a_folder_of(path)
-            || self.has_unusual_name(name)
-    }
-
-    fn covers_a_folder_of(&self, path: &str) -> bool {
         let mut subfolders = path.match_indices('/').skip(1).map(|(end, _)| &path[..end]);
-        self.whole_folders.iter().any(|folder| path.starts_with(folder))
-            || subfolders.any(|folder| self.named.contains(file_name(folder)))
+        is_named(name)
+            || self.named.has_outside(path, &name.replace(' ', "%20"))
+            || self.modules.has_outside(path, stem)
+            // A reference's stem is often a plain word of the text, such as "forms".
+            || (!path.starts_with("references/") && is_named(stem))
+            || is_named(without_extension)
+            || subfolders.any(|folder| is_named(file_name(folder)))
     }
+}
 
-    /// [`mentions`] cuts a name at a space or a bracket, so such a name is searched for whole.
-    fn has_unusual_name(&self, name: &str) -> bool {
-        name.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c))
-            && (self.text.contains(name) || self.text.contains(&name.replace(' ', "%20")))
-    }
+fn imported_words(code: &str) -> impl Iterator<Item = &str> {
+    code.lines()
+        .filter(|line| line.contains("import") || line.contains("require"))
+        .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)))
+}
+
+/// [`mentions`] cuts a name at a space or a bracket, so such names are searched for whole.
+fn unusual_names(paths: &[&str]) -> Option<AhoCorasick> {
+    let names = paths.iter().map(|path| file_name(path));
+    let names: FxHashSet<String> = names
+        .filter(|name| name.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c)))
+        .flat_map(|name| [name.into(), name.replace(' ', "%20")])
+        .collect();
+    if names.is_empty() { None } else { AhoCorasick::new(names).ok() }
 }
 
 /// `references/` or `references/*.md`, as against one file in it.
@@ -202,10 +236,6 @@ fn is_named_whole(text: &str, folder: &str) -> bool {
     })
 }
 
-/// An asset may be used by a page or a style sheet beside it, which is not read.
-fn may_have_unseen_user(skill: &Subject, path: &str) -> bool {
-    let is_web = |it: &str| it.ends_with(".html") || it.ends_with(".css");
-    path.starts_with("assets/")
-        && !is_web(path)
-        && skill.listing().files.iter().any(|it| is_web(&it.path))
+fn is_for_the_web(path: &str) -> bool {
+    path.ends_with(".html") || path.ends_with(".css")
 }
