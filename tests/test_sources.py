@@ -5,6 +5,7 @@ import json
 import random
 import socket
 
+import pexpect
 import pytest
 
 
@@ -92,3 +93,18 @@ def test_many_skills_of_one_repository_share_their_requests(machine, web, comman
     machine.run("savoir", command)
     assert web.git_requests < 10
     assert all(f"skills/{it}" in machine.path("savoir.lock").read_text() for it in names)
+
+
+@pytest.mark.parametrize(("answer", "code"), [("y", 0), ("n", 1)])
+def test_a_terminal_is_offered_the_skills_that_are_not_refused(machine, repository, answer, code):
+    machine.write("../web/team/up.git/skills/film/SKILL.md", "No frontmatter.")
+    machine.commit("../web/team/up.git")
+    add = pexpect.spawn(
+        "savoir", ["add", repository, "--all"], env=machine.env, cwd=machine.project
+    )
+    add.expect("1 of the 2 skills cannot be installed")
+    add.expect("Install the 1 other skill")
+    add.send(answer)
+    add.expect(pexpect.EOF)
+    assert add.wait() == code
+    assert machine.path(".agents/skills/pdf").exists() == (answer == "y")

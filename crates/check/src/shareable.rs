@@ -45,7 +45,7 @@ impl Shareable {
 
     /// The nearest `.gitignore` that says anything of the file decides. One that hides the skill as
     /// a whole still says which of its files are private, so it is asked about the file's own name.
-    fn ignores(&self, file: &Path, skill_file: Option<&Path>) -> bool {
+    pub fn ignores(&self, file: &Path, skill_file: Option<&Path>) -> bool {
         for above in file.ancestors().skip(1) {
             let Folder { rules, is_git_root } = &*self.folder(above);
             let hidden_skill = skill_file.filter(|it| {

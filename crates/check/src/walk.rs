@@ -1,4 +1,4 @@
-//! Finds the skills that a list of paths stands for.
+//! Finds the skills that a list of paths stands for. `savoir_skill::layout` holds the rule.
 
 use std::collections::{HashSet, VecDeque};
 use std::ffi::OsString;
@@ -6,84 +6,164 @@ use std::fs::FileType;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use savoir_skill::layout::PLUGIN_MARKER;
+use savoir_skill::layout::{self, Place, Standing};
+use savoir_skill::text::count;
 use savoir_skill::{SKILL_FILE, files, limits, properties};
 use savoir_system::{Error, Result, fs};
 
-/// The folders of the skills at or below each path, which may also be a `SKILL.md`. The
-/// subfolders of a skill are its resources, and are not searched.
+/// The skills at or below some paths, each of which may also be a `SKILL.md`.
+pub struct Held(Vec<(PathBuf, Standing)>);
+
+impl Held {
+    pub fn at(paths: &[PathBuf]) -> Result<Self> {
+        let mut skills = Vec::new();
+        for path in paths {
+            let found = held_by(path)?;
+            if found.is_empty() {
+                let hint =
+                    format!("name a skill's folder, its {SKILL_FILE}, or a folder of skills");
+                return Err(Error::refused(format!("`{}` holds no {SKILL_FILE}", path.display()))
+                    .with_hint(hint));
+            }
+            skills.extend(found);
+        }
+        tracing::debug!("found {} skills in {} paths", skills.len(), paths.len());
+        if paths.len() > 1 {
+            // A skill that one path leaves out is offered if another names it.
+            let offered = skills.iter().filter(|(_, standing)| standing.is_offered);
+            let offered: HashSet<PathBuf> = offered.map(|(folder, _)| folder.clone()).collect();
+            let mut seen = HashSet::new();
+            skills.retain(|(folder, standing)| {
+                standing.is_offered == offered.contains(folder) && seen.insert(folder.clone())
+            });
+        }
+        Ok(Self(skills))
+    }
+
+    /// Those to check. An agent may load one that is not offered, so only packed copies are spared.
+    pub fn to_check(&self) -> Vec<PathBuf> {
+        self.folders(|it| it.is_offered || it.place != Place::Packed)
+    }
+
+    /// Those to publish, which are those that `savoir add` would offer.
+    pub fn offered(&self) -> Vec<PathBuf> {
+        self.folders(|standing| standing.is_offered)
+    }
+
+    /// Counts the skills that are not offered, and says why, to follow a line's first words.
+    pub fn left_out(&self) -> Option<String> {
+        let skills = self.0.iter().filter(|(_, standing)| !standing.is_offered);
+        let skills: Vec<_> = skills.map(|(at, it)| (at.to_string_lossy(), it.place)).collect();
+        let reasons = layout::by_reason(skills.iter().map(|(at, it)| (&**at, it.reason())));
+        let skills = (!skills.is_empty()).then(|| count(skills.len(), "skill"))?;
+        Some(format!("{skills}; name a folder to have it\n    {}", reasons.join("\n    ")))
+    }
+
+    fn folders(&self, keep: impl Fn(&Standing) -> bool) -> Vec<PathBuf> {
+        self.0.iter().filter(|(_, it)| keep(it)).map(|(folder, _)| folder.clone()).collect()
+    }
+}
+
+/// The folders of the skills to check at or below each path.
 pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(Held::at(paths)?.to_check())
+}
+
+fn held_by(path: &Path) -> Result<Vec<(PathBuf, Standing)>> {
+    if !path.metadata().map_err(|error| Error::io("open", path, error))?.is_dir() {
+        let folder = properties::locate(path).and(path.parent()).map(or_current);
+        let standing = Standing { place: Place::Top, is_offered: true };
+        return Ok(folder.map(|folder| (folder.into(), standing)).into_iter().collect());
+    }
+    let top = fs::canonicalize(path).map_err(|error| Error::io("open", path, error))?;
+    let folders = search(path)?;
+    let relative: Vec<String> = folders.iter().map(|folder| below(path, folder)).collect();
+    let standings = layout::standings(&relative, &Disk(top));
+    let shown = folders.iter().map(|it| or_current(it.strip_prefix(".").unwrap_or(it)).into());
+    let mut skills: Vec<(PathBuf, Standing)> = shown.zip(standings).collect();
+    skills.retain(|(_, it)| it.place != Place::Inside);
+    // An author works on the originals, even where `add` offers their copies too.
+    if skills.iter().any(|(_, it)| !matches!(it.place, Place::DeclaredCopy | Place::Packed)) {
+        skills.retain(|(_, it)| it.place != Place::DeclaredCopy);
+    }
+    // What a project has installed is all that its owner can mean, when it has nothing else.
+    if !skills.iter().any(|(_, it)| it.is_offered) {
+        skills.iter_mut().for_each(|(_, it)| it.is_offered = it.place != Place::Packed);
+    }
+    Ok(skills)
+}
+
+fn below(root: &Path, folder: &Path) -> String {
+    files::slashed(folder.strip_prefix(root).unwrap_or(folder))
+}
+
+/// The files below a real path.
+struct Disk(PathBuf);
+
+impl layout::Files for Disk {
+    fn text(&self, path: &str) -> Option<String> {
+        let file = self.0.join(self.real(path)?);
+        Some(fs::decode(&fs::read_limited(&file, limits::RESOURCE_BYTES).ok()?).text)
+    }
+
+    fn real(&self, path: &str) -> Option<String> {
+        Some(files::slashed(fs::canonicalize(self.0.join(path)).ok()?.strip_prefix(&self.0).ok()?))
+    }
+}
+
+/// A folder that is yet to be searched.
+struct Visit {
+    path: PathBuf,
+    real: PathBuf,
+    depth: usize,
+    /// Then a link is not followed, and a fault is left to the checks of that skill.
+    is_in_a_skill: bool,
+}
+
+/// Nearly no skill's own folder is opened, which a generic walk would do for each.
+fn search(root: &Path) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
-    for path in paths {
-        let metadata = path.metadata().map_err(|error| Error::io("open", path, error))?;
-        let before = folders.len();
-        if metadata.is_dir() {
-            search(path, &mut folders)?;
-            // Packed copies count only where there is nothing else.
-            let (packed, own): (Vec<_>, Vec<_>) =
-                folders.drain(before..).partition(|it| is_packed(it));
-            folders.extend(if own.is_empty() { packed } else { own });
-        } else if properties::locate(path).is_some() {
-            folders.push(or_current(path.parent().unwrap_or(Path::new(""))).into());
-        }
-        if folders.len() == before {
-            return Err(Error::refused(format!("`{}` holds no {SKILL_FILE}", path.display()))
-                .with_hint(format!(
-                    "name a skill's folder, its {SKILL_FILE}, or a folder of skills"
-                )));
-        }
-    }
-    tracing::debug!("found {} skills in {} paths", folders.len(), paths.len());
-    if paths.len() > 1 {
-        let mut seen = HashSet::new();
-        folders.retain(|folder| seen.insert(folder.clone()));
-    }
-    Ok(folders)
-}
-
-/// The file that marks a plugin as the output of `savoir pack`.
-pub const PLUGIN_MARKER: &str = ".savoir-plugin";
-
-/// Such a copy is not its author's source.
-fn is_packed(skill: &Path) -> bool {
-    skill
-        .parent()
-        .is_some_and(|it| it.ends_with("skills") && it.with_file_name(PLUGIN_MARKER).exists())
-}
-
-/// A skill's own folder is never opened, which a generic walk would do for each.
-fn search(root: &Path, folders: &mut Vec<PathBuf>) -> Result<()> {
     let mut real_folders = HashSet::new();
     // Links come last, so that a skill that is also linked goes by its own path.
     let mut links = VecDeque::from([root.to_owned()]);
-    while let Some(start) = links.pop_front() {
-        let real_start =
-            fs::canonicalize(&start).map_err(|error| Error::io("open", &start, error))?;
-        let mut waiting = vec![(start, real_start, 0)];
-        while let Some((path, real, depth)) = waiting.pop() {
-            if depth > limits::FOLDER_DEPTH
-                || real_folders.len() > limits::PLAIN_FOLDERS + folders.len()
-            {
+    while let Some(path) = links.pop_front() {
+        let real = fs::canonicalize(&path).map_err(|error| Error::io("open", &path, error))?;
+        let mut waiting = vec![Visit { path, real, depth: 0, is_in_a_skill: false }];
+        while let Some(Visit { path, real, depth, mut is_in_a_skill }) = waiting.pop() {
+            let is_too_far = depth > limits::FOLDER_DEPTH
+                || real_folders.len() > limits::PLAIN_FOLDERS + folders.len();
+            if is_too_far && !is_in_a_skill {
                 let message = format!("`{}` is too deep or too large to search", root.display());
                 return Err(Error::refused(message).with_hint("name a narrower folder"));
-            } else if !real_folders.insert(real.clone()) {
+            } else if is_too_far || !real_folders.insert(real.clone()) {
                 continue;
             } else if properties::locate(&path).is_some() {
-                folders.push(or_current(path.strip_prefix(".").unwrap_or(&path)).into());
-                continue;
+                folders.push(path.clone());
+                is_in_a_skill = true;
+                if !layout::may_hold_others(&below(root, &path)) {
+                    continue;
+                }
             }
+            let entries = match entries(&path) {
+                Err(_) if is_in_a_skill => continue,
+                listed => listed.map_err(|error| Error::io("list", &path, error))?,
+            };
             let first_child = waiting.len();
-            for (name, kind) in entries(&path).map_err(|error| Error::io("list", &path, error))? {
+            for (name, kind) in entries {
+                let path = path.join(&name);
                 if kind.is_dir() {
-                    waiting.push((path.join(&name), real.join(name), depth + 1));
-                } else if kind.is_symlink() && path.join(&name).is_dir() {
-                    links.push_back(path.join(name));
+                    let real = real.join(name);
+                    waiting.push(Visit { path, real, depth: depth + 1, is_in_a_skill });
+                } else if kind.is_symlink() && !is_in_a_skill && path.is_dir() {
+                    links.push_back(path);
                 }
             }
             // They are taken from the end, and must come in the order of their names.
             waiting[first_child..].reverse();
         }
     }
-    Ok(())
+    Ok(folders)
 }
 
 /// `.` for the empty path, which cannot be opened.
@@ -114,7 +194,23 @@ pub fn folder_name(folder: &Path) -> String {
 
 /// As [`skills`], but any file of a skill stands for that skill, as pre-commit hooks need.
 pub fn owners(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    skills(&paths.iter().map(|path| owner(path).to_owned()).collect::<Vec<_>>())
+    // By its `SKILL.md`, since its folder may hold other skills too.
+    let named = paths.iter().map(|path| {
+        let skill_file = path.is_file().then(|| properties::locate(owner(path))).flatten();
+        skill_file.unwrap_or_else(|| path.clone())
+    });
+    skills(&named.collect::<Vec<_>>())
+}
+
+/// The roots from which a runtime loads the `skills` of these paths. It looks inside no skill, so
+/// one that lies below another is a root too.
+pub fn roots<'a>(paths: &'a [PathBuf], skills: &[&'a Path]) -> Vec<&'a Path> {
+    let all: HashSet<&Path> = skills.iter().copied().collect();
+    let nested = skills.iter().copied().filter(|folder| {
+        let mut above = folder.ancestors().skip(1).map(or_current);
+        above.any(|it| it != *folder && all.contains(it))
+    });
+    paths.iter().map(|path| owner(path)).chain(nested).collect()
 }
 
 /// The folder of the skill that a file belongs to. Any other path stands for itself.

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rayon::prelude::*;
 use savoir_check::audit::Audit;
 use savoir_install::fetch::{Fetcher, Network};
-use savoir_install::{Access, Plan, Workspace};
+use savoir_install::{Access, Change, Plan, Workspace};
 use savoir_skill::text::count;
 use savoir_system::{Error, Result};
 use serde_json::{Value, json};
@@ -87,13 +86,26 @@ impl WriteArgs {
         plan: &Plan,
         risk: &RiskArgs,
     ) -> Result<Exit> {
-        let audits: Vec<Option<Audit>> = plan.changes.par_iter().map(vetting::audit).collect();
-        show(plan, &audits);
-        if let Err(error) = risk.check(&audits) {
+        self.carry_out_audited(workspace, plan, &vetting::audits(plan), risk)
+    }
+
+    pub(crate) fn carry_out_audited(
+        &self,
+        workspace: &Workspace,
+        plan: &Plan,
+        audits: &[Option<Audit>],
+        risk: &RiskArgs,
+    ) -> Result<Exit> {
+        let changes = plan.changes.iter().zip(audits);
+        if let Err(error) = risk.check(audits) {
+            // The other skills would bury those that the user must judge.
+            changes.filter(|(_, audit)| risk.refuses(audit.as_ref())).for_each(show);
             // A script still gets the findings, as from a dry run.
-            self.print_json(plan, &audits, None);
+            self.print_json(plan, audits, None);
             return Err(error);
         }
+        changes.for_each(show);
+        plan.warnings.iter().for_each(ui::warning);
         let skills = count(plan.changes.len(), "skill");
         let (notes, outcome) = if self.dry_run {
             (None, format!("{skills} would change; nothing was written"))
@@ -103,7 +115,7 @@ impl WriteArgs {
         };
         notes.iter().flatten().for_each(ui::message);
         ui::message(if plan.changes.is_empty() { "nothing to change" } else { &outcome });
-        self.print_json(plan, &audits, notes.as_deref());
+        self.print_json(plan, audits, notes.as_deref());
         Ok(Exit::SUCCESS)
     }
 
@@ -127,7 +139,12 @@ impl WriteArgs {
     }
 
     /// `notes` are those of applying the plan, and `None` if it was not applied.
-    fn print_json(&self, plan: &Plan, audits: &[Option<Audit>], notes: Option<&[String]>) {
+    pub(crate) fn print_json(
+        &self,
+        plan: &Plan,
+        audits: &[Option<Audit>],
+        notes: Option<&[String]>,
+    ) {
         if self.json {
             let changes = plan.changes.iter().zip(audits).map(change::to_json);
             ui::json(&json!({
@@ -140,11 +157,8 @@ impl WriteArgs {
     }
 }
 
-fn show(plan: &Plan, audits: &[Option<Audit>]) {
-    for (change, audit) in plan.changes.iter().zip(audits) {
-        let mut lines = change::summary(change);
-        lines.extend(audit.iter().flat_map(|audit| vetting::summary(change, audit)));
-        ui::message(lines.join("\n    "));
-    }
-    plan.warnings.iter().for_each(ui::warning);
+fn show((change, audit): (&Change, &Option<Audit>)) {
+    let mut lines = change::summary(change);
+    lines.extend(audit.iter().flat_map(|audit| vetting::summary(change, audit)));
+    ui::message(lines.join("\n    "));
 }

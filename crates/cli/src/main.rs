@@ -12,6 +12,7 @@ mod help;
 mod installing;
 mod prompt;
 mod ranker;
+mod refusals;
 mod requests;
 mod selection;
 mod trace;

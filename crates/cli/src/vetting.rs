@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use savoir_check::Severity;
+use rayon::prelude::*;
 use savoir_check::audit::Audit;
-use savoir_install::{Action, Change};
+use savoir_check::{Diagnostic, Severity};
+use savoir_install::{Action, Change, Plan};
 use savoir_skill::text::{one_line, some_of};
 use savoir_system::{Error, Result};
 
@@ -18,8 +19,13 @@ pub(crate) struct RiskArgs {
     allow_high_risk: bool,
 }
 
+/// One for each change.
+pub(crate) fn audits(plan: &Plan) -> Vec<Option<Audit>> {
+    plan.changes.par_iter().map(audit).collect()
+}
+
 /// What a change brings that the user has not accepted yet.
-pub(crate) fn audit(change: &Change) -> Option<Audit> {
+fn audit(change: &Change) -> Option<Audit> {
     let new = change.new.as_ref().filter(|_| change.action.brings_new_content())?;
     let name = Path::new(&change.name);
     let audit = Audit::of(name, new);
@@ -36,25 +42,27 @@ pub(crate) fn summary(change: &Change, audit: &Audit) -> Vec<String> {
         lines.push(format!("{new}{}: {}", kind.title(), some_of(&details)));
     }
     for it in audit.report.diagnostics.iter().take(SHOWN) {
-        let level = if it.severity == Severity::Error { "HIGH RISK" } else { "warning" };
-        lines.push(one_line(&format!(
-            "{new}{level}, {}: {} ({}:{})",
-            it.rule,
-            it.message,
-            it.file.display(),
-            it.line
-        )));
+        lines.push(format!("{new}{}", finding(it)));
     }
     let more = audit.report.diagnostics.len().saturating_sub(SHOWN);
     lines.extend((more > 0).then(|| format!("and {more} more, which `--json` shows")));
     lines
 }
 
+pub(crate) fn finding(it: &Diagnostic) -> String {
+    let level = if it.severity == Severity::Error { "HIGH RISK" } else { "warning" };
+    one_line(&format!("{level}, {}: {} ({}:{})", it.rule, it.message, it.file.display(), it.line))
+}
+
 impl RiskArgs {
+    pub(crate) fn refuses(&self, audit: Option<&Audit>) -> bool {
+        !self.allow_high_risk && audit.is_some_and(|audit| audit.report.has_errors())
+    }
+
     pub(crate) fn check(&self, audits: &[Option<Audit>]) -> Result<()> {
-        let risky = audits.iter().flatten().filter(|it| it.report.count(Severity::Error) > 0);
+        let risky = audits.iter().flatten().filter(|it| self.refuses(Some(it)));
         let names: Vec<String> = risky.map(|it| it.report.path.display().to_string()).collect();
-        if names.is_empty() || self.allow_high_risk {
+        if names.is_empty() {
             return Ok(());
         }
         Err(Error::refused(format!(

@@ -80,7 +80,7 @@ fn update(fetcher: &Fetcher, mut source: Source, folder: &Path) -> Result<()> {
     let mut tree = Tree::default();
     for offer in remote.offers(&source.path, &[])? {
         let name = default_name(&offer.name);
-        if offer.fault.is_some() || offer.is_internal || name.is_empty() {
+        if offer.fault.is_some() || offer.left_out.is_some() || name.is_empty() {
             continue;
         }
         let bytes = match &*remote {

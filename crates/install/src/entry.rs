@@ -9,6 +9,7 @@ use savoir_system::{Error, Result};
 use crate::fetch::{Fetched, Offer};
 use crate::inner_path::join;
 use crate::lockfile::Locked;
+use crate::usable;
 
 /// A version of a skill that is ready to install.
 #[derive(Clone)]
@@ -22,6 +23,7 @@ impl Incoming {
     /// `entry` need only say where the skill comes from and where it goes.
     pub(crate) fn new(name: &str, entry: Locked, fetched: Option<Fetched>) -> Result<Self> {
         let Some(fetched) = fetched else { return Ok(Self { locked: entry, tree: None }) };
+        usable::check(name, &fetched.tree)?;
         let (locked, tree) = complete(name, entry, fetched)?;
         Ok(Self { locked, tree: Some(Arc::new(tree)) })
     }
@@ -51,7 +53,7 @@ pub(crate) fn default_name(declared: &str) -> String {
 
 /// Completes an entry from what was fetched, and gives the files as they are installed.
 pub(crate) fn complete(name: &str, entry: Locked, fetched: Fetched) -> Result<(Locked, Tree)> {
-    let Fetched { mut tree, commit, digest } = fetched;
+    let Fetched { mut tree, commit, digest, .. } = fetched;
     let does_not_load = |fault: &dyn std::fmt::Display| {
         Error::refused(format!("`{name}` in `{}` does not load: {fault}", entry.source))
     };

@@ -23,6 +23,12 @@ pub(crate) fn join(folder: &str, name: &str) -> String {
     }
 }
 
+/// Whether `path` is `folder`, or below it.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty()
+        || path.strip_prefix(folder).is_some_and(|it| it.is_empty() || it.starts_with('/'))
+}
+
 pub(crate) fn last_part(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -40,6 +40,7 @@ mod store;
 pub mod sync;
 mod transaction;
 pub mod update;
+mod usable;
 mod workspace;
 
 pub use plan::{Action, Change, Plan};

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use savoir_system::{Error, Result, toml};
 use serde::{Deserialize, Serialize};
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
+use crate::inner_path::last_part;
 use crate::lockfile::{Placement, check_entry};
 
 pub(crate) const FILE: &str = "savoir.toml";
@@ -28,6 +29,17 @@ pub(crate) struct Wanted {
     pub(crate) library: Option<bool>,
 }
 
+/// A source that was taken whole, so that a new skill in it is news. It installs nothing, so an
+/// older savoir, which passes over it, still reads the file right.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Whole {
+    pub(crate) source: String,
+    pub(crate) path: Option<String>,
+    /// The skills that the user does without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) except: Vec<String>,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(crate) struct Manifest {
     pub(crate) agents: Option<Vec<String>>,
@@ -35,6 +47,8 @@ pub(crate) struct Manifest {
     copy: bool,
     #[serde(default)]
     pub(crate) skills: BTreeMap<String, Wanted>,
+    #[serde(default)]
+    pub(crate) whole: Vec<Whole>,
     /// The file as it is written. Every change goes both here and to the fields above.
     #[serde(skip)]
     document: DocumentMut,
@@ -78,8 +92,7 @@ impl Manifest {
         if self.skills.get(name) == Some(&wanted) {
             return Ok(());
         }
-        let entry = toml_edit::ser::to_document(&wanted)
-            .map_err(|error| Error::invalid(error.to_string()).with_cause(error))?;
+        let entry = as_table(&wanted)?;
         self.document.entry("version").or_insert(toml_edit::value(VERSION));
         if let Some(table) = self.table_of(name) {
             overwrite(table, &entry);
@@ -107,16 +120,64 @@ impl Manifest {
         skills.as_table_like_mut()?.entry(name).or_insert(empty).as_table_like_mut()
     }
 
-    pub(crate) fn remove(&mut self, name: &str) {
-        self.skills.remove(name);
+    pub(crate) fn remove(&mut self, name: &str) -> Result<()> {
+        let Some(wanted) = self.skills.remove(name) else { return Ok(()) };
         if let Some(skills) = self.document.get_mut("skills").and_then(Item::as_table_like_mut) {
             skills.remove(name);
         }
+        // A skill that the user removed must not come back as news.
+        let in_source = wanted.path.as_deref().map(last_part).filter(|it| !it.is_empty());
+        let mut all = self.whole.clone();
+        for whole in all.iter_mut().filter(|it| it.source == wanted.source) {
+            whole.except.push(in_source.unwrap_or(name).into());
+        }
+        self.write_whole(all)
+    }
+
+    pub(crate) fn set_whole(&mut self, whole: Whole) -> Result<()> {
+        let mut all = self.whole.clone();
+        match all.iter_mut().find(|it| it.is_of_same_place(&whole)) {
+            Some(same) => *same = whole,
+            None => all.push(whole),
+        }
+        self.write_whole(all)
+    }
+
+    /// A source is forgotten with its last skill. A table that stays keeps its comments.
+    fn write_whole(&mut self, mut all: Vec<Whole>) -> Result<()> {
+        all.retain(|whole| self.skills.values().any(|skill| skill.source == whole.source));
+        if all == self.whole {
+            return Ok(());
+        }
+        let written = self.document.remove("whole").and_then(|it| it.into_array_of_tables().ok());
+        let mut tables = ArrayOfTables::new();
+        for whole in &all {
+            let position = self.whole.iter().position(|it| it.is_of_same_place(whole));
+            let old = written.as_ref().zip(position).and_then(|(tables, at)| tables.get(at));
+            let mut table = old.cloned().unwrap_or_default();
+            overwrite(&mut table, &as_table(whole)?);
+            tables.push(table);
+        }
+        self.document.insert("whole", Item::ArrayOfTables(tables));
+        self.whole = all;
+        Ok(())
     }
 
     pub(crate) fn text(&self) -> String {
         self.document.to_string()
     }
+}
+
+impl Whole {
+    fn is_of_same_place(&self, other: &Self) -> bool {
+        (&self.source, &self.path) == (&other.source, &other.path)
+    }
+}
+
+fn as_table(entry: &impl Serialize) -> Result<Table> {
+    toml_edit::ser::to_document(entry)
+        .map(DocumentMut::into_table)
+        .map_err(|error| Error::invalid(error.to_string()).with_cause(error))
 }
 
 /// Gives `table` the keys and values of `new`. A key that stays keeps its place and its comments.

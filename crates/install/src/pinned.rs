@@ -55,7 +55,11 @@ pub(crate) fn source(workspace: &Workspace, locked: &Locked) -> Result<Source> {
 
 /// The files that were fetched, if they are the locked ones.
 pub(crate) fn verify(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
-    let (found, tree) = entry::complete(name, locked.clone(), fetched)?;
+    let (mut found, mut tree) = entry::complete(name, locked.clone(), fetched.clone())?;
+    // savoir 0.1 also locked what git ignores in a working folder.
+    if found.hash != locked.hash && !fetched.ignored.is_empty() {
+        (found, tree) = entry::complete(name, locked.clone(), fetched.with_ignored_files())?;
+    }
     if found.hash != locked.hash {
         return Err(Error::refused(format!(
             "`{}` does not give the locked content of `{name}`: its hash differs",

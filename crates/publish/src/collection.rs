@@ -18,8 +18,8 @@ pub struct Collection {
     pub skills: Vec<Listed>,
     /// A skill that cannot load has an error. Any lesser fault is a warning.
     pub reports: Vec<Report>,
-    /// The folders of the skills that are not published, because they are under a hidden one.
-    pub left_out: Vec<String>,
+    /// What [`walk::Held::left_out`] says of the skills that are not published.
+    pub left_out: Option<String>,
     pub(crate) root: PathBuf,
     pub(crate) shareable: Shareable,
     pub(crate) confinement: Confinement,
@@ -38,14 +38,8 @@ pub struct Listed {
 
 impl Collection {
     pub fn read(root: &Path, confinement: Confinement) -> Result<Self> {
-        let (shareable, mut folders) = (Shareable::default(), walk::skills(&[root.into()])?);
-        // What a repository has installed for its own agents is not what it offers, unless it has
-        // nothing else.
-        let mut left_out = Vec::new();
-        if !folders.iter().all(|folder| is_hidden(root, folder)) {
-            let hidden = folders.extract_if(.., |folder| is_hidden(root, folder));
-            left_out.extend(hidden.map(|folder| relative(root, &folder)));
-        }
+        let (shareable, held) = (Shareable::default(), walk::Held::at(&[root.into()])?);
+        let (mut folders, left_out) = (held.offered(), held.left_out());
         // A user who names an ignored folder wants its skills all the same.
         if !shareable.hides(root) {
             folders.retain(|folder| !shareable.hides(folder));
@@ -93,10 +87,6 @@ impl Collection {
 
 fn relative(root: &Path, folder: &Path) -> String {
     files::slashed(folder.strip_prefix(root).unwrap_or(folder))
-}
-
-fn is_hidden(root: &Path, folder: &Path) -> bool {
-    relative(root, folder).starts_with('.')
 }
 
 /// The faults of skills that load, none of which is more than a warning here.

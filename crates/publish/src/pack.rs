@@ -41,6 +41,8 @@ pub enum Output<'a> {
 /// Skills that are read and checked. Nothing is written yet.
 pub struct Plan<'a> {
     pub reports: Vec<Report>,
+    /// What [`walk::Held::left_out`] says of the skills that are not packed.
+    pub left_out: Option<String>,
     options: Options<'a>,
     contents: Contents<'a>,
 }
@@ -64,18 +66,21 @@ pub struct Packed {
 }
 
 pub fn plan(options: Options) -> Result<Plan> {
+    let held = walk::Held::at(options.paths)?;
+    let folders = held.offered();
     let (contents, reports) = match options.output {
         Output::Archives { extension, .. } => {
             // Only the compressed bytes wait for the other skills to be checked.
-            let (archives, reports) = check_all(options, |it| compress(it, extension, options))?;
+            let (archives, reports) =
+                check_all(&folders, options, |it| compress(it, extension, options))?;
             (Contents::Archives(archives), reports)
         }
         Output::Plugin { name } => {
-            let (packages, reports) = check_all(options, Ok)?;
+            let (packages, reports) = check_all(&folders, options, Ok)?;
             (Contents::Plugin { name, packages }, reports)
         }
     };
-    Ok(Plan { reports, options, contents })
+    Ok(Plan { reports, left_out: held.left_out(), options, contents })
 }
 
 impl Plan<'_> {
@@ -137,10 +142,11 @@ fn compress(package: Package, extension: &str, options: Options) -> Result<(Path
 
 /// A report for each skill, and what `keep` makes of each that is valid.
 fn check_all<T: Send>(
+    folders: &[PathBuf],
     options: Options,
     keep: impl Fn(Package) -> Result<T> + Sync,
 ) -> Result<(Vec<T>, Vec<Report>)> {
-    let (shareable, folders) = (Shareable::default(), walk::skills(options.paths)?);
+    let shareable = Shareable::default();
     let checked: Vec<(Option<(String, T)>, Report)> = folders
         .par_iter()
         .map(|folder| match check_one(folder, &shareable, options)? {
@@ -149,7 +155,7 @@ fn check_all<T: Send>(
         })
         .collect::<Result<_>>()?;
     let (named, reports): (Vec<_>, _) = checked.into_iter().unzip();
-    let names = named.iter().zip(&folders);
+    let names = named.iter().zip(folders);
     check_distinct(names.filter_map(|(it, folder)| Some((it.as_ref()?.0.as_str(), &**folder))))?;
     Ok((named.into_iter().flatten().map(|(_, kept)| kept).collect(), reports))
 }

@@ -1,10 +1,12 @@
 //! The files of a skill, and the rule that no path leads outside it.
 
 use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use savoir_system::{Error, ErrorKind, Result, fs, platform};
+use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
 use crate::limits;
@@ -81,6 +83,22 @@ fn is_secret_name(name: &str) -> bool {
     let is_login =
         matches!(name, ".netrc" | ".npmrc" | ".pypirc" | ".git-credentials" | ".ssh" | ".aws");
     (is_environment && !is_sample) || is_key || is_login
+}
+
+/// Two files or folders that a file system may take for one: on macOS and Windows case does not
+/// count, and on macOS neither does the way an accent is encoded.
+pub fn same_but_for_case<'a>(paths: impl Iterator<Item = &'a str>) -> Option<[&'a str; 2]> {
+    let mut seen: HashMap<String, &str> = HashMap::new();
+    for path in paths {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        for name in folders.chain([path]) {
+            let first = *seen.entry(name.to_lowercase().nfc().collect()).or_insert(name);
+            if first != name {
+                return Some([first, name]);
+            }
+        }
+    }
+    None
 }
 
 /// `path` with `/` between its parts.

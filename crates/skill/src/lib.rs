@@ -7,6 +7,7 @@ mod edit;
 mod fault;
 pub mod files;
 mod frontmatter;
+pub mod layout;
 pub mod limits;
 pub mod name;
 pub mod openai;

@@ -7,11 +7,14 @@ use std::collections::HashMap;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::process::{self, Ending};
 use crate::{Error, ErrorKind, Result, fs};
 
+/// The oldest git that works: the first whose `rev-parse` has `--end-of-options`.
+pub const OLDEST: (u32, u32) = (2, 30);
 const OUTPUT_BYTES: usize = 1 << 30;
 /// Set inside a git hook, these would point every command at the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 6] = [
@@ -66,6 +69,23 @@ pub fn up_to_root(folder: &Path) -> impl Iterator<Item = &Path> {
     folder.ancestors().take_while(move |above| above.starts_with(top))
 }
 
+/// Fails if the user's git is older than `least`. One that does not tell its version is let try.
+pub fn require(least: (u32, u32)) -> Result<()> {
+    static VERSION: LazyLock<Option<(u32, u32)>> = LazyLock::new(|| {
+        version(&fs::decode(&Git::at(".".as_ref()).output(&["--version"], "").ok()?).text)
+    });
+    let Some((major, minor)) = VERSION.filter(|version| *version < least) else { return Ok(()) };
+    let message =
+        format!("git {major}.{minor} is too old: savoir needs {}.{} or later", least.0, least.1);
+    Err(Error::new(ErrorKind::Io, message).with_hint("upgrade git"))
+}
+
+/// From a line such as `git version 2.39.3 (Apple Git-146)`.
+fn version(line: &str) -> Option<(u32, u32)> {
+    let mut numbers = line.strip_prefix("git version ")?.trim().split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
 impl Git {
     /// For the repository that holds `folder`.
     pub fn at(folder: &Path) -> Self {
@@ -78,6 +98,11 @@ impl Git {
     }
 
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
+        // An old git's own words, such as "unknown option", would not name the cause.
+        self.output(arguments, input).or_else(|error| require(OLDEST).and(Err(error)))
+    }
+
+    fn output(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
         // The settings are left out, since one may hold a token.
         tracing::debug!("running `git {}` in {}", loggable(arguments), self.folder.display());
         let output = self
@@ -127,6 +152,15 @@ impl Git {
     /// The files of a commit that are below this value's folder, relative to that folder.
     pub fn files(&self, commit: &str) -> Result<Vec<TreeEntry>> {
         self.list(&["ls-tree", "-r", "-z", commit])
+    }
+
+    /// The files below this value's folder that git ignores, relative to that folder.
+    pub fn ignored_files(mut self) -> Result<Vec<String>> {
+        // The repository may have come in an archive, and this setting names a program to run.
+        self.settings.push("core.fsmonitor=".into());
+        let listing =
+            self.text(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard"])?;
+        Ok(listing.split_terminator('\0').map(String::from).collect())
     }
 
     /// The id of each folder of a commit, by its path. The top's is empty.

@@ -64,9 +64,10 @@ impl Comparison {
         let (paths, names): (Vec<String>, Vec<String>) =
             chosen.iter().cloned().partition(|it| Path::new(it).exists());
         let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
-        let folders = walk::owners(&paths)?.iter().flat_map(fs::canonicalize).collect();
-        for path in &paths {
-            options = options.root(walk::owner(path), Scope::Project);
+        let skills = walk::owners(&paths)?;
+        let folders = skills.iter().flat_map(fs::canonicalize).collect();
+        for root in walk::roots(&paths, &Vec::from_iter(skills.iter().map(PathBuf::as_path))) {
+            options = options.root(root, Scope::Project);
         }
         let mut runtime = Runtime::load(&options);
         rivals::replace_copies(&mut runtime, &folders);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::environment::Environment;
 use crate::installing::{self, NetworkArgs, WriteArgs};
+use crate::refusals::Vetted;
 use crate::vetting::RiskArgs;
 use crate::{Exit, prompt, ui};
 
@@ -16,7 +17,7 @@ pub(crate) struct Args {
     /// `owner/repo[/path][@skill][#ref]`, a git or tree URL, a site, a folder, an archive, or a
     /// name from the catalogues
     source: String,
-    /// The skills to take from the source; `*` for all
+    /// The skills to take from the source, by name or path; `*` for all
     #[arg(short, long = "skill", value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     skills: Vec<String>,
     /// Take every skill, without asking
@@ -25,6 +26,9 @@ pub(crate) struct Args {
     /// Skills to leave out, with commas between them
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     exclude: Vec<String>,
+    /// Leave out the skills that are faulty or risky, and install the others
+    #[arg(long)]
+    skip_refused: bool,
     /// List the source's skills, and install nothing
     #[arg(short, long)]
     list: bool,
@@ -55,6 +59,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
+    let may_ask = !args.write.yes && prompt::is_possible();
     args.write.yes |= args.all;
     let (access, if_unnamed) = match (args.list, args.write.yes) {
         (true, _) => (Access::Read, IfUnnamed::List),
@@ -68,10 +73,11 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let mut selection =
         prompt::spinning("reading the source", || Selection::open(&workspace, &fetcher, &request))?;
     if args.list {
-        list(selection.offers(), args.write.json);
+        list(&selection, args.write.json);
         return Ok(Exit::SUCCESS);
     }
     if selection.needs_choice() {
+        selection.left_out().notes().iter().for_each(ui::message);
         selection.choose(&ask(&selection)?)?;
     }
     let options = Options {
@@ -82,9 +88,28 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         library: args.library,
         force: args.force,
     };
-    let plan =
-        prompt::spinning("fetching the skills", || selection.plan(&workspace, &fetcher, &options))?;
-    let exit = args.write.carry_out(&workspace, &plan, &args.risk)?;
+    let vet = |selection: &Selection| {
+        let planning = || selection.plan(&workspace, &fetcher, &options);
+        let (plan, refusals) = prompt::spinning("fetching the skills", planning)?;
+        Ok::<_, Error>(Vetted::new(selection, plan, refusals, &args.risk))
+    };
+    let mut vetted = vet(&selection)?;
+    if !vetted.refusals.is_empty() {
+        if !vetted.has_others() || !(args.skip_refused || may_ask) {
+            return Err(vetted.refuse(&args.write));
+        } else if !args.skip_refused {
+            vetted.confirm_skipping()?;
+        }
+        selection.skip(&vetted.refusals);
+        let skipped = vetted.warnings();
+        vetted = vet(&selection)?;
+        if !vetted.refusals.is_empty() {
+            return Err(vetted.refuse(&args.write));
+        }
+        vetted.plan.warnings.extend(skipped);
+    }
+    let Vetted { plan, audits, .. } = vetted;
+    let exit = args.write.carry_out_audited(&workspace, &plan, &audits, &args.risk)?;
     // The skills are installed by now, so settings that cannot be read are no failure.
     for problem in add::still_disabled(environment.machine()?, &plan).unwrap_or_else(|it| vec![it])
     {
@@ -108,11 +133,19 @@ fn ask(selection: &Selection) -> Result<Vec<usize>> {
     prompt::pick_several("Which skills?", &items.collect::<Vec<String>>())
 }
 
-fn list(offers: &[Offer], as_json: bool) {
+fn list(selection: &Selection, as_json: bool) {
+    let (offers, left_out) = (selection.offers(), selection.left_out());
     if as_json {
-        ui::json(&json!({"skills": offers.iter().map(to_json).collect::<Value>()}));
+        let others = left_out.skills.iter();
+        let others = others.map(|it| json!({"name": it.name, "path": it.path, "why": it.left_out}));
+        ui::json(&json!({
+            "skills": offers.iter().map(to_json).collect::<Value>(),
+            "left_out": others.collect::<Value>(),
+            "submodules": left_out.submodules,
+        }));
     } else {
         ui::table(&["SKILL", "VERSION", "DESCRIPTION"], offers.iter().map(row));
+        left_out.notes().iter().for_each(ui::message);
     }
 }
 

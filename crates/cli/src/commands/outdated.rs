@@ -1,5 +1,5 @@
 use savoir_install::Access;
-use savoir_install::update::{self, Comparison, Drift};
+use savoir_install::update::{self, Compared, Comparison, Drift};
 use savoir_skill::text::count;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -9,6 +9,9 @@ use crate::installing::{self, NetworkArgs};
 use crate::{Exit, change, prompt, ui};
 
 /// Show the installed skills whose source has changed
+///
+/// It also tells of a release after a pinned tag, and of a new skill in a source that was taken
+/// whole. Neither counts for `--check`.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The skills [default: all]
@@ -29,7 +32,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let workspace = installing::open(environment, args.global, Access::Read)?;
-    let (all, errors) = prompt::spinning("asking the sources", || {
+    let Compared { skills: all, news, errors } = prompt::spinning("asking the sources", || {
         update::compare(&workspace, &args.network.fetcher(), &args.names)
     })?;
     let outdated: Vec<&Comparison> = all.iter().filter(|it| it.drift != Drift::None).collect();
@@ -37,10 +40,14 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         let problems = errors.iter().map(|error| json!({"message": error.one_line()}));
         ui::json(&json!({
             "skills": outdated.iter().copied().map(to_json).collect::<Value>(),
+            "news": news,
             "problems": problems.collect::<Value>(),
         }));
     } else if !outdated.is_empty() {
         ui::table(&["SKILL", "CHANGE", "SOURCE"], outdated.iter().copied().map(row));
+    }
+    if !args.json {
+        news.iter().for_each(ui::line);
     }
     ui::message(format!("{} compared, {} outdated", count(all.len(), "skill"), outdated.len()));
     errors.iter().for_each(ui::error);

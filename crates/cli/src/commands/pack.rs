@@ -75,6 +75,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let plan =
         pack::plan(args.options(&confinement)).map_err(|error| args.explain_missing_path(error))?;
     findings::tell(&plan.reports);
+    plan.left_out.iter().for_each(|skills| ui::message(format!("left out: {skills}")));
     let refusal = plan.refusal();
     // A refusal still prints the reports as JSON.
     let packed = if refusal.is_some() { Packed::default() } else { plan.apply()? };

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use savoir_publish::site::{self, Options};
 use savoir_publish::{Collection, Words, readme};
-use savoir_skill::text::{count, some_of};
+use savoir_skill::text::count;
 use savoir_system::Result;
 use serde_json::json;
 
@@ -48,12 +48,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let collection = Collection::read(&args.path, confinement)?;
     findings::tell(&collection.reports);
     collection.check(args.strict)?;
-    if !collection.left_out.is_empty() {
-        ui::message(format!(
-            "left out, as the repository's own tools: {}",
-            some_of(&collection.left_out)
-        ));
-    }
+    collection.left_out.iter().for_each(|skills| ui::message(format!("left out: {skills}")));
     let words = Words::of(&args.lang);
     // Planned first, so that a README with bad markers leaves the site as it was too.
     let edit = if args.readme { readme::plan(&collection, &words)? } else { None };

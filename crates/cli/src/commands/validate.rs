@@ -20,8 +20,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let reports: Vec<Report> =
-        walk::skills(&args.paths)?.par_iter().map(|folder| validate(folder)).collect();
+    let held = walk::Held::at(&args.paths)?;
+    let reports: Vec<Report> = held.to_check().par_iter().map(|folder| validate(folder)).collect();
+    if let Some(skills) = held.left_out() {
+        ui::message(format!("`add`, `pack` and `site` leave out {skills}"));
+    }
     let invalid = reports.iter().filter(|report| report.has_errors()).count();
     if args.json {
         ui::json(&json!({"skills": reports}));

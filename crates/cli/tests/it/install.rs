@@ -335,9 +335,7 @@ fn a_skill_that_moved_upstream_is_followed_with_its_edits() {
     sandbox.replace(PDF, "last", "mine");
     sandbox.git("../up", &["mv", "skills/pdf", "pdf"]);
     sandbox.commit("../up");
-    sandbox.run(&["update"]).exits(2).says("correct its `path`");
-    sandbox.replace("savoir.toml", "skills/pdf", "pdf");
-    sandbox.ok(&["update"]);
+    sandbox.ok(&["update"]).says("moved to `pdf`");
     assert!(sandbox.read(PDF).contains("mine"));
     sandbox.ok(&["outdated", "--check"]);
 }

@@ -78,7 +78,7 @@ proptest! {
 }
 
 #[test]
-fn a_plugin_carries_its_servers_and_add_takes_only_its_skills() {
+fn a_plugin_carries_its_servers_and_hides_no_other_skill_from_add() {
     let sandbox = Sandbox::new();
     sandbox.skill("../src/a", "Does a.");
     sandbox.write(
@@ -91,7 +91,7 @@ fn a_plugin_carries_its_servers_and_add_takes_only_its_skills() {
     sandbox.ok(&pack);
     assert!(sandbox.read("../out/plugins/team/.mcp.json").contains("https://mcp.example"));
     sandbox.ok(&["add", "../out", "--all"]);
-    assert!(sandbox.has(".agents/skills/a") && !sandbox.has(".agents/skills/stray"));
+    assert!(sandbox.has(".agents/skills/a") && sandbox.has(".agents/skills/stray"));
     assert!(!sandbox.ok(&["validate", "../out"]).stdout.contains("team"));
     sandbox.ok(&["validate", "../out/plugins"]).prints("team/skills/a");
     sandbox.write("../out/plugins/team/hooks/hooks.json", "{}");

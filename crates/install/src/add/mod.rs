@@ -1,6 +1,8 @@
 //! Adds skills from a source: [`Selection::open`] finds those that the user asks for, and
 //! [`Selection::plan`] plans their install.
 
+mod left_out;
+mod neighbours;
 mod plan;
 
 use std::sync::Arc;
@@ -12,9 +14,11 @@ use savoir_system::path::real;
 use savoir_system::{Error, ErrorKind, Result};
 use tracing::debug;
 
-pub use self::plan::Options;
-use crate::fetch::{Extent, Fetcher, Offer, Remote};
-use crate::inner_path::join;
+pub use self::left_out::LeftOut;
+pub use self::plan::{Options, Refusal};
+use crate::entry::default_name;
+use crate::fetch::{Extent, Fetcher, Offer, Remote, offers};
+use crate::inner_path::{self, join, last_part};
 use crate::source::{self, Origin, Source};
 use crate::{Plan, Workspace, catalogue};
 
@@ -46,11 +50,19 @@ pub struct Selection {
     remote: Arc<Remote>,
     /// Sorted by name.
     offers: Vec<Offer>,
+    left_out: LeftOut,
+    /// When the source is taken whole: the names of the skills that the user does without.
+    whole_except: Option<Vec<String>>,
     /// The user has said which skills to take.
     is_settled: bool,
 }
 
 impl Request<'_> {
+    /// The skills that are named, here or in the source.
+    fn names(&self, source: &Source) -> Vec<String> {
+        self.skills.iter().filter(|name| *name != EVERY).chain(&source.skill).cloned().collect()
+    }
+
     fn takes_all(&self) -> bool {
         match self.if_unnamed {
             IfUnnamed::List => false,
@@ -64,20 +76,31 @@ impl Selection {
     pub fn open(workspace: &Workspace, fetcher: &Fetcher, request: &Request<'_>) -> Result<Self> {
         workspace.check_typed_source(request.source)?;
         let mut source = find_source(&workspace.machine, fetcher, request.source)?;
-        let named = request.skills.iter().filter(|name| *name != EVERY);
-        let names: Vec<String> = named.chain(&source.skill).cloned().collect();
-        let extent = if request.takes_all() && names.is_empty() && source.path.is_empty() {
+        let is_whole = |source: &Source| request.takes_all() && request.names(source).is_empty();
+        let extent = if is_whole(&source) && source.path.is_empty() {
             Extent::Whole
         } else {
             Extent::OnDemand
         };
         let remote = fetcher.open_typed(&mut source, extent)?;
-        let mut offers = remote.offers(&source.path, &names)?;
-        debug!(origin = %source.origin, path = source.path, offers = offers.len(), "found skills");
-        keep_named(&mut offers, &names, &source)?;
-        exclude(&mut offers, request.excluded)?;
+        // Only now, since opening may find that what follows an `@` is part of a tag.
+        let names = request.names(&source);
+        let held = remote.offers(&source.path, &names)?;
+        debug!(origin = %source.origin, path = source.path, held = held.len(), "found skills");
+        check_excluded(&held, request.excluded)?;
+
+        let submodules = remote.submodules(&source.path);
+        let (mut offers, left_out) = if names.is_empty() {
+            take_offered(held, &submodules, &source)?
+        } else {
+            take_named(held, &names, &submodules, &source)?
+        };
+        let is_one_skill = matches!(&offers[..], [only] if only.path == source.path);
+        let whole_except = (is_whole(&source) && !is_one_skill).then(|| request.excluded.to_vec());
+        offers.retain(|offer| !request.excluded.iter().any(|name| offer.is_named(name)));
         offers.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(Self { source, remote, offers, is_settled: request.takes_all() || !names.is_empty() })
+        let is_settled = request.takes_all() || !names.is_empty();
+        Ok(Self { source, remote, offers, left_out, whole_except, is_settled })
     }
 
     pub fn origin(&self) -> &Origin {
@@ -86,6 +109,23 @@ impl Selection {
 
     pub fn offers(&self) -> &[Offer] {
         &self.offers
+    }
+
+    pub fn left_out(&self) -> &LeftOut {
+        &self.left_out
+    }
+
+    /// The offer that a plan installs under this name.
+    pub fn offer_of(&self, name: &str) -> Option<&Offer> {
+        self.offers.iter().find(|it| it.fault.is_none() && default_name(&it.name) == name)
+    }
+
+    /// Goes on without these skills.
+    pub fn skip(&mut self, refusals: &[Refusal]) {
+        self.offers.retain(|offer| refusals.iter().all(|it| it.offer.path != offer.path));
+        if let Some(except) = &mut self.whole_except {
+            except.extend(refusals.iter().map(|it| it.offer.name.clone()));
+        }
     }
 
     /// Whether the user must still [`choose`](Self::choose) among the offers.
@@ -100,6 +140,8 @@ impl Selection {
         }
         self.offers = positions.iter().filter_map(|at| self.offers.get(*at).cloned()).collect();
         self.is_settled = true;
+        // The user was told of them with the choice.
+        self.left_out = LeftOut::default();
         Ok(())
     }
 }
@@ -117,34 +159,64 @@ fn find_source(machine: &Machine, fetcher: &Fetcher, typed: &str) -> Result<Sour
     }
 }
 
-/// With no name, keeps all but the internal skills.
-fn keep_named(offers: &mut Vec<Offer>, names: &[String], source: &Source) -> Result<()> {
-    if let Some(missing) = names.iter().find(|name| !offers.iter().any(|it| it.is_named(name))) {
-        let message = format!("`{}` has no skill named `{missing}`", source.origin);
-        return Err(Error::new(ErrorKind::NotFound, message).with_hint("`--list` shows its skills"));
+fn take_offered(
+    held: Vec<Offer>,
+    submodules: &[&str],
+    source: &Source,
+) -> Result<(Vec<Offer>, LeftOut)> {
+    let (offers, skills): (Vec<_>, _) = held.into_iter().partition(|it| it.left_out.is_none());
+    // One that is part of a skill has that skill refused.
+    let apart = submodules
+        .iter()
+        .filter(|path| !offers.iter().any(|offer| inner_path::is_within(path, &offer.path)));
+    let left_out = LeftOut { skills, submodules: apart.map(|path| path.to_string()).collect() };
+    if !offers.is_empty() {
+        return Ok((offers, left_out));
     }
-    if names.is_empty() {
-        offers.retain(|offer| !offer.is_internal);
-    } else {
-        offers.retain(|offer| names.iter().any(|name| offer.is_named(name)));
-    }
-    if offers.is_empty() {
-        let place = join(&source.origin.to_string(), &source.path);
-        return Err(Error::new(ErrorKind::NotFound, format!("`{place}` holds no skill"))
-            .with_hint(format!("a skill is a folder with a {SKILL_FILE}")));
-    }
-    Ok(())
+    let place = join(&source.origin.to_string(), &source.path);
+    let (fault, hint) = match left_out.notes() {
+        notes if notes.is_empty() => ("holds", format!("a skill is a folder with a {SKILL_FILE}")),
+        notes => ("offers", notes.join("\n")),
+    };
+    Err(Error::new(ErrorKind::NotFound, format!("`{place}` {fault} no skill")).with_hint(hint))
 }
 
-fn exclude(offers: &mut Vec<Offer>, names: &[String]) -> Result<()> {
+/// Of the other skills, only those that a name could also mean count as left out.
+fn take_named(
+    mut held: Vec<Offer>,
+    names: &[String],
+    submodules: &[&str],
+    source: &Source,
+) -> Result<(Vec<Offer>, LeftOut)> {
+    let mut paths = Vec::new();
     for name in names {
-        if !offers.iter().any(|offer| offer.is_named(name)) {
-            return Err(Error::invalid(format!("there is no skill named `{name}` to exclude"))
-                .with_hint("`--list` shows the skills"));
-        }
-        offers.retain(|offer| !offer.is_named(name));
+        let offer = offers::named(&held, name).ok_or_else(|| no_skill(name, submodules, source))?;
+        paths.push(offer.path.clone());
     }
-    Ok(())
+    held.retain(|offer| names.iter().any(|name| offer.is_named(name)));
+    let (offers, mut skills): (_, Vec<_>) =
+        held.into_iter().partition(|it| paths.contains(&it.path));
+    for skill in &mut skills {
+        skill.left_out.get_or_insert(offers::NAMESAKE);
+    }
+    Ok((offers, LeftOut { skills, submodules: Vec::new() }))
+}
+
+fn no_skill(name: &str, submodules: &[&str], source: &Source) -> Error {
+    let hint = match submodules.iter().find(|path| **path == name || last_part(path) == name) {
+        Some(path) => format!("`{path}` is a git submodule: add its own repository"),
+        None => "`--list` shows its skills".into(),
+    };
+    let message = format!("`{}` has no skill named `{name}`", source.origin);
+    Error::new(ErrorKind::NotFound, message).with_hint(hint)
+}
+
+fn check_excluded(held: &[Offer], names: &[String]) -> Result<()> {
+    match names.iter().find(|name| offers::named(held, name).is_none()) {
+        Some(name) => Err(Error::invalid(format!("there is no skill named `{name}` to exclude"))
+            .with_hint("`--list` shows the skills")),
+        None => Ok(()),
+    }
 }
 
 /// Why some of the skills of an applied plan are switched off: a rule outlives the removal of its

@@ -1,18 +1,20 @@
 //! Gives each selected skill its entry in the manifest, and hands it to the planner.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use savoir_clients::{Level, folders};
+use savoir_skill::text::some_of;
 use savoir_system::path::real;
 use savoir_system::{Error, ErrorKind, Result};
 use tracing::debug;
 
+use super::neighbours::Neighbours;
 use super::{EVERY, Selection};
 use crate::entry::{Incoming, installed_name};
-use crate::fetch::{Fetched, Fetcher, Offer};
+use crate::fetch::{Fetched, Fetcher, Offer, Remote};
 use crate::inner_path::join;
 use crate::lockfile::{Locked, Placement};
-use crate::manifest::Wanted;
+use crate::manifest::{Wanted, Whole};
 use crate::planner::{OnEdit, Planner};
 use crate::source::{Origin, Source};
 use crate::{Plan, Workspace};
@@ -32,14 +34,22 @@ pub struct Options {
     pub force: bool,
 }
 
+/// Why one of several skills cannot be installed.
+pub struct Refusal {
+    pub offer: Offer,
+    pub reason: String,
+}
+
 impl Selection {
-    /// Plans to install every selected skill, or none.
+    /// Plans to install the selected skills. All the refusals come at once, so that nobody has to
+    /// find them one download at a time. A plan that comes with any is only to be shown:
+    /// [`skip`](Self::skip) them, and plan again.
     pub fn plan(
         &self,
         workspace: &Workspace,
         fetcher: &Fetcher,
         options: &Options,
-    ) -> Result<Plan> {
+    ) -> Result<(Plan, Vec<Refusal>)> {
         let is_several = self.offers.len() > 1;
         if options.rename.is_some() && is_several {
             return Err(Error::invalid("`--as` names one skill, and several are chosen")
@@ -51,34 +61,34 @@ impl Selection {
             source: &self.source,
             options,
             agents: options.agents.as_deref().map(agent_ids).transpose()?,
+            paths: BTreeMap::new(),
+            warnings: Vec::new(),
         };
-        let mut names = BTreeSet::new();
-        let mut refused = Vec::new();
+        let mut refusals = Vec::new();
         for (offer, fetched) in self.offers.iter().zip(self.fetch(options)?) {
-            let name = installed_name(offer, options.rename.as_deref())?;
-            if !names.insert(name.clone()) {
-                return Err(Error::refused(format!("two of the skills would be named `{name}`"))
-                    .with_hint("add one of them with `--as NAME`"));
-            }
-            match fetched.and_then(|fetched| adder.add(&name, offer, fetched)) {
-                Ok(()) => {}
-                // Told all at once, so that nobody has to find them one download at a time.
+            match adder.add(offer, fetched) {
                 Err(error) if is_several && error.kind() == ErrorKind::Refused => {
-                    debug!(name, %error, "refused");
-                    refused.push((offer.name.as_str(), error));
+                    refusals.push(Refusal { offer: offer.clone(), reason: error.to_string() });
                 }
-                Err(error) => return Err(error),
+                added => added?,
             }
         }
-        if let Some((_, first)) = refused.first() {
-            let names: Vec<&str> = refused.iter().map(|(name, _)| *name).collect();
-            return Err(first.clone().with_hint(format!(
-                "pass `--exclude {}`; to have one all the same, add it alone with \
-                 `--skill SKILL --as NAME`",
-                names.join(",")
-            )));
+        let Adder { mut planner, paths, warnings, .. } = adder;
+        if let Some(except) = self.whole_except.clone().filter(|_| !options.link) {
+            let path = Some(self.source.path.clone()).filter(|path| !path.is_empty());
+            let source = workspace.written(&self.source.origin);
+            planner.manifest.set_whole(Whole { source, path, except })?;
         }
-        adder.planner.finish()
+        let mut plan = planner.finish()?;
+        plan.warnings.extend(warnings);
+        if let Remote::Files(snapshot) = &*self.remote {
+            let neighbours = Neighbours::new(snapshot, &plan.changes);
+            let changes = plan.changes.iter();
+            plan.warnings
+                .extend(changes.filter_map(|it| neighbours.warning(it, paths.get(&it.name)?)));
+        }
+        plan.warnings.extend(self.left_out.notes());
+        Ok((plan, refusals))
     }
 
     /// The files of each offer, in one request. A link needs none.
@@ -98,10 +108,27 @@ struct Adder<'a> {
     options: &'a Options,
     /// The ids of the agents that the user named.
     agents: Option<Vec<String>>,
+    /// The folder in the source of each skill so far, by its installed name.
+    paths: BTreeMap<String, String>,
+    warnings: Vec<String>,
 }
 
 impl Adder<'_> {
-    fn add(&mut self, name: &str, offer: &Offer, fetched: Option<Fetched>) -> Result<()> {
+    fn add(&mut self, offer: &Offer, fetched: Result<Option<Fetched>>) -> Result<()> {
+        let name = &installed_name(offer, self.options.rename.as_deref())?;
+        if let Some(other) = self.paths.get(name) {
+            let message = format!("`{other}` and `{}` would both be named `{name}`", offer.path);
+            return Err(Error::refused(message).with_hint("add one of them with `--as NAME`"));
+        }
+        self.paths.insert(name.clone(), offer.path.clone());
+        let fetched = fetched?;
+        if let Some(Fetched { ignored, .. }) = fetched.as_ref().filter(|it| !it.ignored.is_empty())
+        {
+            let files = some_of(&Vec::from_iter(ignored.keys().map(String::as_str)));
+            self.warnings.push(format!(
+                "`{name}` comes without what git ignores: {files}; `--link` copies nothing"
+            ));
+        }
         let source = self.source_of(name, offer)?;
         let mut wanted = self.manifest_entry(name, &source)?;
         let is_personal = self.is_personal_link(&source.origin);

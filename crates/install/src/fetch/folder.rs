@@ -5,9 +5,10 @@ use std::path::Path;
 use savoir_skill::tree::Kind;
 use savoir_skill::{files, limits};
 use savoir_system::path::relative;
-use savoir_system::{Error, Result, fs, platform};
+use savoir_system::{Error, Result, fs, git, platform};
 use walkdir::{DirEntry, WalkDir};
 
+use super::ignored::Ignored;
 use super::snapshot::{Content, Entry, Snapshot};
 
 pub(super) fn read(folder: &Path) -> Result<Snapshot> {
@@ -32,7 +33,22 @@ pub(super) fn read(folder: &Path) -> Result<Snapshot> {
             snapshot.entries.insert(files::slashed(&relative(&root, found.path())), entry);
         }
     }
-    Ok(snapshot)
+    for path in empty_submodules(&root) {
+        snapshot.entries.insert(path, Entry { kind: Kind::Plain, content: Content::Submodule });
+    }
+    Ok(Snapshot { ignored: Some(Box::new(Ignored::new(root))), ..snapshot })
+}
+
+/// The submodules below `root` that were never checked out, and so look like empty folders.
+fn empty_submodules(root: &Path) -> Vec<String> {
+    let Some(top) = git::root(root) else { return Vec::new() };
+    let list = fs::read_limited(&top.join(".gitmodules"), limits::RESOURCE_BYTES);
+    let list = fs::decode(&list.unwrap_or_default()).text;
+    let settings = list.lines().filter_map(|line| line.split_once('='));
+    let folders = settings.filter(|(key, _)| key.trim() == "path").map(|it| top.join(it.1.trim()));
+    let empty = folders.filter(|it| it.read_dir().is_ok_and(|mut files| files.next().is_none()));
+    let paths = empty.filter_map(|folder| Some(files::slashed(folder.strip_prefix(root).ok()?)));
+    paths.filter(|path| !path.is_empty()).collect()
 }
 
 fn entry(root: &Path, found: &DirEntry) -> std::io::Result<Entry> {

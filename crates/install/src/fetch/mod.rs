@@ -5,28 +5,30 @@
 
 mod archive;
 mod folder;
-mod layout;
-mod plugin;
+mod ignored;
+pub(crate) mod offers;
 mod remote;
 pub(crate) mod repository;
 mod site;
 pub(crate) mod snapshot;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use rayon::prelude::*;
-use savoir_skill::tree::Tree;
-use savoir_system::{Error, ErrorKind, Result};
+use savoir_skill::limits;
+use savoir_skill::tree::{File, Tree};
+use savoir_system::{Error, ErrorKind, Result, fs};
 use tracing::debug;
 
-pub use self::layout::Offer;
+pub use self::offers::Offer;
 pub(crate) use self::remote::Remote;
 use self::repository::Repository;
 use self::site::Site;
 use crate::http::Downloader;
-use crate::source::{Origin, Source};
+use crate::source::{Origin, Source, is_reference};
 
 /// Sources fetched at once. They wait on the network, not on the processor.
 const AT_ONCE: usize = 8;
@@ -57,12 +59,27 @@ pub(crate) enum Extent {
 }
 
 /// A skill as its source has it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Fetched {
     pub(crate) tree: Tree,
     pub(crate) commit: Option<String>,
     /// Of the archive or the file that it came in.
     pub(crate) digest: Option<String>,
+    /// What git ignores in a working folder: each path in the skill, and where the file is, unless
+    /// it is a link.
+    pub(crate) ignored: BTreeMap<String, Option<PathBuf>>,
+}
+
+impl Fetched {
+    /// With those that can be read.
+    pub(crate) fn with_ignored_files(mut self) -> Self {
+        for (path, file) in std::mem::take(&mut self.ignored) {
+            let room = limits::SKILL_BYTES.saturating_sub(self.tree.size());
+            let bytes = file.and_then(|file| fs::read_limited(&file, room).ok());
+            self.tree.0.extend(bytes.map(|bytes| (path, File::new(bytes, false))));
+        }
+        self
+    }
 }
 
 /// An origin, and a branch, tag or commit of it.
@@ -140,6 +157,13 @@ impl Fetcher {
             Origin::Git(url) if source.reference_may_go_on => {
                 let references = Repository::new(url, self.network)?.references()?;
                 Ok(with_longest_reference(source, references))
+            }
+            // What was taken for `REFERENCE@SKILL` may be one tag, such as `core@next`.
+            Origin::Git(_) if error.to_string().contains("couldn't find remote ref") => {
+                let parts = source.reference.as_ref().zip(source.skill.as_ref());
+                let tag = parts.map(|(start, end)| format!("{start}@{end}"));
+                let tag = tag.filter(|tag| is_reference(tag));
+                Ok(tag.map(|tag| Source { reference: Some(tag), skill: None, ..source.clone() }))
             }
             _ => Ok(None),
         }

@@ -1,12 +1,10 @@
 //! A source that has been opened.
 
-use std::collections::HashMap;
-
 use savoir_system::Result;
 
 use super::site::Site;
 use super::snapshot::Snapshot;
-use super::{Fetched, Offer, in_parallel, layout};
+use super::{Fetched, Offer, in_parallel, offers};
 
 /// A source at one revision.
 pub(crate) enum Remote {
@@ -17,34 +15,29 @@ pub(crate) enum Remote {
 }
 
 impl Remote {
-    /// The skills in the folder `under`. With `names`, others may be left out.
+    /// The skills in the folder `under`. With `names`, others may be missing.
     pub(crate) fn offers(&self, under: &str, names: &[String]) -> Result<Vec<Offer>> {
         match self {
-            Self::Files(snapshot) => layout::offers(snapshot, under, names),
+            Self::Files(snapshot) => offers::read(snapshot, under, names),
             Self::Site(site) => Ok(site.offers()),
         }
     }
 
     /// The folder of each named skill, among those in `under`.
     pub(super) fn find(&self, under: &str, names: &[String]) -> Result<Vec<Option<String>>> {
-        let mut paths = match self {
-            Self::Files(snapshot) => layout::folders(snapshot, under)?,
-            Self::Site(_) => HashMap::new(),
-        };
-        // Only when the names of the folders are not enough is each skill read.
-        if !names.iter().all(|name| paths.contains_key(name)) {
-            for offer in self.offers(under, names)? {
-                for name in offer.names() {
-                    paths.entry(name).or_insert_with(|| offer.path.clone());
-                }
-            }
-        }
+        let offers = self.offers(under, names)?;
         // `under` may be the skill's own folder, whatever it is called.
-        let own = paths.get(under).filter(|path| !under.is_empty() && *path == under);
-        let found = names
-            .iter()
-            .map(|name| paths.get(name).or(paths.get(&name.to_ascii_lowercase())).or(own).cloned());
-        Ok(found.collect())
+        let own = offers.iter().find(|offer| !under.is_empty() && offer.path == under);
+        let found = names.iter().map(|name| offers::named(&offers, name).or(own));
+        Ok(found.map(|offer| Some(offer?.path.clone())).collect())
+    }
+
+    /// The git submodules at or below `under`.
+    pub(crate) fn submodules(&self, under: &str) -> Vec<&str> {
+        match self {
+            Self::Files(snapshot) => snapshot.submodules(under),
+            Self::Site(_) => Vec::new(),
+        }
     }
 
     /// The skill at each path. The outer error is the source's, and each inner one a skill's.

@@ -1,9 +1,10 @@
 //! A git source, fetched into a scratch repository that lasts for one command.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use savoir_skill::tree::Kind;
-use savoir_system::git::{Git, TreeEntry};
+use savoir_system::git::{self, Git, TreeEntry};
 use savoir_system::{Error, Result};
 use tempfile::TempDir;
 use tracing::debug;
@@ -15,6 +16,9 @@ use crate::address::Address;
 /// Where the revision that was asked for is kept.
 const WANTED: &str = "refs/savoir/wanted";
 const NO_BLOBS: &str = "--filter=blob:none";
+const SHA256_DIGITS: usize = 64;
+/// The first git with `fetch --refetch`.
+const REFETCHING_GIT: (u32, u32) = (2, 36);
 const ONLINE_SETTINGS: [&str; 8] = [
     // A partial clone, whose files can be asked for later.
     "remote.origin.promisor=true",
@@ -29,16 +33,22 @@ const ONLINE_SETTINGS: [&str; 8] = [
     "maintenance.auto=false",
 ];
 
+pub(crate) struct Tag {
+    pub(crate) name: String,
+    pub(crate) commit: String,
+}
+
 pub(crate) struct Repository {
     url: Address,
     /// Knows no remote, so that reading a missing object never starts a fetch of its own.
     pub(super) local: Git,
     online: Git,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Repository {
     pub(crate) fn new(url: &Address, network: Network) -> Result<Arc<Self>> {
+        git::require(git::OLDEST)?;
         let folder = tempfile::Builder::new()
             .prefix("savoir-")
             .tempdir()
@@ -48,7 +58,7 @@ impl Repository {
             "safe.bareRepository=all".into(),
             format!("core.hooksPath={}", folder.path().join("none").display()),
         ];
-        local.text(&["init", "--quiet", "--bare", "--template="])?;
+        init(&local, "sha1")?;
         let mut online = local.clone();
         online.timeout = network.transfer_limit();
         online.interactive = network.interactive;
@@ -58,7 +68,7 @@ impl Repository {
             format!("http.lowSpeedTime={}", network.silence_limit.as_secs()),
         ]);
         online.settings.extend(ONLINE_SETTINGS.map(String::from));
-        Ok(Arc::new(Self { url: url.clone(), local, online, _folder: folder }))
+        Ok(Arc::new(Self { url: url.clone(), local, online, folder }))
     }
 
     /// `wanted` holds one refspec or object id a line.
@@ -68,10 +78,24 @@ impl Repository {
         command.extend(["--recurse-submodules=no", "--stdin"]);
         command.extend(options);
         command.push("origin");
-        self.online
-            .run(&command, &format!("{wanted}\n"))
-            .map_err(|error| self.url.failure(error))?;
-        Ok(())
+        let input = format!("{wanted}\n");
+        let fetched = match self.online.run(&command, &input) {
+            Err(error) if is_of_another_format(&error) => {
+                self.switch_to_sha256()?;
+                self.online.run(&command, &input)
+            }
+            fetched => fetched,
+        };
+        fetched.map(drop).map_err(|error| self.url.failure(error))
+    }
+
+    /// Git fetches only into a repository with the same kind of ids. This one is still empty.
+    fn switch_to_sha256(&self) -> Result<()> {
+        for name in ["config", "HEAD"] {
+            let file = self.folder.path().join(name);
+            std::fs::remove_file(&file).map_err(|error| Error::io("remove", &file, error))?;
+        }
+        init(&self.local, "sha256")
     }
 
     pub(super) fn snapshot(
@@ -84,6 +108,9 @@ impl Repository {
             Extent::Whole => "--no-filter",
         };
         let name = reference.unwrap_or("HEAD");
+        if name.len() == SHA256_DIGITS && is_commit(name) {
+            self.switch_to_sha256()?;
+        }
         let commit = match self.fetch(&["--depth=1", filter], &format!("+{name}:{WANTED}")) {
             Ok(()) => self.local.commit(WANTED)?,
             Err(error) if needs_full_fetch(&error, name) => {
@@ -118,7 +145,8 @@ impl Repository {
             ids.iter().zip(&objects).filter(|(_, it)| it.is_none()).map(|(id, _)| *id).collect();
         if !missing.is_empty() {
             // Some servers give no object by its id. Then the whole commit is fetched again.
-            self.fetch(&[NO_BLOBS], &missing.join("\n")).or_else(|_| {
+            self.fetch(&[NO_BLOBS], &missing.join("\n")).or_else(|error| {
+                git::require(REFETCHING_GIT).map_err(|old| error.with_hint(old.one_line()))?;
                 self.fetch(&["--refetch", "--depth=1", "--no-filter"], &self.local.commit(WANTED)?)
             })?;
             objects = self.local.objects(ids)?;
@@ -155,14 +183,42 @@ impl Repository {
         let names = listing.lines().filter_map(|line| line.splitn(3, '/').nth(2));
         Ok(names.map(String::from).collect())
     }
+
+    pub(crate) fn tags(&self) -> Result<Vec<Tag>> {
+        let listing = self
+            .online
+            .text(&["ls-remote", "--tags", "origin"])
+            .map_err(|error| self.url.failure(error))?;
+        // An annotated tag has a second line, `COMMIT\trefs/tags/NAME^{}`, which replaces its first.
+        let lines = listing.lines().filter_map(|line| line.split_once("\trefs/tags/"));
+        let tags: BTreeMap<_, _> = lines.map(|(id, it)| (it.trim_end_matches("^{}"), id)).collect();
+        Ok(tags
+            .into_iter()
+            .map(|(name, id)| Tag { name: name.into(), commit: id.into() })
+            .collect())
+    }
+}
+
+fn init(git: &Git, object_format: &str) -> Result<()> {
+    let format = format!("--object-format={object_format}");
+    git.text(&["init", "--quiet", "--bare", "--template=", &format]).map(drop)
+}
+
+/// Git's words for it differ with the version of its protocol.
+fn is_of_another_format(error: &Error) -> bool {
+    let message = error.to_string();
+    message.contains("mismatched algorithms") || message.contains("repository's object format")
+}
+
+fn is_commit(reference: &str) -> bool {
+    reference.len() >= 7 && reference.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 /// Whether a shallow fetch failed for a reason that fetching everything gets round: some servers
 /// give no commit by its id, and the plainest give no shallow copy.
 fn needs_full_fetch(error: &Error, reference: &str) -> bool {
     let message = error.to_string();
-    let is_commit = reference.len() >= 7 && reference.chars().all(|c| c.is_ascii_hexdigit());
-    message.contains("dumb http") || (is_commit && !message.contains("unable to access"))
+    message.contains("dumb http") || (is_commit(reference) && !message.contains("unable to access"))
 }
 
 fn entry(file: TreeEntry) -> (String, Entry) {
@@ -172,9 +228,7 @@ fn entry(file: TreeEntry) -> (String, Entry) {
         _ => Kind::Plain,
     };
     let content = match file.mode {
-        TreeEntry::SUBMODULE => {
-            Content::Unusable("is a git submodule, whose files are not in the repository")
-        }
+        TreeEntry::SUBMODULE => Content::Submodule,
         _ => Content::Object(file.id),
     };
     (file.path, Entry { kind, content })

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use tracing::debug;
 use url::Url;
 
-use super::{Fetched, Offer, archive, layout};
+use super::{Fetched, Offer, archive, offers};
 use crate::address::Address;
 use crate::http::Downloader;
 use crate::inner_path;
@@ -104,7 +104,7 @@ impl Site {
         if !tree.0.contains_key(SKILL_FILE) {
             return Err(self.refuse(listed, &format!("does not list a {SKILL_FILE}")));
         }
-        Ok(Fetched { tree, commit: None, digest: None })
+        Ok(Fetched { tree, ..Fetched::default() })
     }
 
     /// Version 0.2.
@@ -124,7 +124,7 @@ impl Site {
             other => return Err(self.refuse(listed, &format!("has the unknown type `{other}`"))),
         };
         // An archive may hold the skill at its top, or in a folder.
-        let offers = layout::offers(&snapshot, "", &[])?;
+        let offers = offers::read(&snapshot, "", &[])?;
         snapshot.skill(offers.first().map_or("", |offer| &offer.path))
     }
 

@@ -9,6 +9,7 @@ use savoir_skill::{SKILL_FILE, files, limits};
 use savoir_system::{Error, ErrorKind, Result, fs};
 
 use super::Fetched;
+use super::ignored::Ignored;
 use super::repository::Repository;
 use crate::inner_path::{self, join};
 
@@ -22,8 +23,8 @@ pub(crate) enum Content {
     /// The id of a git object.
     Object(String),
     Disk(PathBuf),
-    /// Why it cannot be installed.
-    Unusable(&'static str),
+    /// A git submodule, whose files are in another repository.
+    Submodule,
 }
 
 pub(crate) struct Entry {
@@ -46,6 +47,13 @@ enum Target {
     Folder(String),
 }
 
+struct SkillFiles {
+    /// For each path in the skill, the entry that holds its content.
+    files: BTreeMap<String, String>,
+    /// See [`Fetched::ignored`].
+    ignored: BTreeMap<String, Option<PathBuf>>,
+}
+
 type Objects = HashMap<String, Arc<[u8]>>;
 
 /// A kind of source fills in `name` and `entries`, and `commit` or `digest` if it has one.
@@ -58,6 +66,8 @@ pub(crate) struct Snapshot {
     pub(crate) commit: Option<String>,
     pub(crate) digest: Option<String>,
     pub(crate) repository: Option<Arc<Repository>>,
+    /// Only for a folder on this machine.
+    pub(super) ignored: Option<Box<Ignored>>,
     /// The git objects that have been read, by their ids.
     pub(super) objects: Mutex<Objects>,
     pub(super) tree_ids: OnceLock<Result<HashMap<String, String>>>,
@@ -69,6 +79,11 @@ impl Snapshot {
         self.entries.range(prefix.clone()..).map_while(move |(path, entry)| {
             Some(Listed { path, relative: path.strip_prefix(&prefix)?, kind: entry.kind })
         })
+    }
+
+    pub(super) fn submodules(&self, under: &str) -> Vec<&str> {
+        let all = self.entries.iter().filter(|(_, it)| matches!(it.content, Content::Submodule));
+        all.map(|(path, _)| path.as_str()).filter(|it| inner_path::is_within(it, under)).collect()
     }
 
     /// Gets many files in one request, so that reading them needs no other.
@@ -94,7 +109,7 @@ impl Snapshot {
         Ok(())
     }
 
-    pub(super) fn prefetch_folders(&self, folders: &[impl AsRef<str>]) -> Result<()> {
+    fn prefetch_folders(&self, folders: &[impl AsRef<str>]) -> Result<()> {
         self.prefetch(folders.iter().flat_map(|it| self.below(it.as_ref())).map(|file| file.path))
     }
 
@@ -113,7 +128,9 @@ impl Snapshot {
             Content::Disk(file) => fs::read_limited(file, limits::SKILL_BYTES)
                 .map(Arc::from)
                 .map_err(|error| Error::io("read", file, error)),
-            Content::Unusable(cause) => Err(self.refuse(path, cause)),
+            Content::Submodule => Err(self
+                .refuse(path, "is a git submodule, which savoir does not fetch")
+                .with_hint("clone the source with `--recurse-submodules`, and add that folder")),
         }
     }
 
@@ -172,7 +189,7 @@ impl Snapshot {
 
     /// The skill in a folder. A link becomes a copy of its target, the same on every system.
     pub(crate) fn skill(&self, folder: &str) -> Result<Fetched> {
-        let files = self.files_of(folder)?;
+        let SkillFiles { files, ignored } = self.files_of(folder)?;
         self.prefetch(files.values().map(String::as_str))?;
         let mut tree = Tree::default();
         let mut size = 0;
@@ -189,14 +206,16 @@ impl Snapshot {
                  if it is gone, delete that entry",
             ));
         }
-        Ok(Fetched { tree, commit: self.commit.clone(), digest: self.digest.clone() })
+        Ok(Fetched { tree, commit: self.commit.clone(), digest: self.digest.clone(), ignored })
     }
 
-    /// For each path in a skill, the entry that holds its content.
-    fn files_of(&self, folder: &str) -> Result<BTreeMap<String, String>> {
-        let mut files = BTreeMap::new();
+    fn files_of(&self, folder: &str) -> Result<SkillFiles> {
+        let (mut files, mut ignored) = (BTreeMap::new(), BTreeMap::new());
+        let own_folder = self.resolve(folder)?;
+        let rules = self.ignored.as_ref().map(|ignored| ignored.in_skill(&own_folder));
+        let is_ignored = |path: &str| rules.as_ref().is_some_and(|ignores| ignores(path));
         // The skill's own folder, then each that a link in it leads to.
-        let mut waiting = vec![(String::new(), self.resolve(folder)?)];
+        let mut waiting = vec![(String::new(), own_folder.clone())];
         // Links can multiply a few entries into millions, so each visit counts against the limit.
         let mut visits = 0;
         while let Some((folder_in_skill, real_folder)) = waiting.pop() {
@@ -207,13 +226,28 @@ impl Snapshot {
                 if !inner_path::is_safe(&path) || path.split('/').count() > limits::FOLDER_DEPTH {
                     return Err(self.refuse(entry.path, "has a path that is unsafe or too deep"));
                 }
+                if is_ignored(entry.path) {
+                    ignored.insert(path, self.on_disk(entry.path));
+                    continue;
+                }
                 match self.target(&entry)? {
+                    // A link must not carry a private file in under another name.
+                    Target::File(real) if real != entry.path && is_ignored(&real) => {
+                        ignored.insert(path, self.on_disk(&real));
+                    }
                     Target::File(real) => files.extend([(path, real)]),
                     Target::Folder(real) => waiting.push((path, real)),
                 }
             }
         }
-        Ok(files)
+        Ok(SkillFiles { files, ignored })
+    }
+
+    fn on_disk(&self, path: &str) -> Option<PathBuf> {
+        match &self.entries.get(path)?.content {
+            Content::Disk(file) => Some(file.clone()),
+            _ => None,
+        }
     }
 
     /// A plain file is its own target.

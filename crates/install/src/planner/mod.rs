@@ -160,7 +160,7 @@ impl<'a> Planner<'a> {
                 merged: false,
             });
         }
-        self.manifest.remove(name);
+        self.manifest.remove(name)?;
         self.lockfile.remove(name);
         self.installed.remove(name);
         Ok(())

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use savoir_skill::SKILL_FILE;
+use savoir_skill::version::Version;
 use savoir_system::path::expand;
 use savoir_system::{Error, Result};
 use url::Url;
@@ -15,7 +16,9 @@ use super::{Origin, Source};
 use crate::address::Address;
 use crate::inner_path;
 
-const ARCHIVES: [&str; 5] = [".zip", ".skill", ".tar.gz", ".tgz", ".tar"];
+/// Repositories have names that end so too.
+const SKILL_ARCHIVE: &str = ".skill";
+const ARCHIVES: [&str; 5] = [".zip", SKILL_ARCHIVE, ".tar.gz", ".tgz", ".tar"];
 
 impl Source {
     /// Relative paths start from `base`.
@@ -51,7 +54,9 @@ impl Source {
 
     /// What follows the `#` wins over what the place says.
     fn apply_fragment(&mut self, fragment: &str) {
-        let (reference, skill) = fragment.split_once('@').unwrap_or((fragment, ""));
+        // The tags of a repository with several packages look like `core@1.2.0`.
+        let parts = fragment.rsplit_once('@').filter(|(_, end)| !is_dotted_version(end));
+        let (reference, skill) = parts.unwrap_or((fragment, ""));
         if !reference.is_empty() {
             self.reference = Some(reference.into());
             self.reference_may_go_on = false;
@@ -60,6 +65,10 @@ impl Source {
             self.skill = Some(skill.into());
         }
     }
+}
+
+fn is_dotted_version(text: &str) -> bool {
+    text.contains('.') && Version::parse(text).is_some()
 }
 
 /// Whether `text` is a skill's name alone, to be looked up in the catalogues.
@@ -93,7 +102,10 @@ fn git(url: &str) -> Source {
 /// `./folder`, `/folder`, `~/folder` or `archive.zip`.
 fn local_path(text: &str, base: &Path, home: &Path) -> Option<PathBuf> {
     let is_explicit = text.starts_with(['.', '/', '~']) || Path::new(text).is_absolute();
-    let is_local_archive = is_archive(text) && !text.contains("://");
+    // `owner/name.skill` is a repository, unless there is a folder `owner` here.
+    let is_repository = text.ends_with(SKILL_ARCHIVE)
+        && text.split_once('/').is_some_and(|(first, _)| !base.join(first).is_dir());
+    let is_local_archive = is_archive(text) && !text.contains("://") && !is_repository;
     (is_explicit || is_local_archive).then(|| path_clean::clean(expand(text, base, home)))
 }
 
@@ -145,7 +157,9 @@ fn url(text: &str) -> Option<Source> {
     let path = percent_decode_str(url.path()).decode_utf8_lossy();
     let path = path.trim_matches('/');
     match url.scheme() {
-        "file" if is_archive(path) => Some(Source::whole(Origin::Local(url.to_file_path().ok()?))),
+        "file" if is_archive(path) && !url.to_file_path().ok()?.is_dir() => {
+            Some(Source::whole(Origin::Local(url.to_file_path().ok()?)))
+        }
         "file" | "ssh" | "git" => Some(git(text.trim_end_matches('/'))),
         "http" | "https" if is_marked_as_git => Some(git(text)),
         "http" | "https" => Some(web_url(text, &url, path)),
@@ -164,6 +178,9 @@ fn web_url(text: &str, url: &Url, path: &str) -> Source {
             path,
             ..repository_on_host(url, repository)
         }
+    } else if parts.len() == 2 && is_repository_page(url, &parts) {
+        // Whatever its name ends in.
+        repository_on_host(url, &parts)
     } else if is_archive(path) || path.ends_with(SKILL_FILE) {
         Source::whole(Origin::Download(Address::new(text)))
     } else if is_repository_page(url, &parts) {
@@ -217,6 +234,13 @@ mod tests {
         for (text, expected) in [
             ("o/r", "https://github.com/o/r.git|||"),
             ("o/r/a/b#v1@s", "https://github.com/o/r.git|v1|a/b|s"),
+            ("o/r#core@1.2.0", "https://github.com/o/r.git|core@1.2.0||"),
+            ("o/r#@a/core@v1.2-rc.1@s", "https://github.com/o/r.git|@a/core@v1.2-rc.1||s"),
+            ("o/r.skill", "https://github.com/o/r.skill.git|||"),
+            ("github.com/o/r.skill", "https://github.com/o/r.skill.git|||"),
+            ("git@host:o/r.skill", "git@host:o/r.skill|||"),
+            ("https://host/o/r.skill", "https://host/o/r.skill|||"),
+            ("r.skill", "./r.skill|||"),
             ("github:o/r@s", "https://github.com/o/r.git|||s"),
             ("https://github.com/o/r/blob/main/a/SKILL.md", "https://github.com/o/r.git|main|a|"),
             (

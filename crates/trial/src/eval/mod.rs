@@ -99,8 +99,9 @@ impl<'a> Evaluation<'a> {
         load: impl Fn(Options) -> Result<Runtime>,
     ) -> Result<Report> {
         let mut options = tools::for_tools(rivals);
-        for path in self.paths {
-            options = options.root(walk::owner(path), Scope::Project);
+        let folders: Vec<&Path> = self.suites.iter().map(|it| it.folder.as_path()).collect();
+        for root in walk::roots(self.paths, &folders) {
+            options = options.root(root, Scope::Project);
         }
         let mut report = judge.run(load(options.clone())?, &self.suites)?;
         let Some(revision) = revision else { return Ok(report) };

@@ -1,14 +1,19 @@
 //! Compares installed skills with their sources, and takes the new versions.
 
+mod moved;
+mod news;
+
 use std::collections::BTreeMap;
 
 use savoir_skill::version::{self, Step};
-use savoir_system::{Error, Result};
+use savoir_system::{Error, ErrorKind, Result};
 use tracing::debug;
 
+pub use self::news::News;
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
+use crate::manifest::Wanted;
 use crate::planner::{OnEdit, Planner};
 use crate::{Plan, Workspace, location, resolve};
 
@@ -49,44 +54,85 @@ pub struct Comparison {
     pub is_edited: bool,
 }
 
-/// The named skills, or all, as their sources have them now. A link is always up to date.
-fn latest<'a>(
-    workspace: &'a Workspace,
-    fetcher: &Fetcher,
-    names: &[String],
-) -> Result<BTreeMap<&'a String, Result<Incoming>>> {
+/// Skills as their sources have them now.
+struct Latest<'a> {
+    skills: BTreeMap<&'a String, Result<Incoming>>,
+    /// The manifest's new entry for each skill that moved.
+    moved: BTreeMap<&'a String, Wanted>,
+}
+
+/// The named skills, or all. A link is always up to date.
+fn latest<'a>(workspace: &'a Workspace, fetcher: &Fetcher, names: &[String]) -> Result<Latest<'a>> {
     if let Some(name) = names.iter().find(|name| !workspace.manifest.skills.contains_key(*name)) {
         return Err(workspace.not_installed(name));
     }
     let chosen = workspace.manifest.skills.iter().filter(|(name, wanted)| {
         wanted.link != Some(true) && (names.is_empty() || names.contains(name))
     });
-    Ok(resolve::latest(workspace, fetcher, &chosen.collect::<Vec<_>>()))
+    let mut skills = resolve::latest(workspace, fetcher, &chosen.collect::<Vec<_>>());
+
+    let mut finder = moved::Finder::new(workspace, fetcher);
+    let mut moved = BTreeMap::new();
+    for (name, skill) in &mut skills {
+        let wanted = &workspace.manifest.skills[*name];
+        if let Err(error) = skill
+            && error.kind() == ErrorKind::NotFound
+            && let Ok(Some(locked)) = resolve::still_locked(workspace, name, wanted)
+        {
+            match finder.new_path(name, &locked, error) {
+                Ok(path) => moved.extend([(*name, Wanted { path: Some(path), ..wanted.clone() })]),
+                Err(explained) => *error = explained,
+            }
+        }
+    }
+    let at_new_paths: Vec<_> = moved.iter().map(|(name, wanted)| (*name, wanted)).collect();
+    skills.extend(resolve::latest(workspace, fetcher, &at_new_paths));
+    Ok(Latest { skills, moved })
+}
+
+#[derive(Debug, Default)]
+pub struct Compared {
+    pub skills: Vec<Comparison>,
+    pub news: Vec<News>,
+    pub errors: Vec<Error>,
 }
 
 /// One source that fails does not hide the news from the others.
-pub fn compare(
-    workspace: &Workspace,
-    fetcher: &Fetcher,
-    names: &[String],
-) -> Result<(Vec<Comparison>, Vec<Error>)> {
-    let mut comparisons = Vec::new();
-    let mut errors = Vec::new();
-    for (name, latest) in latest(workspace, fetcher, names)? {
+pub fn compare(workspace: &Workspace, fetcher: &Fetcher, names: &[String]) -> Result<Compared> {
+    let Latest { skills, moved } = latest(workspace, fetcher, names)?;
+    let mut compared = Compared::default();
+    for (name, latest) in skills {
         match (latest, workspace.lockfile.get(name)) {
-            (Ok(latest), Some(locked)) => comparisons.push(Comparison {
-                name: name.clone(),
-                drift: Drift::between(locked, &latest.locked),
-                is_edited: is_edited(workspace, name, locked)?,
-                locked: locked.clone(),
-                latest: latest.locked,
-            }),
+            (Ok(Incoming { locked: latest, .. }), Some(locked)) => {
+                if moved.contains_key(name) {
+                    compared
+                        .news
+                        .push(News::Moved { skill: name.clone(), path: latest.path.clone() });
+                }
+                compared.skills.push(Comparison {
+                    name: name.clone(),
+                    drift: Drift::between(locked, &latest),
+                    is_edited: is_edited(workspace, name, locked)?,
+                    locked: locked.clone(),
+                    latest,
+                });
+            }
             // The skills of one source all fail with the same error.
-            (Err(error), _) if !errors.contains(&error) => errors.push(error),
+            (Err(error), _) if !compared.errors.contains(&error) => compared.errors.push(error),
             _ => {}
         }
     }
-    Ok((comparisons, errors))
+    let mut news = news::releases(workspace, fetcher, compared.skills.iter().map(|it| &it.latest));
+    if names.is_empty() {
+        news.extend(news::new_skills(workspace, fetcher));
+    }
+    for item in news {
+        match item {
+            Ok(item) => compared.news.push(item),
+            Err(error) => compared.errors.push(error),
+        }
+    }
+    Ok(compared)
 }
 
 fn is_edited(workspace: &Workspace, name: &str, locked: &Locked) -> Result<bool> {
@@ -130,7 +176,9 @@ pub fn plan(
     let mut planner = Planner::new(workspace, Some(fetcher));
     let mut held_back = Vec::new();
     let mut errors = Vec::new();
-    for (name, incoming) in latest(workspace, fetcher, names)? {
+    let mut news = Vec::new();
+    let Latest { skills, mut moved } = latest(workspace, fetcher, names)?;
+    for (name, incoming) in skills {
         let mut incoming = match incoming {
             Ok(incoming) => incoming,
             Err(error) => {
@@ -146,17 +194,29 @@ pub fn plan(
                 locked.source == latest.source && locked.reference == latest.reference;
             if drift == Drift::None && has_same_source {
                 // A commit that changed only other skills is no reason to touch the lockfile.
-                latest.commit.clone_from(&locked.commit);
-                latest.digest.clone_from(&locked.digest);
+                if locked.path == latest.path {
+                    latest.commit.clone_from(&locked.commit);
+                    latest.digest.clone_from(&locked.digest);
+                }
             } else if options.corrections_only && drift != Drift::Version(Step::Correction) {
                 held_back.push(name.clone());
                 continue;
             }
         }
+        if let Some(wanted) = moved.remove(name) {
+            planner.manifest.set(name, wanted)?;
+            news.push(News::Moved { skill: name.clone(), path: incoming.locked.path.clone() });
+        }
         install(&mut planner, name, incoming, options.on_conflict)?;
     }
     errors.dedup();
-    Ok(Update { plan: planner.finish()?, held_back, errors })
+    if names.is_empty() {
+        // News that cannot be had is no reason for an update to fail. `outdated` tells why.
+        news.extend(news::new_skills(workspace, fetcher).into_iter().flatten());
+    }
+    let mut plan = planner.finish()?;
+    plan.warnings.extend(news.iter().map(News::to_string));
+    Ok(Update { plan, held_back, errors })
 }
 
 fn install(
