@@ -6,7 +6,7 @@ import random
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -127,8 +127,9 @@ def conversation_cases(folder: Path, names: list[str], work: Path) -> Iterator[C
                 if starts_work and turn["need"]:
                     yield Case("search", request=turn["search"], **labels, **common)
                 if starts_work:
-                    few = {"pool": draw(chance, names, [], chance.choice(UNRELATED_POOLS))}
-                    yield Case("unrelated", **said, need=[], without=wanted, **common | few)
+                    few = draw(chance, names, [], chance.choice(UNRELATED_POOLS))
+                    unrelated = Case("unrelated", **said, need=[], without=wanted, **common)
+                    yield replace(unrelated, pool=few)
                 earlier = [*earlier, turn["user"], turn["assistant"]]
             # A client may keep no transcript, and a remark then looks like a first turn.
             before = earlier if playing % 2 else []

@@ -18,6 +18,7 @@ impl Runtime {
     pub fn load(options: &Options) -> Self {
         let mut runtime = Loader::run(options).into_runtime(options);
         runtime.drop_copies();
+        runtime.drop_hidden_backups();
         runtime.drop_replaced_builtins();
         runtime.apply_rules();
         runtime.offer_only(|_| true);
@@ -67,6 +68,20 @@ impl Runtime {
         self.found.iter().position(|other| other.root.path == shared)
     }
 
+    /// People put an old version aside as `.charts-old`. It yields to its namesake in that root.
+    fn drop_hidden_backups(&mut self) {
+        if !self.skills().any(is_hidden) {
+            return;
+        }
+        let visible = self.skills().filter(|skill| !is_hidden(*skill));
+        let names: FxHashSet<_> = visible.map(|it| (it.entry().found, it.name())).collect();
+        let backups = self
+            .skills()
+            .map(|skill| is_hidden(skill) && names.contains(&(skill.entry().found, skill.name())));
+        let mut backups = backups.collect::<Vec<bool>>().into_iter();
+        self.entries.retain(|_| backups.next() == Some(false));
+    }
+
     /// A built-in skill yields to any namesake. Built-in skills are the last entries.
     fn drop_replaced_builtins(&mut self) {
         let first = self.skills().position(|skill| skill.scope() == Scope::Builtin);
@@ -103,6 +118,10 @@ impl Runtime {
 /// What a copy shares with its original.
 fn folder_and_text(skill: Skill<'_>) -> (&str, u64) {
     (&skill.candidate().folder, skill.record().text_hash.to_native())
+}
+
+fn is_hidden(skill: Skill<'_>) -> bool {
+    skill.candidate().folder.split('/').any(|part| part.starts_with('.'))
 }
 
 /// The roots found and indexed so far.

@@ -220,3 +220,13 @@ fn a_built_in_skill_is_offered_only_for_work_on_skills() {
     assert_eq!(offered("update the readme with install instructions"), "");
     assert_eq!(offered("find and install a skill from a repository"), "skill-installer");
 }
+
+#[test]
+fn a_backup_in_a_hidden_folder_yields_to_its_namesake() {
+    let sandbox = Sandbox::new();
+    let text = |name, body| format!("---\nname: {name}\ndescription: Plots data.\n---\n{body}");
+    sandbox.write(".agents/skills/charts/SKILL.md", text("charts", "This year's steps"));
+    sandbox.write(".agents/skills/.old/charts/SKILL.md", text("charts", "Last year's steps"));
+    sandbox.write(".agents/skills/.old/maps/SKILL.md", text("maps", "The only steps"));
+    sandbox.ok(&["context", "$charts and $maps"]).prints("This year's").prints("The only steps");
+}

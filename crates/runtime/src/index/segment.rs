@@ -19,6 +19,10 @@ pub const SEED: u64 = FORMAT
     ^ language::FINGERPRINT
     ^ xxhash_rust::const_xxh3::xxh3_64(env!("CARGO_PKG_VERSION").as_bytes());
 
+/// Checking the seal in memory is faster, and keeps every page there though a prompt needs few. So
+/// a larger file is checked block by block.
+const CHECKED_IN_MEMORY: u64 = 16 << 20;
+
 /// What is known of a skill without opening it.
 #[derive(Archive, Serialize, Default)]
 pub(crate) struct Record {
@@ -108,18 +112,23 @@ impl Segment {
     /// `None` if the file is missing, damaged or from another version.
     pub(crate) fn open(path: &Path, mapped: bool) -> Option<Self> {
         let (mut file, size) = fs::open_regular(path).ok()?;
-        // Checked through the map, every page would stay in memory, and a prompt needs few of them.
-        if !sealed::holds(&mut file, size, SEED).ok()? {
+        let is_large = size > CHECKED_IN_MEMORY;
+        if is_large && !sealed::holds(&mut file, size, SEED).ok()? {
             return None;
         }
-        let segment = Self(if mapped {
-            Bytes::Mapped(fs::map_open(&file).ok()?)
-        } else {
+        let segment = Self(if !mapped {
             let mut bytes = AlignedVec::new();
             bytes.resize(i32::try_from(size).ok()? as usize, 0);
             file.rewind().and_then(|()| file.read_exact(&mut bytes)).ok()?;
             Bytes::Owned(bytes)
+        } else if is_large {
+            Bytes::Mapped(fs::map_open(&file).ok()?)
+        } else {
+            Bytes::Mapped(fs::map(path).ok()?)
         });
+        if !is_large {
+            sealed::unseal(segment.bytes(), SEED)?;
+        }
         let contents = segment.without_seal();
         let sound = rkyv::access::<ArchivedContents, rancor::Failure>(contents).is_ok();
         sound.then_some(segment)
