@@ -189,7 +189,7 @@ impl Repository {
             .online
             .text(&["ls-remote", "--tags", "origin"])
             .map_err(|error| self.url.failure(error))?;
-        // An annotated tag has a second line, `COMMIT\trefs/tags/NAME^{}`, which replaces its first.
+        // An annotated tag has a second line, `COMMIT\trefs/tags/NAME^{}`, which wins.
         let lines = listing.lines().filter_map(|line| line.split_once("\trefs/tags/"));
         let tags: BTreeMap<_, _> = lines.map(|(id, it)| (it.trim_end_matches("^{}"), id)).collect();
         Ok(tags
