@@ -42,13 +42,10 @@ pub(crate) struct Prompt {
 impl Prompt {
     pub(crate) fn split(text: &str) -> Self {
         let text = without_client_blocks(text);
-        let head = text.floor_char_boundary(BYTES);
-        let tail = text.ceil_char_boundary(text.len().saturating_sub(BYTES)).max(head);
-        let parts = if head == tail { [&*text, ""] } else { [&text[..head], &text[tail..]] };
         // In a short prompt, a line full of numbers or paths is still the user's own.
         let is_long = lines(&text).nth(2).is_some();
         let mut prompt = Self::default();
-        for part in parts {
+        for part in both_ends(&text) {
             prompt.add(part, is_long);
         }
         prompt
@@ -78,6 +75,18 @@ impl Prompt {
             }
         }
     }
+}
+
+/// What is read of a text. It is cut between lines, since half a line of a log looks like prose.
+fn both_ends(text: &str) -> [&str; 2] {
+    if text.len() <= 2 * BYTES {
+        return [text, ""];
+    }
+    let head = &text[..text.floor_char_boundary(BYTES)];
+    let tail = &text[text.ceil_char_boundary(text.len() - BYTES)..];
+    let whole_head = head.rsplit_once('\n').map_or(head, |(whole, _)| whole);
+    let whole_tail = tail.trim_end().split_once('\n').map_or(tail, |(_, whole)| whole);
+    [whole_head, whole_tail]
 }
 
 /// Clients wrap what they add in tags of several words, such as `<task-notification>` and
@@ -205,6 +214,14 @@ fn is_code(chunk: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_part_of_a_cut_line_passes_for_the_users_words() {
+        let log = "12:00:01 INFO worker opened the queue\n".repeat(20_000);
+        for question in ["why?", "why is that?", "why is that so slow?"] {
+            assert_eq!(Prompt::split(&format!("{log}{question}")).written.trim(), question);
+        }
+    }
 
     #[test]
     fn only_the_users_own_words_are_written() {

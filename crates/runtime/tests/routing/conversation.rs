@@ -110,7 +110,7 @@ fn one_setting_trades_reach_against_quiet() {
     let (_root, options) = Library::read().install();
     let count = |least| {
         let runtime = Runtime::load(&options.clone().offer_from(least));
-        offered(&runtime, Turn::new("write tests and review the code")).len()
+        offered(&runtime, Turn::new("can you check the page")).len()
     };
     assert_eq!([count(0.0), count(1.0)], [3, 0]);
 }
