@@ -54,8 +54,13 @@ impl Runtime {
             let original = originals[skill.entry().found];
             original.is_some_and(|root| contents.contains(&(root, folder_and_text(skill))))
         });
-        let mut copies = copies.collect::<Vec<bool>>().into_iter();
-        self.entries.retain(|_| copies.next() == Some(false));
+        self.drop_marked(copies.collect());
+    }
+
+    /// `marks` has one value for each entry, in order.
+    fn drop_marked(&mut self, marks: Vec<bool>) {
+        let mut marks = marks.into_iter();
+        self.entries.retain(|_| marks.next() == Some(false));
     }
 
     /// For a root such as `.claude/skills`, the number of the `.agents/skills` beside it.
@@ -78,8 +83,7 @@ impl Runtime {
         let backups = self
             .skills()
             .map(|skill| is_hidden(skill) && names.contains(&(skill.entry().found, skill.name())));
-        let mut backups = backups.collect::<Vec<bool>>().into_iter();
-        self.entries.retain(|_| backups.next() == Some(false));
+        self.drop_marked(backups.collect());
     }
 
     /// A built-in skill yields to any namesake. Built-in skills are the last entries.

@@ -34,6 +34,7 @@ impl Intent {
         let words = words::split(&folded);
         // "ok, now add…" opens with "add".
         let start = words.iter().position(|word| !is_lead_in(word)).unwrap_or(words.len());
+        let has_dissent = cues.dissent.is_among(&words);
         Self {
             has_work: cues.work.is_among(&words),
             opens_with_work: cues.work.opens(&words[start..]),
@@ -42,10 +43,10 @@ impl Intent {
             opens_with_inquiry: cues.inquiry.opens(&words[start..]),
             has_small_edit: cues.small_edits.is_among(&words),
             has_thanks: cues.thanks.is_among(&words),
-            has_dissent: cues.dissent.is_among(&words),
+            has_dissent,
             has_back_reference: cues.back_references.is_among(&words),
             is_assent: cues.assent.is_among(&words)
-                && !cues.dissent.is_among(&words)
+                && !has_dissent
                 && !written.contains('?')
                 && beside_assent(written).len() <= WORDS_BESIDE_ASSENT,
         }
