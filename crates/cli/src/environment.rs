@@ -66,7 +66,7 @@ pub(crate) fn text(variable: &str) -> Option<String> {
 }
 
 fn machine() -> Result<Machine> {
-    let machine = Machine::new(locations()?, env::var_os("PATH"), folder);
+    let machine = Machine::new(locations()?, |name| env::var_os(name));
     Ok(machine.started_as(env::args_os().next().unwrap_or_default()))
 }
 

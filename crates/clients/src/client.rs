@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use crate::budget::{Listed, Listing};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance};
+use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
@@ -27,7 +28,7 @@ pub(crate) struct Facts {
     pub(crate) program: &'static str,
     pub(crate) title: &'static str,
     pub(crate) checked_version: &'static str,
-    /// The variables that its module asks [`Machine::folder_in`] for.
+    /// The variables that its module asks [`Machine::folder_in`] or [`Machine::variable`] for.
     pub(crate) variables: &'static [&'static str],
     pub(crate) search: Search,
     /// The folder in its home where it keeps the plugins that bring skills.
@@ -134,9 +135,10 @@ pub(crate) trait Client: Sync {
         None
     }
 
-    /// Why it skips savoir's hook, though that is registered.
-    fn distrusts_hook(&self, _settings: &AgentSettings) -> Option<Problem> {
-        None
+    /// Why it does not run this hook in the working folder, as far as the disk and the variables
+    /// show. Only what is sure: `doctor` gives each as a fault.
+    fn hook_faults(&self, _hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        Vec::new()
     }
 
     // Connecting.

@@ -14,6 +14,7 @@ pub mod described;
 pub mod doctor;
 pub mod folders;
 pub mod hook;
+mod hook_fault;
 mod machine;
 mod problem;
 pub mod reading;

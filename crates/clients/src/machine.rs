@@ -42,13 +42,28 @@ impl Root {
     }
 }
 
+/// The value of an environment variable, which is not empty.
+#[derive(Clone, Debug)]
+struct Variable {
+    text: String,
+    as_folder: PathBuf,
+}
+
+impl Variable {
+    fn new(value: Option<OsString>) -> Option<Self> {
+        let value = value?;
+        let as_folder = std::path::absolute(&value).ok()?;
+        Some(Self { text: value.to_string_lossy().into(), as_folder })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub locations: Locations,
     /// savoir's folder for what is neither a setting nor a cache: `~/.local/state/savoir`.
     pub state: PathBuf,
-    /// Each variable that can move a folder of an agent, with the folder that it names, if set.
-    variables: BTreeMap<&'static str, Option<PathBuf>>,
+    /// Each variable that an agent reads, if it is set.
+    variables: BTreeMap<&'static str, Option<Variable>>,
     /// The value of `PATH`.
     search_path: Option<OsString>,
     /// The word by which this savoir was started.
@@ -58,20 +73,16 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// `folder_in` gives the folder that an environment variable names. It is asked here, and
-    /// never later.
-    pub fn new(
-        locations: Locations,
-        search_path: Option<OsString>,
-        folder_in: impl Fn(&str) -> Option<PathBuf>,
-    ) -> Self {
+    /// `value_of` gives an environment variable. It is asked here, and never later.
+    pub fn new(locations: Locations, value_of: impl Fn(&str) -> Option<OsString>) -> Self {
         let variables = Agent::all()
             .flat_map(|agent| agent.facts().variables.iter().copied())
             .chain(folders::variables())
-            .map(|variable| (variable, folder_in(variable)))
+            .map(|name| (name, Variable::new(value_of(name))))
             .collect();
-        let state_home = folder_in(STATE_VARIABLE)
-            .unwrap_or_else(|| locations.home.join(".local").join("state"));
+        let state_home = Variable::new(value_of(STATE_VARIABLE))
+            .map_or_else(|| locations.home.join(".local").join("state"), |it| it.as_folder);
+        let search_path = value_of("PATH");
         let state = state_home.join("savoir");
         let started_as = PROGRAM.into();
         Self { locations, state, variables, search_path, started_as, settings: OnceLock::new() }
@@ -111,8 +122,17 @@ impl Machine {
 
     /// The folder that a variable names, if it is set.
     pub(crate) fn folder_in(&self, variable: &str) -> Option<&Path> {
+        Some(&self.look_up(variable)?.as_folder)
+    }
+
+    /// The value of a variable, unless it is empty.
+    pub(crate) fn variable(&self, name: &str) -> Option<&str> {
+        Some(&self.look_up(name)?.text)
+    }
+
+    fn look_up(&self, variable: &str) -> Option<&Variable> {
         debug_assert!(self.variables.contains_key(variable), "add {variable} to the agent's facts");
-        self.variables.get(variable)?.as_deref()
+        self.variables.get(variable)?.as_ref()
     }
 
     /// The git root, or else the working folder.

@@ -82,6 +82,7 @@ fn agent_row(report: &AgentReport) -> Vec<String> {
         HookStatus::Absent => "no",
         HookStatus::Broken => "broken",
         HookStatus::Untrusted => "untrusted",
+        HookStatus::Off => "off",
     };
     vec![
         report.agent.to_string(),

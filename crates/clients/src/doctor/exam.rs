@@ -9,9 +9,10 @@ use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::fs;
 use serde_json::Value;
 
-use super::setup::{self, HookFault};
+use super::setup;
 use super::{AgentReport, HookStatus, Status, Subject, Verdict};
 use crate::budget::{self, Listing, Loss};
+use crate::hook_fault::HookFault;
 use crate::reading::Reading;
 use crate::switches::State;
 use crate::view::{Entry, View, is_copy};

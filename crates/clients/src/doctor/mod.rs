@@ -74,6 +74,8 @@ pub enum HookStatus {
     Broken,
     /// The agent skips it until the user trusts it.
     Untrusted,
+    /// A setting or a variable turns it off.
+    Off,
 }
 
 impl Status {

@@ -1,6 +1,7 @@
 //! Codex.
 
 mod budget;
+mod hook_faults;
 mod reading;
 mod transcript;
 
@@ -15,9 +16,9 @@ use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
+use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
-use crate::settings_file::AgentSettings;
 use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::{RulesFile, SwitchStyle};
 use crate::transcript::{Collector, read_backwards};
@@ -122,14 +123,8 @@ impl Client for Codex {
         skill.name().into()
     }
 
-    /// It records each hook that the user trusts under a key that holds the event's name.
-    fn distrusts_hook(&self, settings: &AgentSettings) -> Option<Problem> {
-        let trusted = settings.get(&["hooks", "state"]).and_then(Value::as_object);
-        if trusted.is_some_and(|hooks| hooks.keys().any(|key| key.contains("user_prompt_submit"))) {
-            return None;
-        }
-        let cause = "it skips savoir's hook until you trust it";
-        Some(Problem::new("hook-untrusted", cause, "run `/hooks` in Codex"))
+    fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        hook_faults::find(hook)
     }
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {

@@ -1,5 +1,6 @@
 //! OpenCode. It has no hooks: savoir's plugin, `plugin.js`, sends the events and reads the reply.
 
+mod hook_faults;
 mod transcript;
 
 use std::path::PathBuf;
@@ -14,6 +15,7 @@ use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
+use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::{self, SettingsFile};
@@ -30,7 +32,11 @@ static FACTS: Facts = Facts {
     program: "opencode",
     title: "OpenCode",
     checked_version: "1.19.5",
-    variables: &[CONFIG_VARIABLE],
+    variables: &[
+        CONFIG_VARIABLE,
+        hook_faults::NO_PLUGINS_VARIABLE,
+        hook_faults::NO_PROJECT_VARIABLE,
+    ],
     search: Search {
         depth: 0..=limits::FOLDER_DEPTH,
         hidden_folders_in: &[".agents/skills", ".claude/skills"],
@@ -118,6 +124,10 @@ impl Client for OpenCode {
 
     fn name_of(&self, skill: Skill<'_>) -> String {
         skill.name().into()
+    }
+
+    fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        hook_faults::find(hook)
     }
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
