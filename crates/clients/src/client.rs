@@ -84,6 +84,11 @@ pub(crate) trait Client: Sync {
         None
     }
 
+    /// The administrator's settings files, which override all others, weakest first.
+    fn managed_settings_files(&self, _machine: &Machine) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Whether this `SKILL.md` is one that it ships, and writes out among the user's.
     fn is_bundled(&self, _file: &Path) -> bool {
         false

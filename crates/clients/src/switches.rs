@@ -8,7 +8,7 @@ use serde_json::Value;
 use tracing::debug;
 use wildmatch::WildMatch;
 
-use crate::settings_file::{self, AgentSettings};
+use crate::settings_file::{self, AgentSettings, Layer};
 use crate::{Agent, Level, Machine, Problem};
 
 /// From the most to the least available.
@@ -114,7 +114,7 @@ impl Switches {
         let mut rules = Vec::new();
         let mut problems = Vec::new();
         let mut settings = AgentSettings::default();
-        for (file, level) in settings_files(agent, machine) {
+        for SettingsSource { file, level, is_managed } in settings_files(agent, machine) {
             let content = match settings_file::read(&file) {
                 Ok(content) => content,
                 Err(error) => {
@@ -133,7 +133,7 @@ impl Switches {
                     Err(problem) => problems.push(problem),
                 }
             }
-            settings.add_stronger(content);
+            settings.add_stronger(Layer { file, is_managed, content });
         }
         let index = RuleIndex::of(agent, &rules);
         let project_distrust = agent.client().distrusts_project(machine, &settings);
@@ -142,7 +142,7 @@ impl Switches {
 
     /// The files that [`Self::read`] looks at, whether they exist or not.
     pub fn files(agent: Agent, machine: &Machine) -> Vec<PathBuf> {
-        settings_files(agent, machine).into_iter().map(|(file, _)| file).collect()
+        settings_files(agent, machine).into_iter().map(|source| source.file).collect()
     }
 
     /// The rule that decides for the skill that the agent calls `name`.
@@ -181,14 +181,28 @@ impl Switches {
     }
 }
 
+struct SettingsSource {
+    file: PathBuf,
+    level: Level,
+    is_managed: bool,
+}
+
 /// Every settings file that applies in the working folder, weakest first.
-fn settings_files(agent: Agent, machine: &Machine) -> Vec<(PathBuf, Level)> {
+fn settings_files(agent: Agent, machine: &Machine) -> Vec<SettingsSource> {
     let client = agent.client();
     let mut files = Vec::from(Level::BOTH.map(|it| (client.settings_file(machine, it), it)));
     files.extend(client.local_settings_file(machine).map(|file| (file, Level::Project)));
     // For someone who works in the home, the project's file is the user's.
     files.dedup_by(|(later, _), (earlier, _)| later == earlier);
-    files
+    let own =
+        files.into_iter().map(|(file, level)| SettingsSource { file, level, is_managed: false });
+    // Like the user's, they hold in every project.
+    let managed = client.managed_settings_files(machine).into_iter().map(|file| SettingsSource {
+        file,
+        level: Level::User,
+        is_managed: true,
+    });
+    own.chain(managed).collect()
 }
 
 pub(crate) fn no_effect(rule: &str, file: &Path, fix: &str) -> Problem {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use savoir_system::fs::{Edit, TextFile};
 use savoir_system::{Error, Result};
 use serde_json::Value;
+use tracing::debug;
 
 /// A document that can be changed in place. `None` means that a key on the way has another type.
 trait Syntax: ToString {
@@ -30,17 +31,33 @@ pub(crate) struct SettingsFile {
 /// The content of all the settings files of one agent.
 #[derive(Debug, Default)]
 pub(crate) struct AgentSettings {
-    weakest_first: Vec<Value>,
+    weakest_first: Vec<Layer>,
+}
+
+/// One of an agent's settings files.
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub(crate) file: PathBuf,
+    /// It is the administrator's: it overrides the user's, and savoir never edits it.
+    pub(crate) is_managed: bool,
+    /// Null if there is no such file.
+    pub(crate) content: Value,
 }
 
 impl AgentSettings {
-    pub(crate) fn add_stronger(&mut self, content: Value) {
-        self.weakest_first.push(content);
+    pub(crate) fn add_stronger(&mut self, layer: Layer) {
+        debug!(file = ?layer.file, layer.is_managed, "added a layer of settings");
+        self.weakest_first.push(layer);
     }
 
     /// The value that the strongest file gives a key.
     pub(crate) fn get(&self, keys: &[&str]) -> Option<&Value> {
-        self.weakest_first.iter().rev().find_map(|content| at(content, keys))
+        self.each(keys).next().map(|(_, value)| value)
+    }
+
+    /// Each file that gives a key a value, with that value, strongest first.
+    pub(crate) fn each(&self, keys: &[&str]) -> impl Iterator<Item = (&Layer, &Value)> {
+        self.weakest_first.iter().rev().filter_map(|layer| Some((layer, at(&layer.content, keys)?)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod managed;
 mod transcript;
 
 use std::collections::HashMap;
@@ -72,7 +73,7 @@ impl Client for ClaudeCode {
     fn roots(&self, machine: &Machine) -> Vec<Root> {
         let mut roots = vec![
             Root::new(self.home(machine).join("skills"), Scope::User),
-            Root::new("/etc/claude-code/.claude/skills", Scope::Admin),
+            Root::new(managed::folder().join(".claude/skills"), Scope::Admin),
         ];
         roots.extend(machine.roots_up_to_git_root(&[".claude/skills"]));
         roots
@@ -88,6 +89,10 @@ impl Client for ClaudeCode {
 
     fn local_settings_file(&self, machine: &Machine) -> Option<PathBuf> {
         Some(machine.project().join(".claude/settings.local.json"))
+    }
+
+    fn managed_settings_files(&self, _machine: &Machine) -> Vec<PathBuf> {
+        managed::settings_files(managed::folder())
     }
 
     /// It names a skill after its folder, and ends the frontmatter at a `---` even within a line.

@@ -26,6 +26,7 @@ use crate::{Level, Machine, Problem, Root};
 
 /// Names the folder that it takes for the user's home, which holds `.gemini` and `.agents`.
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
+const SYSTEM_SETTINGS_VARIABLE: &str = "GEMINI_CLI_SYSTEM_SETTINGS_PATH";
 const DISABLED_KEYS: &[&str] = &["skills", "disabled"];
 const PROMPT_EVENT: &str = "BeforeAgent";
 /// An automatic one comes on every turn, before it decides whether to compress.
@@ -38,7 +39,7 @@ static FACTS: Facts = Facts {
     program: "gemini",
     title: "Gemini CLI",
     checked_version: "0.72.0",
-    variables: &[HOME_VARIABLE],
+    variables: &[HOME_VARIABLE, SYSTEM_SETTINGS_VARIABLE],
     search: Search {
         depth: 0..=1,
         hidden_folders_in: &[],
@@ -78,6 +79,17 @@ impl Client for GeminiCli {
             Level::Project => machine.project().join(".gemini"),
         };
         folder.join("settings.json")
+    }
+
+    fn managed_settings_files(&self, machine: &Machine) -> Vec<PathBuf> {
+        let usual = if cfg!(target_os = "macos") {
+            "/Library/Application Support/GeminiCli/settings.json"
+        } else if cfg!(windows) {
+            r"C:\ProgramData\gemini-cli\settings.json"
+        } else {
+            "/etc/gemini-cli/settings.json"
+        };
+        vec![machine.folder_in(SYSTEM_SETTINGS_VARIABLE).unwrap_or(Path::new(usual)).into()]
     }
 
     fn read(&self, _folder_name: &str, document: &Document) -> Result<Reading, Problem> {
