@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import shutil
 import subprocess
 import urllib.error
 import urllib.request
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 import pytest
 from conftest import BINARIES
 from mcp import Client, StdioServerParameters
+from playwright.sync_api import sync_playwright
 
 
 def stdio(machine, *flags):
@@ -121,8 +123,8 @@ def test_scripts_need_the_flag_and_descriptions_keep_to_the_budget(machine, skil
 
 
 @contextmanager
-def http_server(machine, **env):
-    command = ["savoir", "mcp", "--http", "0"]
+def http_server(machine, *flags, **env):
+    command = ["savoir", "mcp", "--http", "0", *flags]
     with subprocess.Popen(
         command, env=machine.env | env, cwd=machine.project, stderr=subprocess.PIPE, text=True
     ) as server:
@@ -184,3 +186,44 @@ def test_http_is_guarded(machine):
         assert post(url, "tools/list", {"padding": "x" * (1 << 20)}, **bearer) == 413
     machine.run("savoir", "mcp", "--http", "0.0.0.0:0", codes=[2])
     machine.run("savoir", "mcp", "--http", "--allow-scripts", codes=[2])
+
+
+CALL_FROM_PAGE = """async ([url, token]) => {
+    const _meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    };
+    const params = {name: "activate_skill", arguments: {name: "invoices"}, _meta};
+    const body = JSON.stringify({jsonrpc: "2.0", id: 1, method: "tools/call", params});
+    const headers = {
+        "Authorization": `Bearer ${token}`,
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+        "MCP-Protocol-Version": "2026-07-28",
+        "Mcp-Method": "tools/call",
+        "Mcp-Name": "activate_skill",
+    };
+    return fetch(url, {method: "POST", headers, body}).then(
+        async (answer) => `${answer.status} ${await answer.text()}`,
+        () => "blocked",
+    );
+}"""
+
+
+def test_a_browser_calls_from_an_allowed_origin_only(machine, skills, web):
+    machine.write("../web/index.html", "<title>A page</title>")
+    # Chromium takes each name below `localhost` for this machine.
+    allowed, foreign = (f"http://{it}.localhost:{web.server_port}" for it in ("team", "other"))
+    with (
+        http_server(machine, "--allow-origin", allowed, SAVOIR_MCP_TOKEN="secret") as url,
+        sync_playwright() as playwright,
+    ):
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def call(origin, token):
+            page.goto(f"{origin}/index.html")
+            return page.evaluate(CALL_FROM_PAGE, [url, token])
+
+        assert "Steps of invoices" in call(allowed, "secret")
+        assert call(allowed, "wrong").startswith("401")
+        assert call(foreign, "secret") == "blocked"

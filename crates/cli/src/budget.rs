@@ -14,7 +14,11 @@ pub(crate) struct BudgetArgs {
 
 impl BudgetArgs {
     pub(crate) fn budget(&self) -> Budget {
+        self.budget_or(Budget::default())
+    }
+
+    pub(crate) fn budget_or(&self, default: Budget) -> Budget {
         let of_window = self.context_window.map(Budget::for_context_window);
-        self.budget.map(Budget::characters).or(of_window).unwrap_or_default()
+        self.budget.map(Budget::characters).or(of_window).unwrap_or(default)
     }
 }

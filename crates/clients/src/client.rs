@@ -7,6 +7,7 @@ use savoir_runtime::Skill;
 use savoir_skill::Document;
 use serde_json::{Map, Value};
 
+use crate::access::FreeReads;
 use crate::budget::{Listed, Listing};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance};
@@ -162,6 +163,28 @@ pub(crate) trait Client: Sync {
 
     /// What the user must do in it before the connection works.
     fn steps_after_connect(&self, level: Level, connection: &Connection<'_>) -> Vec<&'static str>;
+
+    /// Whether it keeps the user's trust in a hook under that hook's position in its list.
+    fn trusts_hooks_by_position(&self) -> bool {
+        false
+    }
+
+    // Loading an offered skill.
+
+    /// Where it reads a file with no prompt, as its settings now stand.
+    fn free_reads(&self, _machine: &Machine) -> FreeReads {
+        FreeReads::Below(Vec::new())
+    }
+
+    /// Whether it writes `&lt;` and `&gt;` for the `<` and `>` in a hook's text.
+    fn escapes_hook_text(&self) -> bool {
+        false
+    }
+
+    /// Why a skill that only savoir can load serves badly in it, as a sentence about "it".
+    fn library_drawback(&self) -> Option<&'static str> {
+        None
+    }
 
     // The hook.
 

@@ -42,6 +42,11 @@ impl<'a> Described<'a> {
             && self.skills().contains(&skill)
     }
 
+    /// As [`Self::includes`] with no file read, so wrong for a skill that the agent cannot parse.
+    pub fn probably_includes(&self, skill: Skill<'_>) -> bool {
+        self.skills().contains(&skill)
+    }
+
     /// How many of the skills on offer it does not describe, savoir's own aside.
     pub fn count_others(&self) -> usize {
         let installed = self.runtime.offered().filter(|skill| skill.scope() != Scope::Builtin);

@@ -5,6 +5,7 @@
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
+mod access;
 mod agent;
 mod agents;
 mod budget;
@@ -25,6 +26,7 @@ pub mod switching;
 pub mod transcript;
 pub mod view;
 
+pub use access::Loader;
 pub use agent::Agent;
 pub use machine::{Level, Machine, Root};
 pub use problem::Problem;

@@ -53,15 +53,15 @@ pub(crate) const USUAL_START_EVENTS: &[StartEvent] = &[
     StartEvent { name: SUBAGENT_START, matcher: None },
 ];
 
-/// How an agent is told to let the model's search run with no prompt.
+/// How an agent is told to let the model search and load skills with no prompt.
 #[derive(Debug)]
 pub(crate) enum Permission {
     /// It needs no telling, or cannot be told at this level.
     Nothing,
     /// Rules in a list of a settings file.
     Rules { file: PathBuf, keys: &'static [&'static str], rules: Vec<String> },
-    /// A file that is savoir's alone. `text` has [`OWN_FILE_MARK`].
-    File { file: PathBuf, text: String },
+    /// A file that is savoir's alone. `text` has [`OWN_FILE_MARK`], and `allows` sums it up.
+    File { file: PathBuf, text: String, allows: Vec<String> },
 }
 
 /// Where an agent lists its MCP servers.
@@ -106,6 +106,15 @@ impl McpRegistration {
 }
 
 impl Permission {
+    /// What it allows, in the agent's own terms.
+    pub(crate) fn allows(&self) -> Vec<String> {
+        match self {
+            Self::Nothing => Vec::new(),
+            Self::Rules { rules, .. } => rules.clone(),
+            Self::File { allows, .. } => allows.clone(),
+        }
+    }
+
     /// Whether the agent's files now have it. `None` when there is nothing to have.
     pub(crate) fn is_given(&self) -> Option<bool> {
         match self {

@@ -61,8 +61,20 @@ pub(crate) struct Shares {
 impl Runtime {
     /// A catalog that does not depend on the request, nearest scope first.
     pub fn catalog(&self, budget: Budget) -> Catalog<'_> {
-        // No skill is known to matter more than another, so as many as possible are listed.
-        fit(self.offered(), self.offered().len(), Shares { whole: 0, shortest: 40 }, budget)
+        self.catalog_by(budget, |_| ())
+    }
+
+    /// As [`Runtime::catalog`], with the skills of the lowest `key` first. The budget leaves out
+    /// the last.
+    pub fn catalog_by<'a, K: Ord>(
+        &'a self,
+        budget: Budget,
+        mut key: impl FnMut(Skill<'a>) -> K,
+    ) -> Catalog<'a> {
+        let mut skills: Vec<Skill<'a>> = self.offered().collect();
+        skills.sort_by_cached_key(|skill| key(*skill));
+        // No skill is known to be needed, so as many as possible are listed.
+        fit(skills.iter().copied(), skills.len(), Shares { whole: 0, shortest: 40 }, budget)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
+mod access;
 pub mod caller;
 pub mod hook;
 pub mod loading;

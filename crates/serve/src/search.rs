@@ -102,24 +102,14 @@ fn sure_instructions<'a>(
         return None;
     }
     let activation = runtime.activate(best.skill, Trigger::Implicit).ok()?;
-    Some(with_way_to_files(activation, caller))
-}
-
-/// A library is outside the folders that an agent reads without asking, and the command is not.
-pub fn with_way_to_files<'a>(mut activation: Activation<'a>, caller: &Caller) -> Activation<'a> {
-    if caller.channel == Channel::Command && !activation.skill.resources().is_empty() {
-        let command = caller.load_command(activation.skill);
-        activation.text += "\nTo read one of its files, run: ";
-        activation.text += &format!("{} --file PATH", between_tags(&command));
-    }
-    activation
+    Some(caller.with_way_to_files(activation))
 }
 
 impl<'a> Found<'a> {
     fn new(skill: Skill<'a>, probability: f32, reason: Option<Reason>, caller: &Caller) -> Self {
         // The agent's own tool comes first: it applies the agent's substitutions and permissions.
         let (name, how_to_load) = match (caller.own_tool_for(skill), caller.channel) {
-            (Some((tool, name)), _) => (name, format!("load it with the {tool} tool")),
+            (Some((tool, name)), _) => (name, caller.order_with_tool(tool, skill)),
             (None, Channel::Tools) => (skill.id(), format!("load it with {}", caller.load_tool())),
             (None, Channel::Command) => {
                 (skill.id(), format!("to load it, run: {}", caller.load_command(skill)))

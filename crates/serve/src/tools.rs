@@ -13,7 +13,7 @@ use crate::search::Search;
 
 pub const SEARCH: &str = savoir_clients::SEARCH_TOOL;
 pub const ACTIVATE: &str = savoir_clients::ACTIVATE_TOOL;
-const READ: &str = savoir_clients::READ_TOOL;
+pub(crate) const READ: &str = savoir_clients::READ_TOOL;
 pub const RUN: &str = "run_skill_script";
 
 /// When and how to search. Codex shows a model only the first 250 characters of a server's.
@@ -118,7 +118,10 @@ impl Call {
                 let search = Search { limit: *limit, ..Search::new(query) };
                 Ok(search.answer(runtime, caller).text())
             }
-            Self::Activate { name } => Ok(caller.activate(runtime, runtime.find(name)?)?.text),
+            Self::Activate { name } => {
+                let activation = caller.activate(runtime, runtime.find(name)?)?;
+                Ok(caller.with_way_to_files(activation).text)
+            }
             Self::Read { name, path, offset } => {
                 read(runtime, caller, runtime.find(name)?, path, *offset)
             }
@@ -134,8 +137,7 @@ impl Call {
     }
 }
 
-/// A page of one of a skill's files. A manual-only skill keeps its instructions from the model,
-/// but its other files stay readable, for when the user has loaded it.
+/// A page of one of a skill's files.
 pub fn read(
     runtime: &Runtime,
     caller: &Caller,
@@ -143,11 +145,23 @@ pub fn read(
     path: &str,
     offset: usize,
 ) -> Result<String> {
+    check_readable(runtime, caller, skill, path)?;
+    skill.read_page(path, offset)
+}
+
+/// A manual-only skill keeps its instructions from the model, but its other files stay readable,
+/// for when the user has loaded it.
+pub(crate) fn check_readable(
+    runtime: &Runtime,
+    caller: &Caller,
+    skill: Skill<'_>,
+    path: &str,
+) -> Result<()> {
     check_not_withheld(runtime, skill)?;
     if Path::new(path).file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
         caller.activate(runtime, skill)?;
     }
-    skill.read_page(path, offset)
+    Ok(())
 }
 
 /// Fails as loading does, so that the error says where the skill is switched off.

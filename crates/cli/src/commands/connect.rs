@@ -87,6 +87,11 @@ impl Target {
             let skills = change.unroutable.join(", ");
             ui::warning(format!("without {agent}'s own list, savoir cannot offer: {skills}"));
         }
+        self.print_edits(agent, change, done);
+        change.warnings.iter().for_each(ui::warning);
+    }
+
+    fn print_edits(&self, agent: Agent, change: &Change, done: &str) {
         if change.edits.is_empty() {
             ui::message(format!("{agent} is already {done}"));
         } else if self.dry_run {
@@ -98,6 +103,10 @@ impl Target {
             let files: Vec<String> =
                 change.edits.iter().map(|edit| format!("`{}`", edit.path.display())).collect();
             ui::message(format!("{agent} is {done}: changed {}", files.join(", ")));
+            if !change.permissions.is_empty() {
+                let permissions = change.permissions.join("`, `");
+                ui::message(format!("  allowed with no prompt: `{permissions}`"));
+            }
             for step in &change.steps {
                 ui::message(format!("  next: {step}"));
             }
@@ -118,12 +127,16 @@ fn to_json(agent: Agent, change: &Result<Change>) -> Value {
                 "agent": agent.id(),
                 "changes": edits.collect::<Value>(),
                 "steps": change.steps,
+                "permissions": change.permissions,
+                "warnings": change.warnings,
             })
         }
         Err(error) => json!({
             "agent": agent.id(),
             "changes": [],
             "steps": [],
+            "permissions": [],
+            "warnings": [],
             "error": error.one_line(),
         }),
     }

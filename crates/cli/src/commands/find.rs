@@ -1,7 +1,7 @@
 use savoir_clients::Agent;
 use savoir_runtime::Runtime;
 use savoir_serve::caller::{Caller, Channel};
-use savoir_serve::search::{self, Answer, Found, Search};
+use savoir_serve::search::{Answer, Found, Search};
 use savoir_serve::tools;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -66,7 +66,7 @@ fn load(runtime: &Runtime, caller: &Caller, name: &str, args: &Args) -> Result<V
     let skill = runtime.find(name)?;
     let text = match &args.file {
         Some(file) => tools::read(runtime, caller, skill, file, args.offset.unwrap_or(0))?,
-        None => search::with_way_to_files(caller.activate(runtime, skill)?, caller).text,
+        None => caller.with_way_to_files(caller.activate(runtime, skill)?).text,
     };
     Ok(json!({
         "name": skill.id(),

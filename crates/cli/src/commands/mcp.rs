@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 
 use savoir_clients::Agent;
-use savoir_runtime::ScriptOptions;
+use savoir_runtime::{Budget, ScriptOptions};
 use savoir_serve::caller::Channel;
 use savoir_serve::mcp::{self, Http};
 use savoir_system::Result;
@@ -16,6 +16,7 @@ use crate::{Exit, environment, ui};
 ///
 /// A skill that is edited, added, removed or disabled shows without a restart.
 #[derive(clap::Args)]
+#[command(mut_arg("budget", |arg| arg.help(budget_help())))]
 pub(crate) struct Args {
     /// Serve HTTP instead of standard input and output. Any address but loopback needs a bearer
     /// token in SAVOIR_MCP_TOKEN
@@ -39,6 +40,11 @@ pub(crate) struct Args {
     ranker: RankerArgs,
 }
 
+fn budget_help() -> String {
+    let default = mcp::DESCRIPTION_CHARACTERS;
+    format!("The size limit of the tools' descriptions, catalog included [default: {default}]")
+}
+
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let text = text.replace("localhost", "127.0.0.1");
     text.parse()
@@ -55,11 +61,12 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let scripts = args.allow_scripts.then(|| ScriptOptions::new(&machine.locations.cwd));
     let caller = args.skills.caller(args.agent, Channel::Tools, machine);
     let watcher = args.skills.watch(&args.ranker, &caller)?;
+    let budget = args.budget.budget_or(Budget::characters(mcp::DESCRIPTION_CHARACTERS));
     match http {
-        Some(http) => mcp::serve_http(watcher, caller, args.budget.budget(), http, |url| {
+        Some(http) => mcp::serve_http(watcher, caller, budget, http, |url| {
             ui::message(format!("serving {url}"))
         })?,
-        None => mcp::serve_stdio(watcher, caller, args.budget.budget(), scripts)?,
+        None => mcp::serve_stdio(watcher, caller, budget, scripts)?,
     }
     Ok(Exit::SUCCESS)
 }

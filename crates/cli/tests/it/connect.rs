@@ -174,7 +174,10 @@ fn the_rules_follow_the_program_and_leave_the_users_own() {
         sandbox.link(&format!("../{folder}/savoir"), env!("CARGO_BIN_EXE_savoir"));
         Ran::of(sandbox.program(&program).args(["connect", "claude"]), "").exits(0);
         let by_path = format!("Bash({} find *)", shlex::try_quote(&program).unwrap());
-        assert_eq!(allowed(&sandbox, file), json!(["Bash(savoir find *)", by_path]));
+        let rules = allowed(&sandbox, file);
+        let rules = rules.as_array().unwrap().iter().filter_map(Value::as_str);
+        let commands: Vec<&str> = rules.filter(|rule| rule.starts_with("Bash")).collect();
+        assert_eq!(commands, ["Bash(savoir find *)", &by_path]);
     }
     sandbox.ok(&["disconnect", "claude"]);
     assert_eq!(serde_json::from_str::<Value>(&sandbox.read(file)).unwrap().to_string(), own);
@@ -200,4 +203,93 @@ fn a_policy_of_the_users_is_not_replaced() {
     sandbox.run(&["connect", "gemini"]).exits(1).says("was not written by savoir");
     sandbox.ok(&["disconnect", "gemini"]);
     assert_eq!(sandbox.read("~/.gemini/policies/savoir.toml"), "# mine\n");
+}
+
+#[test]
+fn connect_shows_what_it_allows_and_where_the_library_serves_badly() {
+    let sandbox = Sandbox::new();
+    let mut connect = sandbox.command(&["connect", "claude"]);
+    Ran::of(connect.env("XDG_DATA_HOME", sandbox.path("../data")), "")
+        .says("allowed with no prompt: `Bash(savoir find *)`")
+        .says("`Read(~/.claude/skills/**)`, `Read(~/.agents/skills/**)`")
+        .says(&format!("`Read(/{}/data/savoir/library/**)`", sandbox.root()));
+    let mut connect = sandbox.command(&["connect", "claude"]);
+    Ran::of(connect.env("XDG_DATA_HOME", sandbox.path("../any*")), "").exits(0);
+    assert!(!sandbox.read("~/.claude/settings.json").contains("library"));
+
+    let report = sandbox.json(&[&["connect"][..], &AGENTS].concat());
+    for agent in report["agents"].as_array().unwrap() {
+        let is_warned = agent["warnings"].to_string().contains("the library serves");
+        assert_eq!(is_warned, agent["agent"] == "gemini-cli");
+        assert_eq!(agent["permissions"].to_string().contains("activate_skill"), is_warned);
+    }
+}
+
+#[test]
+fn a_project_that_has_moved_gets_its_list_back() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&[&["connect", "--project", "--hide-list"][..], &AGENTS].concat());
+    let moved = sandbox.path("../moved");
+    std::fs::rename(&sandbox.project, &moved).unwrap();
+    let run = |arguments: &[&str]| Ran::of(sandbox.command(arguments).current_dir(&moved), "");
+    // This writes receipts, which know nothing of the first connection.
+    run(&[&["connect", "--project", "--mcp"][..], &AGENTS].concat()).exits(0);
+    run(&["disconnect", "--project"]).exits(0).says("remove `tools.skill` from");
+    for file in [".codex/config.toml", ".claude/settings.json", ".gemini/settings.json"] {
+        let text = sandbox.read(&format!("../moved/{file}"));
+        assert!(!text.contains(char::is_alphabetic), "{file}: {text}");
+    }
+}
+
+#[test]
+fn settings_that_change_their_extension_are_restored() {
+    let [json, jsonc] = ["json", "jsonc"].map(|it| format!("~/.config/opencode/opencode.{it}"));
+    let own = "{\n  \"model\": \"m\"\n}\n";
+    for is_renamed in [true, false] {
+        let sandbox = Sandbox::new();
+        sandbox.write(&json, own);
+        sandbox.ok(&["connect", "opencode", "--hide-list", "--mcp"]);
+        match is_renamed {
+            true => std::fs::rename(sandbox.path(&json), sandbox.path(&jsonc)).unwrap(),
+            false => sandbox.write(&jsonc, own),
+        }
+        sandbox.ok(&["disconnect", "opencode"]);
+        assert_eq!(sandbox.read(&jsonc), own);
+        assert!(is_renamed || sandbox.read(&json) == own);
+    }
+}
+
+#[test]
+fn the_users_hooks_keep_their_positions_where_trust_goes_by_position() {
+    for (agent, file, left) in [
+        ("codex", "~/.codex/hooks.json", json!([{"hooks": []}, {"hooks": [{"command": "mine"}]}])),
+        ("claude", "~/.claude/settings.json", json!([{"hooks": [{"command": "mine"}]}])),
+    ] {
+        let sandbox = Sandbox::new();
+        let groups = |event: &str| {
+            serde_json::from_str::<Value>(&sandbox.read(file)).unwrap()["hooks"][event].take()
+        };
+        let ours = json!({"hooks": [{"command": "/old/savoir hook"}]});
+        let own = json!({"hooks": [{"command": "mine"}]});
+        sandbox.write(file, json!({"hooks": {"UserPromptSubmit": [ours, own]}}).to_string());
+        for _ in 0..2 {
+            sandbox.ok(&["connect", agent]);
+            let connected = groups("UserPromptSubmit");
+            assert_eq!(connected.as_array().unwrap().len(), 2);
+            assert!(agent != "codex" || connected[1] == own, "{connected}");
+            sandbox.ok(&["disconnect", agent]);
+            assert_eq!(groups("UserPromptSubmit"), left);
+            assert_eq!(groups("SessionStart"), Value::Null);
+        }
+    }
+}
+
+#[test]
+fn a_hook_that_the_user_moved_into_their_own_group_is_told_of() {
+    let sandbox = Sandbox::new();
+    let group = json!({"hooks": [{"command": "savoir hook"}, {"command": "mine"}]});
+    let text = json!({"hooks": {"UserPromptSubmit": [group]}}).to_string();
+    sandbox.write("~/.codex/hooks.json", &text);
+    sandbox.ok(&["disconnect", "codex"]).says("shares a group with yours");
+    assert_eq!(sandbox.read("~/.codex/hooks.json"), text);
 }

@@ -5,6 +5,7 @@
 mod authoring;
 mod confinement;
 mod connect;
+mod connect_model;
 mod disclosure;
 mod discovery;
 mod docs;
@@ -15,6 +16,7 @@ mod install;
 mod install_model;
 mod journeys;
 mod layouts;
+mod mcp;
 mod output;
 mod outputs;
 mod project;

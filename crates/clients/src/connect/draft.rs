@@ -9,6 +9,7 @@ use savoir_system::{Error, Result};
 use serde_json::Value;
 use tracing::debug;
 
+use super::groups::Groups;
 use super::permit::{self, Permitted};
 use super::receipt::{self, Receipt, Receipts};
 use crate::registration::{self, HookRegistration, OWN_FILE_MARK, PROGRAM, Permission, SERVER};
@@ -55,7 +56,9 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub(super) fn new(agent: Agent, machine: &'a Machine, level: Level) -> Result<Self> {
-        let receipts = Receipts::read(&receipt::file(machine))?;
+        let mut receipts = Receipts::read(&receipt::file(machine))?;
+        receipts.follow_renaming(&agent.client().settings_file(machine, level));
+        receipts.adopt(agent, machine, level);
         Ok(Self {
             agent,
             machine,
@@ -70,9 +73,9 @@ impl<'a> Draft<'a> {
         match self.agent.client().hook_registration(self.machine, self.level) {
             HookRegistration::Commands(commands) => {
                 for (event, group) in commands.groups(self.agent, program) {
-                    let keys = ["hooks", event];
-                    let (file, _) = self.open_to_add(&commands.file, &keys)?;
-                    file.replace_items(&keys, registration::is_our_group, &[group])?;
+                    let agent = self.agent;
+                    let (file, _) = self.open_to_add(&commands.file, &["hooks", event])?;
+                    Groups::new(agent, file, event).put(group)?;
                 }
             }
             HookRegistration::Plugin { file, source } => {
@@ -86,9 +89,8 @@ impl<'a> Draft<'a> {
     pub(super) fn remove_hook(&mut self) -> Result<()> {
         match self.agent.client().hook_registration(self.machine, self.level) {
             HookRegistration::Commands(commands) => {
-                let file = self.open(&commands.file)?;
                 for event in commands.events() {
-                    file.replace_items(&["hooks", event], registration::is_our_group, &[])?;
+                    Groups::new(self.agent, self.open(&commands.file)?, event).remove()?;
                 }
             }
             HookRegistration::Plugin { file, .. } => {
@@ -125,8 +127,15 @@ impl<'a> Draft<'a> {
 
     pub(super) fn remove_server(&mut self) -> Result<()> {
         let mcp = self.agent.client().mcp_registration(self.machine, self.level);
-        let keys = [mcp.key, SERVER];
-        let file = self.open(&mcp.file)?;
+        for former in self.receipts.namesakes(&mcp.file) {
+            self.remove_server_from(&former, mcp.key)?;
+        }
+        self.remove_server_from(&mcp.file, mcp.key)
+    }
+
+    fn remove_server_from(&mut self, path: &Path, key: &str) -> Result<()> {
+        let keys = [key, SERVER];
+        let file = self.open(path)?;
         if file.get(&keys).is_some_and(|server| registration::is_our_server(&server)) {
             file.remove(&keys);
         }
@@ -140,7 +149,7 @@ impl<'a> Draft<'a> {
                 let (file, receipt) = self.open_to_add(&file, keys)?;
                 permit::set_rules(file, keys, &rules, receipt)?;
             }
-            Permission::File { file, text } => {
+            Permission::File { file, text, .. } => {
                 self.whole_edits.extend(write_whole(self.confined(file)?, text)?)
             }
         }
@@ -150,16 +159,12 @@ impl<'a> Draft<'a> {
     pub(super) fn remove_permission(&mut self) -> Result<()> {
         let client = self.agent.client();
         let program = client.hook_registration(self.machine, self.level).registered_program();
-        let permitted = Permitted::new(program.as_deref().unwrap_or(PROGRAM), true);
+        let permitted = Permitted::new(program.as_deref().unwrap_or(PROGRAM), true).and_loading();
         match client.permission(self.machine, self.level, &permitted) {
             Permission::Nothing => {}
-            Permission::Rules { file, keys, rules } => {
-                let ours = match self.receipts.files.get(&file) {
-                    Some(receipt) => receipt.rules.clone(),
-                    // Someone else connected this project, and has the receipt.
-                    None if program.is_some() => rules,
-                    None => Vec::new(),
-                };
+            Permission::Rules { file, keys, .. } => {
+                let receipt = self.receipts.files.get(&file);
+                let ours = receipt.map(|it| it.rules.clone()).unwrap_or_default();
                 let is_ours = |item: &Value| ours.iter().any(|rule| item == rule);
                 self.open(&file)?.replace_items(keys, is_ours, &[])?;
             }
@@ -195,6 +200,9 @@ impl<'a> Draft<'a> {
     pub(super) fn into_restoring_plan(mut self) -> Result<Plan> {
         // The list's switch may be in a file that has neither the hook nor the server.
         self.open(&self.settings_file())?;
+        for former in self.receipts.namesakes(&self.settings_file()) {
+            self.open(&former)?;
+        }
         let switch = self.agent.client().list_switch();
         let mut edits = self.whole_edits;
         for (path, mut file) in self.files {

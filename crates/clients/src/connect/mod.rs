@@ -1,6 +1,8 @@
 //! Connects savoir to agents, and takes it out again.
 
+mod adopt;
 mod draft;
+mod groups;
 mod permit;
 mod receipt;
 
@@ -16,7 +18,7 @@ use self::draft::Draft;
 pub(crate) use self::permit::Permitted;
 use crate::switches::State;
 use crate::view::{self, View};
-use crate::{Agent, Level, Machine};
+use crate::{Agent, Level, Machine, settings_file};
 
 /// Which settings to change.
 #[derive(Debug)]
@@ -37,9 +39,13 @@ pub struct Connection<'a> {
 }
 
 /// What was changed for one agent, or would be on a dry run.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Change {
     pub edits: Vec<Edit>,
+    /// What the model may now do with no prompt, in the agent's own terms.
+    pub permissions: Vec<String>,
+    /// What works otherwise than the user would expect.
+    pub warnings: Vec<String>,
     /// What is left for the user to do.
     pub steps: Vec<&'static str>,
     /// The skills of a hidden list that savoir cannot offer in its place, in words for the user.
@@ -54,19 +60,29 @@ pub fn connect(
     request: &Request<'_>,
     connection: &Connection<'_>,
 ) -> Result<Changes> {
-    for_each_agent(machine, request, |agent| connect_one(agent, machine, request, connection))
+    let change = |agent| connect_one(agent, machine, request, connection);
+    for_each_agent(machine, request, machine.present(), change)
 }
 
 pub fn disconnect(machine: &Machine, request: &Request<'_>) -> Result<Changes> {
-    for_each_agent(machine, request, |agent| disconnect_one(agent, machine, request))
+    // A project may be connected for an agent that only a colleague has.
+    let found = Agent::all().filter(|it| machine.has(*it) || has_hook(*it, machine, request.level));
+    let change = |agent| disconnect_one(agent, machine, request);
+    for_each_agent(machine, request, found.collect(), change)
 }
 
+fn has_hook(agent: Agent, machine: &Machine, level: Level) -> bool {
+    agent.client().hook_registration(machine, level).registered_program().is_some()
+}
+
+/// `found` are the agents to change when the request names none.
 fn for_each_agent(
     machine: &Machine,
     request: &Request<'_>,
+    found: Vec<Agent>,
     change: impl Fn(Agent) -> Result<Change>,
 ) -> Result<Changes> {
-    let agents = if request.agents.is_empty() { machine.present() } else { request.agents.into() };
+    let agents = if request.agents.is_empty() { found } else { request.agents.into() };
     if agents.is_empty() {
         return Err(Error::refused("no agent was found on this machine")
             .with_hint(format!("name one: {}", Agent::choices())));
@@ -90,7 +106,8 @@ fn connect_one(
     if has_server {
         draft.add_server(connection.program)?;
     }
-    draft.add_permission(&Permitted::new(connection.program, has_server))?;
+    let permitted = Permitted::new(connection.program, has_server).and_loading();
+    draft.add_permission(&permitted)?;
     if connection.hide_list {
         draft.hide_list()?;
     }
@@ -108,7 +125,9 @@ fn connect_one(
         plan.apply(machine)?;
     }
     let steps = steps_after_connect(agent, request.level, connection);
-    Ok(Change { edits: plan.edits, steps, unroutable })
+    let permissions = agent.client().permission(machine, request.level, &permitted).allows();
+    let warnings = Vec::from_iter(library_warning(agent, connection));
+    Ok(Change { edits: plan.edits, permissions, warnings, steps, unroutable })
 }
 
 fn disconnect_one(agent: Agent, machine: &Machine, request: &Request<'_>) -> Result<Change> {
@@ -118,11 +137,43 @@ fn disconnect_one(agent: Agent, machine: &Machine, request: &Request<'_>) -> Res
     draft.remove_hook()?;
     draft.remove_server()?;
     let plan = draft.into_restoring_plan()?;
+    let mut warnings = Vec::new();
     if !request.dry_run {
         plan.apply(machine)?;
+        warnings = leftovers(agent, machine, request.level);
     }
     let steps = Vec::from_iter(step_for_other_level(agent, machine, request.level));
-    Ok(Change { edits: plan.edits, steps, unroutable: Vec::new() })
+    Ok(Change { edits: plan.edits, steps, warnings, ..Change::default() })
+}
+
+/// What the user may expect `disconnect` to undo, and is not savoir's to change.
+fn leftovers(agent: Agent, machine: &Machine, level: Level) -> Vec<String> {
+    let client = agent.client();
+    let mut warnings = Vec::new();
+    let (file, switch) = (client.settings_file(machine, level), client.list_switch());
+    let settings = settings_file::read(&file).unwrap_or_default();
+    if settings_file::at(&settings, switch.keys) == Some(&switch.off) {
+        let (key, file) = (switch.keys.join("."), file.display());
+        warnings.push(format!(
+            "{agent}'s own list of skills stays off, as savoir has no record of hiding it: \
+             to have it back, remove `{key}` from `{file}`"
+        ));
+    }
+    if has_hook(agent, machine, level) {
+        let hook = client.hook_registration(machine, level);
+        let file = hook.file().display();
+        warnings.push(format!("savoir's hook shares a group with yours in `{file}`, and stays"));
+    }
+    warnings
+}
+
+fn library_warning(agent: Agent, connection: &Connection<'_>) -> Option<String> {
+    let drawback = agent.library_drawback()?;
+    let advice = match connection.hide_list {
+        true => "With its list hidden that goes for every skill: `savoir disconnect` undoes it",
+        false => "Keep the skills that it needs in its own folders",
+    };
+    Some(format!("the library serves {agent} badly: {drawback}. {advice}"))
 }
 
 fn steps_after_connect(

@@ -1,4 +1,4 @@
-//! Lets a model search the skills with no prompt, and no more than that.
+//! Lets a model search and load skills with no prompt, and no more than that.
 
 use serde_json::{Value, json};
 
@@ -14,6 +14,8 @@ pub(crate) struct Permitted {
     pub(crate) commands: Vec<String>,
     /// Tools of savoir's MCP server.
     pub(crate) tools: &'static [&'static str],
+    /// It may load a skill and read its files with the agent's own tools too.
+    pub(crate) loading: bool,
 }
 
 impl Permitted {
@@ -25,7 +27,11 @@ impl Permitted {
         commands.dedup();
         let tools: &[&str] =
             if has_server { &[SEARCH_TOOL, ACTIVATE_TOOL, READ_TOOL] } else { &[] };
-        Self { commands, tools }
+        Self { commands, tools, loading: false }
+    }
+
+    pub(crate) fn and_loading(self) -> Self {
+        Self { loading: true, ..self }
     }
 }
 

@@ -63,6 +63,12 @@ impl Syntax for CstRootNode {
         object.array_value_or_create(key).map(|list| drop(list.append(input(value))))
     }
 
+    fn set_item(&mut self, keys: &[&str], index: usize, value: &Value) -> Option<()> {
+        let (object, key) = parent(self, keys)?;
+        let item = object.array_value(key)?.elements().into_iter().nth(index)?;
+        item.as_object()?.replace_with(input(value)).map(drop)
+    }
+
     fn remove_item(&mut self, keys: &[&str], index: usize) -> Option<()> {
         let (object, key) = parent(self, keys)?;
         object.array_value(key)?.elements().into_iter().nth(index).map(|item| item.remove())

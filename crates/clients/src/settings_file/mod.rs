@@ -16,6 +16,7 @@ trait Syntax: ToString {
     fn set(&mut self, keys: &[&str], value: &Value) -> Option<()>;
     fn remove(&mut self, keys: &[&str]) -> Option<()>;
     fn push(&mut self, keys: &[&str], value: &Value) -> Option<()>;
+    fn set_item(&mut self, keys: &[&str], index: usize, value: &Value) -> Option<()>;
     fn remove_item(&mut self, keys: &[&str], index: usize) -> Option<()>;
 }
 
@@ -152,6 +153,25 @@ impl SettingsFile {
         let pushed = wanted.iter().try_for_each(|item| self.document.push(keys, item));
         self.prune(keys);
         removed.and(pushed).ok_or_else(|| self.wrong_type(keys))
+    }
+
+    /// Puts `value` in the place of a list's item. With none, the later items move up.
+    pub(crate) fn replace_item(
+        &mut self,
+        keys: &[&str],
+        index: usize,
+        value: Option<&Value>,
+    ) -> Result<()> {
+        if self.get(keys).unwrap_or_default().get(index) == value {
+            return Ok(());
+        }
+        self.is_changed = true;
+        let done = match value {
+            Some(value) => self.document.set_item(keys, index, value),
+            None => self.document.remove_item(keys, index),
+        };
+        self.prune(keys);
+        done.ok_or_else(|| self.wrong_type(keys))
     }
 
     fn wrong_type(&self, keys: &[&str]) -> Error {

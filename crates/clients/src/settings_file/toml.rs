@@ -53,6 +53,11 @@ impl Syntax for DocumentMut {
         item(self, above)?.as_table_like_mut()?.remove(last).map(drop)
     }
 
+    fn set_item(&mut self, keys: &[&str], index: usize, value: &Value) -> Option<()> {
+        let value = value.serialize(ValueSerializer::new()).ok()?;
+        item(self, keys)?.as_array_mut().map(|list| drop(list.replace(index, value)))
+    }
+
     fn push(&mut self, keys: &[&str], value: &Value) -> Option<()> {
         let value = value.serialize(ValueSerializer::new()).ok()?;
         item(self, keys)?.as_array_mut().map(|list| list.push(value))

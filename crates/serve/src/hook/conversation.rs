@@ -55,7 +55,7 @@ impl<'a> Conversation<'a> {
         let notices = if routing.has_mention { &routing.notices[..] } else { &[] };
         let reminder = routing.is_worth_a_search.then(|| self.reminder()).flatten();
         text.add_shortlist(&mut offers, notices, reminder);
-        text.add_bodies(self.runtime, &mut offers);
+        text.add_bodies(self.runtime, self.receiver.caller, &mut offers);
         self.remember(&offers);
         text.finish()
     }

@@ -1,8 +1,9 @@
 //! How the model is to get at a skill that routing offers.
 
 use savoir_clients::switches::{State, Switches};
-use savoir_clients::{Agent, view};
+use savoir_clients::{Agent, Loader, view};
 use savoir_runtime::{Reason, Scope, Skill};
+use savoir_skill::Document;
 
 use crate::caller::{Caller, Channel};
 
@@ -24,6 +25,8 @@ pub(super) enum Body {
     Left,
     /// The agent cannot see the skill and the user vouches for it, so they may go in the prompt.
     Allowed,
+    /// As `Allowed`, though the agent escapes their `<` and `>`: the model has no other way.
+    AllowedEscaped,
     /// The hook has put them in the prompt.
     Added,
     /// The agent puts them in this very prompt by itself.
@@ -47,24 +50,41 @@ impl Receiver<'_> {
             Some(_) if reason == Reason::Requested && agent.injects(prompt, skill) => {
                 Body::Injected
             }
-            None if is_personal => Body::Allowed,
+            None if is_personal => self.body_of_unseen(skill),
             _ => Body::Left,
         };
         // The agent's own tool comes first: it applies the agent's substitutions and permissions.
         let (name, how_to_load) = match (known, agent.skill_tool()) {
             (Some((State::On, reading)), Some(tool)) => {
-                (reading.name, format!("load it with the {tool} tool"))
+                (reading.name, caller.order_with_tool(tool, skill))
             }
-            _ => (skill.name().into(), self.way_without_tool(skill, reason)),
+            _ => (skill.name().into(), self.way_without_tool(skill)),
         };
         Offer { skill, reason, name, how_to_load, body }
     }
 
-    /// An agent that has a tool for skills asks before it reads a file outside the project, which
-    /// savoir's own way does not. That way refuses a manual-only skill, so a `$name` gets a path.
-    fn way_without_tool(&self, skill: Skill<'_>, reason: Reason) -> String {
-        let is_readable = self.agent.skill_tool().is_none() || skill.scope() == Scope::Project;
-        if is_readable || reason == Reason::Requested {
+    /// Escaping corrupts code, so such instructions are left for savoir's own way.
+    fn body_of_unseen(&self, skill: Skill<'_>) -> Body {
+        if !self.agent.escapes_hook_text() || !has_angle_brackets(skill) {
+            Body::Allowed
+        } else if self.is_manual(skill) {
+            Body::AllowedEscaped
+        } else {
+            Body::Left
+        }
+    }
+
+    /// savoir's own way refuses such a skill, since it cannot know that the user named it.
+    fn is_manual(&self, skill: Skill<'_>) -> bool {
+        !skill.is_implicit() || self.switches.state_of(skill) == State::Manual
+    }
+
+    /// A tool for files sends the frontmatter too, and numbers each line. So a personal skill's
+    /// path goes only to an agent whose own way that is.
+    fn way_without_tool(&self, skill: Skill<'_>) -> String {
+        let is_readable = self.agent.reads_unasked(&self.caller.machine, skill, Loader::Other);
+        let is_usual = self.agent.skill_tool().is_none() || skill.scope() == Scope::Project;
+        if (is_readable && is_usual) || self.is_manual(skill) {
             return skill.path().display().to_string();
         }
         match self.caller.channel {
@@ -74,4 +94,8 @@ impl Receiver<'_> {
             }
         }
     }
+}
+
+fn has_angle_brackets(skill: Skill<'_>) -> bool {
+    Document::read(&skill.path()).is_ok_and(|document| document.body().contains(['<', '>']))
 }

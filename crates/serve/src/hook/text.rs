@@ -5,6 +5,7 @@ use savoir_skill::text::{between_tags, shorten};
 
 use super::offer::{Body, Offer};
 use super::wording;
+use crate::caller::Caller;
 
 const NOTE_CHARACTERS: usize = 1500;
 const SHORTLIST_CHARACTERS: usize = 2000;
@@ -59,10 +60,14 @@ impl Text {
     }
 
     /// A body that does not fit is left for the model to load: part of one is worse than none.
-    pub(super) fn add_bodies(&mut self, runtime: &Runtime, offers: &mut [Offer<'_>]) {
-        for offer in offers.iter_mut().filter(|offer| offer.body == Body::Allowed) {
-            let Some(trigger) = offer.reason.trigger() else { continue };
-            if runtime.activate(offer.skill, trigger).is_ok_and(|body| self.try_add(&body.text)) {
+    pub(super) fn add_bodies(
+        &mut self,
+        runtime: &Runtime,
+        caller: &Caller,
+        offers: &mut [Offer<'_>],
+    ) {
+        for offer in offers {
+            if body_of(offer, runtime, caller).is_some_and(|body| self.try_add(&body)) {
                 offer.body = Body::Added;
                 // The model would otherwise load it a second time.
                 let order = format!("({})\n", between_tags(&offer.how_to_load));
@@ -113,6 +118,17 @@ impl Block<'_> {
         let inside: String = lines.iter().map(|line| format!("{}\n", between_tags(line))).collect();
         (!lines.is_empty()).then(|| format!("<available_skills>\n{inside}</available_skills>"))
     }
+}
+
+/// The instructions of an offer, if they are to go in the prompt.
+fn body_of(offer: &Offer<'_>, runtime: &Runtime, caller: &Caller) -> Option<String> {
+    let foreword = match offer.body {
+        Body::Allowed => "",
+        Body::AllowedEscaped => wording::BEFORE_ESCAPED,
+        Body::Left | Body::Added | Body::Injected => return None,
+    };
+    let activation = runtime.activate(offer.skill, offer.reason.trigger()?).ok()?;
+    Some(format!("{foreword}{}", caller.with_way_to_files(activation).text))
 }
 
 fn line(offer: &Offer<'_>, cap: usize) -> String {

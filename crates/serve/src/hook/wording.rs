@@ -8,6 +8,9 @@ pub(super) const FOR_PROJECT: &str = "These fit this project. Load one when a ta
 /// Comes before the skills that are offered for a prompt.
 pub(super) const FOR_PROMPT: &str =
     "Skills that may help with this request. Load and follow one that applies; ignore the others.";
+/// Comes before instructions whose `<` and `>` the agent is about to escape.
+pub(super) const BEFORE_ESCAPED: &str = "Below, &lt; and &gt; stand for the less-than and \
+    greater-than signs. Write the signs themselves in any code or command.\n";
 
 /// Opens a conversation in which the agent leaves `count` skills undescribed.
 pub(super) fn note(count: usize, caller: &Caller) -> String {

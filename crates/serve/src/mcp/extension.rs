@@ -1,6 +1,7 @@
 //! The MCP skills extension: each skill as `skill://` resources, with their digests.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use mime_guess::{Mime, mime};
 use percent_encoding::percent_decode_str;
 use rmcp::model::{
     self, Resource, ResourceContents, SkillFrontmatter, SkillResource, SkillResources,
@@ -11,11 +12,16 @@ use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::{Error, ErrorKind, Result};
 
 use super::skills::is_served;
+use crate::caller::Caller;
+use crate::tools;
 
 const SCHEME: &str = "skill://";
 /// The extension's limits for one skill.
 const MOST_FILES: usize = 512;
 const MOST_BYTES: u64 = 16 << 20;
+/// The formats that are written as text, though their type is not `text`.
+const TEXT_SUBTYPES: [&str; 8] =
+    ["javascript", "json", "pdf", "postscript", "rtf", "x-sh", "x-tex", "xml"];
 
 /// `NAME`, or `copy.N/NAME` for the further skills of one name. No valid name has a dot.
 fn base(skill: Skill<'_>) -> String {
@@ -48,21 +54,33 @@ pub(super) fn resource(skill: Skill<'_>) -> Option<Resource> {
     )
 }
 
-pub(super) fn read(runtime: &Runtime, uri: &str) -> Result<ResourceContents> {
+pub(super) fn read(runtime: &Runtime, caller: &Caller, uri: &str) -> Result<ResourceContents> {
     let (skill, file) = locate(runtime, uri)?;
+    tools::check_readable(runtime, caller, skill, &file)?;
     let guess = mime_guess::from_path(&file);
     // The bytes go out unchanged, so that they match their digest.
     Ok(match String::from_utf8(skill.read(&file)?) {
-        Ok(text) => ResourceContents::text(text, uri)
-            .with_mime_type(guess.first_or_text_plain().to_string()),
+        Ok(text) => {
+            // An extension may have two uses: `.ts` is a video stream too.
+            let mime = guess.iter().find(is_text).unwrap_or(mime::TEXT_PLAIN);
+            ResourceContents::text(text, uri).with_mime_type(mime.to_string())
+        }
         Err(binary) => ResourceContents::blob(BASE64_STANDARD.encode(binary.as_bytes()), uri)
             .with_mime_type(guess.first_or_octet_stream().to_string()),
     })
 }
 
-pub(super) fn get(runtime: &Runtime, uri: &str) -> Result<model::Skill> {
+fn is_text(mime: &Mime) -> bool {
+    let format = mime.suffix().unwrap_or(mime.subtype());
+    mime.type_() == mime::TEXT || TEXT_SUBTYPES.contains(&format.as_str())
+}
+
+pub(super) fn get(runtime: &Runtime, caller: &Caller, uri: &str) -> Result<model::Skill> {
     match locate(runtime, uri)? {
-        (skill, file) if file == SKILL_FILE => entry(skill),
+        (skill, file) if file == SKILL_FILE => {
+            tools::check_readable(runtime, caller, skill, &file)?;
+            entry(skill)
+        }
         _ => Err(Error::invalid(format!("`{uri}` is not the {SKILL_FILE} of a skill"))),
     }
 }

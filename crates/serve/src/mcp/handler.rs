@@ -7,11 +7,11 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use savoir_runtime::{Budget, Runtime, ScriptOptions, Skill, Trigger};
 use savoir_skill::text::shorten;
-use savoir_system::Error;
+use savoir_system::{Error, ErrorKind};
 use serde_json::{Value, json};
 
-use super::extension;
 use super::skills::{Skills, is_served};
+use super::{catalog, extension, paging};
 use crate::caller::Caller;
 use crate::tools::{self, Call};
 
@@ -36,32 +36,45 @@ impl Server {
     /// Disk work stays off the thread that serves the protocol.
     async fn with_skills<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Runtime) -> Result<T, Error> + Send + 'static,
+        work: impl FnOnce(&Runtime, &Caller) -> Result<T, Error> + Send + 'static,
     ) -> Answer<T> {
-        let skills = self.skills.clone();
-        let done = tokio::task::spawn_blocking(move || work(&*skills.current()?)).await;
+        let (skills, caller) = (self.skills.clone(), Arc::clone(&self.caller));
+        let done = tokio::task::spawn_blocking(move || work(&*skills.current()?, &caller)).await;
         done.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
-            .map_err(|error| ErrorData::invalid_params(error.one_line(), None))
+            .map_err(|error| protocol_error(&error))
     }
 
-    /// One page of the enabled skills, and the cursor of the next.
+    /// One page of the skills for a reader, and the cursor of the next.
     async fn page<T: Send + 'static>(
         &self,
         request: Page,
         size: usize,
+        reader: Reader,
         item: fn(Skill<'_>) -> Option<T>,
     ) -> Answer<(Vec<T>, Option<String>)> {
-        self.with_skills(move |runtime| {
-            let cursor = request
-                .and_then(|request| request.cursor)
-                .map_or(Ok(0), |cursor| cursor.parse::<usize>());
-            let start = cursor
-                .map_err(|_| Error::invalid("the cursor is not one that this server gave"))?;
-            let mut skills = runtime.skills().filter(|skill| is_served(*skill)).skip(start);
-            let items = skills.by_ref().take(size).filter_map(item).collect();
-            Ok((items, skills.next().map(|_| (start + size).to_string())))
+        self.with_skills(move |runtime, _| {
+            let skills: Vec<Skill<'_>> = match reader {
+                Reader::User => runtime.skills().filter(|skill| is_served(*skill)).collect(),
+                Reader::Model => runtime.offered().collect(),
+            };
+            let cursor = request.and_then(|request| request.cursor);
+            let (skills, next) = paging::page(skills.into_iter(), cursor.as_deref(), size)?;
+            Ok((skills.into_iter().filter_map(item).collect(), next))
         })
         .await
+    }
+}
+
+/// Who may pick from a list. Most agents give their model a tool that reads resources.
+enum Reader {
+    User,
+    Model,
+}
+
+fn protocol_error(error: &Error) -> ErrorData {
+    match error.kind() {
+        ErrorKind::Io => ErrorData::internal_error(error.one_line(), None),
+        _ => ErrorData::invalid_params(error.one_line(), None),
     }
 }
 
@@ -109,7 +122,9 @@ impl ServerHandler for Server {
         let specs = tools::specs(self.scripts.is_some());
         // The budget covers every description, not the catalog alone.
         let budget = self.budget.less(specs.iter().map(|spec| spec.description.len() + 1).sum());
-        let catalog = self.with_skills(move |runtime| Ok(runtime.catalog(budget).text)).await?;
+        let catalog = self
+            .with_skills(move |runtime, caller| Ok(catalog::text(runtime, caller, budget)))
+            .await?;
         Ok(ListToolsResult::with_all_items(
             specs.into_iter().map(|spec| tool(spec, &catalog)).collect(),
         ))
@@ -120,7 +135,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: Context,
     ) -> Answer<CallToolResponse> {
-        let (caller, scripts) = (Arc::clone(&self.caller), self.scripts.clone());
+        let scripts = self.scripts.clone();
         if tools::specs(scripts.is_some()).iter().all(|spec| spec.name != request.name) {
             return Err(ErrorData::invalid_params(
                 format!("there is no tool named `{}`", request.name),
@@ -130,8 +145,8 @@ impl ServerHandler for Server {
         tracing::debug!(tool = %request.name, "a tool was called");
         let call = Call::parse(&request.name, Value::Object(request.arguments.unwrap_or_default()));
         let answer = self
-            .with_skills(move |runtime| {
-                Ok(call.and_then(|call| call.answer(runtime, &caller, scripts.as_ref())))
+            .with_skills(move |runtime, caller| {
+                Ok(call.and_then(|call| call.answer(runtime, caller, scripts.as_ref())))
             })
             .await?;
         let result = match answer {
@@ -142,7 +157,7 @@ impl ServerHandler for Server {
     }
 
     async fn list_prompts(&self, request: Page, _: Context) -> Answer<ListPromptsResult> {
-        let (prompts, next_cursor) = self.page(request, NAMES_A_PAGE, prompt).await?;
+        let (prompts, next_cursor) = self.page(request, NAMES_A_PAGE, Reader::User, prompt).await?;
         Ok(ListPromptsResult { next_cursor, ..ListPromptsResult::with_all_items(prompts) })
     }
 
@@ -159,8 +174,10 @@ impl ServerHandler for Server {
             .map(String::from);
         // A prompt is the user's own choice, so it loads a manual-only skill too.
         let instructions = self
-            .with_skills(move |runtime| {
-                Ok(runtime.activate(runtime.find(&request.name)?, Trigger::Explicit)?.text)
+            .with_skills(move |runtime, caller| {
+                let activation =
+                    runtime.activate(runtime.find(&request.name)?, Trigger::Explicit)?;
+                Ok(caller.with_way_to_files(activation).text)
             })
             .await?;
         let messages = [instructions]
@@ -172,7 +189,7 @@ impl ServerHandler for Server {
 
     async fn list_resources(&self, request: Page, _: Context) -> Answer<ListResourcesResult> {
         let (resources, next_cursor) =
-            self.page(request, NAMES_A_PAGE, extension::resource).await?;
+            self.page(request, NAMES_A_PAGE, Reader::Model, extension::resource).await?;
         Ok(ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(resources) })
     }
 
@@ -181,16 +198,20 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         _: Context,
     ) -> Answer<ReadResourceResponse> {
-        let contents =
-            self.with_skills(move |runtime| extension::read(runtime, &request.uri)).await;
-        let contents =
-            contents.map_err(|error| ErrorData::resource_not_found(error.message, None))?;
+        let read = self
+            .with_skills(move |runtime, caller| Ok(extension::read(runtime, caller, &request.uri)))
+            .await?;
+        let contents = read.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => ErrorData::resource_not_found(error.one_line(), None),
+            _ => protocol_error(&error),
+        })?;
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
     async fn list_skills(&self, request: Page, _: Context) -> Answer<ListSkillsResult> {
-        let (skills, next_cursor) =
-            self.page(request, SKILLS_A_PAGE, |skill| extension::entry(skill).ok()).await?;
+        let (skills, next_cursor) = self
+            .page(request, SKILLS_A_PAGE, Reader::Model, |skill| extension::entry(skill).ok())
+            .await?;
         Ok(ListSkillsResult { next_cursor, ..ListSkillsResult::with_all_items(skills) }
             .with_ttl_ms(0)
             .with_cache_scope(CacheScope::Private))
@@ -201,7 +222,9 @@ impl ServerHandler for Server {
         request: GetSkillRequestParams,
         _: Context,
     ) -> Answer<GetSkillResult> {
-        let entry = self.with_skills(move |runtime| extension::get(runtime, &request.uri)).await?;
+        let entry = self
+            .with_skills(move |runtime, caller| extension::get(runtime, caller, &request.uri))
+            .await?;
         Ok(GetSkillResult::new(entry).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 

@@ -12,7 +12,10 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use savoir_system::{Error, ErrorKind, Result};
 use subtle::ConstantTimeEq;
 
+use super::cors;
 use super::handler::Server;
+
+pub(super) type Service = StreamableHttpService<Server, NeverSessionManager>;
 
 const REQUEST_BYTES: usize = 1 << 20;
 
@@ -65,9 +68,9 @@ impl Http {
                 .with_hint("choose another address or port")
         })?;
         ready(&format!("http://{}/mcp", listener.local_addr().unwrap_or(self.address)));
-        axum::serve(listener, axum::Router::new().route_service("/mcp", service).layer(guard))
-            .await
-            .map_err(super::failure)
+        let cors = middleware::from_fn_with_state(service.clone(), cors::answer);
+        let router = axum::Router::new().route_service("/mcp", service).layer(guard).layer(cors);
+        axum::serve(listener, router).await.map_err(super::failure)
     }
 }
 

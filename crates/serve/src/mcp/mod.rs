@@ -1,8 +1,11 @@
 //! The MCP server: tools, a prompt for each skill, and the skills extension.
 
+mod catalog;
+mod cors;
 mod extension;
 mod handler;
 mod http;
+mod paging;
 mod skills;
 
 use std::sync::Arc;
@@ -11,6 +14,7 @@ use rmcp::ServiceExt;
 use savoir_runtime::{Budget, ScriptOptions, Watcher};
 use savoir_system::{Error, ErrorKind, Result};
 
+pub use self::catalog::DESCRIPTION_CHARACTERS;
 use self::handler::Server;
 pub use self::http::Http;
 use self::skills::Skills;

@@ -1,4 +1,5 @@
 mod conversation;
+mod loading;
 mod note;
 mod transcripts;
 

@@ -33,7 +33,7 @@ impl McpClient {
         writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
-    fn ask(&mut self, method: &str, params: &Value) -> Value {
+    pub(crate) fn ask(&mut self, method: &str, params: &Value) -> Value {
         self.send(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         let lines = self.replies.by_ref().lines();
         let mut messages = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());

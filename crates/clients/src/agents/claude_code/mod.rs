@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod managed;
+mod permission;
 mod transcript;
 
 use std::collections::HashMap;
@@ -12,14 +13,13 @@ use savoir_skill::{Document, Quirk, QuirkKind};
 use savoir_system::fs;
 use serde_json::{Map, Value, json};
 
+use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::{self, Reading};
-use crate::registration::{
-    self, HookCommands, HookRegistration, McpRegistration, Permission, SERVER,
-};
+use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::SwitchStyle;
@@ -188,13 +188,11 @@ impl Client for ClaudeCode {
     }
 
     fn permission(&self, machine: &Machine, level: Level, permitted: &Permitted) -> Permission {
-        let commands = permitted.commands.iter().map(|command| format!("Bash({command} *)"));
-        let tools = permitted.tools.iter().map(|tool| format!("mcp__{SERVER}__{tool}"));
-        Permission::Rules {
-            file: self.settings_file(machine, level),
-            keys: &["permissions", "allow"],
-            rules: commands.chain(tools).collect(),
-        }
+        permission::rules(machine, level, permitted)
+    }
+
+    fn free_reads(&self, machine: &Machine) -> FreeReads {
+        FreeReads::Below(permission::readable_folders(machine))
     }
 
     fn steps_after_connect(&self, level: Level, connection: &Connection<'_>) -> Vec<&'static str> {

@@ -12,6 +12,7 @@ use savoir_runtime::{Scope, Skill};
 use savoir_skill::Document;
 use serde_json::{Value, json};
 
+use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
@@ -147,6 +148,14 @@ impl Client for Codex {
     /// A command runs unasked in its sandbox, and so does a tool that is marked as read-only.
     fn permission(&self, _: &Machine, _: Level, _: &Permitted) -> Permission {
         Permission::Nothing
+    }
+
+    fn free_reads(&self, _machine: &Machine) -> FreeReads {
+        FreeReads::Anywhere
+    }
+
+    fn trusts_hooks_by_position(&self) -> bool {
+        true
     }
 
     fn steps_after_connect(&self, level: Level, connection: &Connection<'_>) -> Vec<&'static str> {

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod permission;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -9,14 +10,14 @@ use savoir_skill::text::one_line;
 use savoir_skill::{Document, Quirk, QuirkKind};
 use serde_json::{Value, json};
 
+use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
 use crate::reading::{self, Reading};
 use crate::registration::{
-    self, HookCommands, HookRegistration, McpRegistration, OWN_FILE_MARK, Permission, SERVER,
-    StartEvent,
+    self, HookCommands, HookRegistration, McpRegistration, Permission, StartEvent,
 };
 use crate::settings_file::{self, AgentSettings, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
@@ -28,6 +29,7 @@ use crate::{Level, Machine, Problem, Root};
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const SYSTEM_SETTINGS_VARIABLE: &str = "GEMINI_CLI_SYSTEM_SETTINGS_PATH";
 const DISABLED_KEYS: &[&str] = &["skills", "disabled"];
+const SKILL_TOOL: &str = "activate_skill";
 const PROMPT_EVENT: &str = "BeforeAgent";
 /// An automatic one comes on every turn, before it decides whether to compress.
 const COMPRESS_EVENT: &str = "PreCompress";
@@ -48,7 +50,7 @@ static FACTS: Facts = Facts {
         namesakes: Namesakes::Strongest,
     },
     plugin_folder: Some("extensions"),
-    skill_tool: Some("activate_skill"),
+    skill_tool: Some(SKILL_TOOL),
     uses_login_shell: false,
     manual_only_fix: None,
 };
@@ -168,19 +170,31 @@ impl Client for GeminiCli {
     /// forbids all others.
     fn permission(&self, machine: &Machine, level: Level, permitted: &Permitted) -> Permission {
         match level {
-            Level::User => {
-                let file = self.home(machine).join("policies/savoir.toml");
-                Permission::File { file, text: policy(permitted) }
-            }
+            Level::User => permission::policy(&self.home(machine), permitted),
             Level::Project => Permission::Nothing,
         }
+    }
+
+    /// Its tool for skills adds the skill's folder to the workspace.
+    fn free_reads(&self, _machine: &Machine) -> FreeReads {
+        FreeReads::OwnSkills
+    }
+
+    fn escapes_hook_text(&self) -> bool {
+        true
+    }
+
+    /// `context.includeDirectories` is no way out: it lets the model edit the folder, and lists
+    /// up to 200 of its entries in every session.
+    fn library_drawback(&self) -> Option<&'static str> {
+        Some("it marks what savoir loads as untrusted, and tells its model not to follow that")
     }
 
     fn steps_after_connect(&self, level: Level, _: &Connection<'_>) -> Vec<&'static str> {
         let mut steps =
             vec!["trust the folder when Gemini CLI asks: it runs hooks only in trusted folders"];
         if level == Level::Project {
-            steps.push("connect without `--project` too, or Gemini CLI asks before each search");
+            steps.push("connect without `--project` too, or it asks before each search and load");
         }
         steps
     }
@@ -212,20 +226,6 @@ impl Client for GeminiCli {
 
 fn user_home(machine: &Machine) -> &Path {
     machine.folder_in(HOME_VARIABLE).unwrap_or(&machine.locations.home)
-}
-
-fn policy(permitted: &Permitted) -> String {
-    // JSON's strings and lists are valid TOML.
-    let prefixes = json!(permitted.commands);
-    let mut targets = vec![format!("toolName = \"run_shell_command\"\ncommandPrefix = {prefixes}")];
-    for tool in permitted.tools {
-        targets.push(format!("mcpName = \"{SERVER}\"\ntoolName = \"{tool}\""));
-    }
-    let mut text = format!("# {OWN_FILE_MARK}\n");
-    for target in targets {
-        text += &format!("\n[[rule]]\n{target}\ndecision = \"allow\"\npriority = 100\n");
-    }
-    text
 }
 
 /// Where the YAML is invalid, it reads line by line.

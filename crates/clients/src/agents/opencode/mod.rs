@@ -11,6 +11,7 @@ use savoir_skill::{Document, Quirk, QuirkKind, limits};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
+use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
@@ -150,6 +151,10 @@ impl Client for OpenCode {
     /// By default it asks for no command and no tool.
     fn permission(&self, _: &Machine, _: Level, _: &Permitted) -> Permission {
         Permission::Nothing
+    }
+
+    fn free_reads(&self, _machine: &Machine) -> FreeReads {
+        FreeReads::OwnSkills
     }
 
     fn steps_after_connect(&self, _: Level, _: &Connection<'_>) -> Vec<&'static str> {
