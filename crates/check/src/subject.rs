@@ -1,7 +1,7 @@
 //! The skill that a rule looks at.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,7 @@ use savoir_skill::yaml::Node;
 use savoir_skill::{Document, Fault, SKILL_FILE, limits, openai, properties};
 use savoir_system::fs;
 
+use crate::lint::Project;
 use crate::markdown::{Markdown, is_markdown};
 use crate::{Diagnostic, finding};
 
@@ -25,8 +26,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) file: PathBuf,
 
     pub(crate) document: Document,
-    /// The lines of the project's `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
-    pub(crate) project_notes: Option<&'a HashSet<String>>,
+    /// What surrounds it, which only `lint` looks at.
+    pub(crate) project: Option<&'a Project>,
     /// What the triggering rules judge, and their first verdict, worked out once.
     pub(crate) trigger_text: OnceCell<Option<String>>,
     pub(crate) is_vague: OnceCell<bool>,
@@ -51,7 +52,7 @@ impl<'a> Subject<'a> {
             folder: folder.into(),
             file,
             document,
-            project_notes: None,
+            project: None,
             trigger_text: OnceCell::new(),
             is_vague: OnceCell::new(),
             drafts,

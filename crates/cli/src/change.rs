@@ -87,6 +87,7 @@ pub(crate) fn summary(change: &Change) -> Vec<String> {
         Action::Restore => format!("+ {name}{version}, as locked"),
         Action::Remove => format!("- {name}"),
     }];
+    lines.extend(change.needed_by.iter().map(|dependent| format!("needed by {dependent}")));
     if let Some(tree) = change.new.as_ref().filter(|_| change.action == Action::Add) {
         let Cost { catalog, body } = cost(tree);
         let size = fs::human_size(tree.size());
@@ -119,6 +120,7 @@ pub(crate) fn to_json((change, audit): (&Change, &Option<Audit>)) -> Value {
         "scripts": tree.map(scripts),
         "tokens": tree.map(cost).map(|it| json!({"catalog": it.catalog, "body": it.body})),
         "merged": change.merged,
+        "needed_by": change.needed_by,
         "audit": audit,
     })
 }

@@ -6,7 +6,7 @@
 //!    got), and savoir's own record of what it put on this disk.
 //! 2. [`source`] parses where skills come from, and [`fetch`] gets their files.
 //! 3. The command ([`add`], [`sync`], [`update`], [`import`] or [`remove()`]) chooses the
-//!    version of each skill.
+//!    version of each skill, and `dependencies` adds those that they need.
 //! 4. `planner` compares that with what is at each `location`, and decides what to write.
 //! 5. `transaction` writes it, so that each skill is wholly old or wholly new.
 //!
@@ -16,6 +16,7 @@ pub mod add;
 mod address;
 mod catalogue;
 mod consent;
+mod dependencies;
 mod disk;
 mod entry;
 pub mod fetch;
@@ -28,6 +29,7 @@ mod location;
 pub mod lockfile;
 mod manifest;
 mod merge;
+pub mod moving;
 mod patch;
 mod pinned;
 mod plan;

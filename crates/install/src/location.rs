@@ -91,7 +91,7 @@ fn link_to_source(
 }
 
 /// A relative target keeps a link working in another clone of the project.
-fn relative_target(link: &Path, target: &Path) -> PathBuf {
+pub(crate) fn relative_target(link: &Path, target: &Path) -> PathBuf {
     relative(&link.with_file_name(""), target)
 }
 

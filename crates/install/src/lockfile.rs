@@ -1,6 +1,6 @@
 //! `savoir.lock`: what the team got.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use savoir_skill::name;
@@ -14,7 +14,9 @@ use crate::source::is_reference;
 pub(crate) const FILE: &str = "savoir.lock";
 /// savoir's record of what it put on this disk, in the same format.
 pub(crate) const INSTALLED_FILE: &str = "installed.lock";
-const VERSION: i64 = 1;
+/// Version 2 adds `dirs`, which an older savoir would pass over. A file without it is still written
+/// as version 1, so that nobody has to upgrade for nothing.
+const VERSION: i64 = 2;
 const HEADER: &str =
     "# Written by savoir. Commit this file, and change it with savoir's commands.\n";
 
@@ -24,6 +26,9 @@ const HEADER: &str =
 pub struct Placement {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub agents: Vec<String>,
+    /// The folders of agents that savoir does not know.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dirs: Vec<String>,
     /// Those agents get copies instead of links.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub copy: bool,
@@ -33,6 +38,23 @@ pub struct Placement {
     /// It goes to savoir's library, which no agent reads.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub library: bool,
+}
+
+impl Placement {
+    /// With the agents and the folders of `other` too. The library has neither.
+    pub(crate) fn with_readers_of(&self, other: &Self) -> Self {
+        if self.library {
+            return self.clone();
+        }
+        let agents = sorted(self.agents.iter().chain(&other.agents));
+        Self { agents, dirs: sorted(self.dirs.iter().chain(&other.dirs)), ..self.clone() }
+    }
+}
+
+/// As the lists of a [`Placement`] are kept: in order, and with no repeat.
+pub(crate) fn sorted(items: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+    let items: BTreeSet<String> = items.into_iter().map(|it| it.as_ref().into()).collect();
+    items.into_iter().collect()
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,9 +145,10 @@ pub(crate) fn render(skills: &Lockfile) -> Result<String> {
         #[serde(skip_serializing_if = "BTreeMap::is_empty")]
         skills: &'a Lockfile,
     }
-    let text =
-        toml_edit::ser::to_string_pretty(&File { version: VERSION, skills }).map_err(|error| {
-            Error::invalid(format!("cannot write the lockfile: {error}")).with_cause(error)
-        })?;
+    let has_dirs = skills.values().any(|locked| !locked.placement.dirs.is_empty());
+    let version = if has_dirs { VERSION } else { 1 };
+    let text = toml_edit::ser::to_string_pretty(&File { version, skills }).map_err(|error| {
+        Error::invalid(format!("cannot write the lockfile: {error}")).with_cause(error)
+    })?;
     Ok(format!("{HEADER}{text}"))
 }

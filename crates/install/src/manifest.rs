@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use savoir_skill::MANIFEST_VERSION;
 use savoir_system::{Error, Result, toml};
 use serde::{Deserialize, Serialize};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use crate::inner_path::last_part;
-use crate::lockfile::{Placement, check_entry};
+use crate::lockfile::{Locked, Placement, check_entry, sorted};
 
 pub(crate) const FILE: &str = "savoir.toml";
-const VERSION: i64 = 1;
+/// The version of a file without `dirs`, which any savoir reads.
+const FIRST_VERSION: i64 = 1;
 
 /// One skill's entry.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +29,24 @@ pub(crate) struct Wanted {
     pub(crate) copy: Option<bool>,
     pub(crate) link: Option<bool>,
     pub(crate) library: Option<bool>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) dirs: Vec<String>,
+}
+
+impl Wanted {
+    /// The entry that asks for `locked`, with the `agents` and the `copy` of the entry `like`.
+    pub(crate) fn of(locked: &Locked, like: Option<&Self>) -> Self {
+        Self {
+            source: locked.source.clone(),
+            path: Some(locked.path.clone()),
+            reference: locked.reference.clone(),
+            agents: like.and_then(|it| it.agents.clone()),
+            copy: like.and_then(|it| it.copy),
+            link: locked.placement.link.then_some(true),
+            library: locked.placement.library.then_some(true),
+            dirs: locked.placement.dirs.clone(),
+        }
+    }
 }
 
 /// A source that was taken whole, so that a new skill in it is news. It installs nothing, so an
@@ -56,7 +76,7 @@ pub(crate) struct Manifest {
 
 impl Manifest {
     pub(crate) fn parse(text: &str, file: &Path) -> Result<Self> {
-        let manifest: Self = toml::parse_versioned(text, file, VERSION)?;
+        let manifest: Self = toml::parse_versioned(text, file, MANIFEST_VERSION)?;
         for (name, wanted) in &manifest.skills {
             check_entry(
                 name,
@@ -70,12 +90,10 @@ impl Manifest {
 
     pub(crate) fn placement(&self, wanted: &Wanted) -> Placement {
         let library = wanted.library == Some(true);
-        let mut agents =
-            wanted.agents.clone().or(self.agents.clone()).filter(|_| !library).unwrap_or_default();
-        agents.sort();
-        agents.dedup();
+        let agents = wanted.agents.as_ref().or(self.agents.as_ref()).filter(|_| !library);
         Placement {
-            agents,
+            agents: sorted(agents.into_iter().flatten()),
+            dirs: sorted(&wanted.dirs),
             copy: wanted.copy.unwrap_or(self.copy),
             link: wanted.link == Some(true),
             library,
@@ -83,7 +101,7 @@ impl Manifest {
     }
 
     pub(crate) fn set_agents(&mut self, agents: Vec<String>) {
-        self.document.entry("version").or_insert(toml_edit::value(VERSION));
+        self.document.entry("version").or_insert(toml_edit::value(FIRST_VERSION));
         self.document["agents"] = toml_edit::value(toml_edit::Array::from_iter(&agents));
         self.agents = Some(agents);
     }
@@ -93,12 +111,24 @@ impl Manifest {
             return Ok(());
         }
         let entry = as_table(&wanted)?;
-        self.document.entry("version").or_insert(toml_edit::value(VERSION));
+        self.document.entry("version").or_insert(toml_edit::value(FIRST_VERSION));
+        if !wanted.dirs.is_empty() {
+            self.raise_version();
+        }
         if let Some(table) = self.table_of(name) {
             overwrite(table, &entry);
         }
         self.skills.insert(name.into(), wanted);
         Ok(())
+    }
+
+    /// The comments around the key stay.
+    fn raise_version(&mut self) {
+        if let Some(version) = self.document["version"].as_value_mut() {
+            let comments = version.decor().clone();
+            *version = MANIFEST_VERSION.into();
+            *version.decor_mut() = comments;
+        }
     }
 
     /// A skill's table in the document, which is added if need be.

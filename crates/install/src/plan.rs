@@ -45,6 +45,8 @@ pub struct Change {
     pub new: Option<Arc<Tree>>,
     /// The user's edits were carried over.
     pub merged: bool,
+    /// The skill that it was brought for.
+    pub needed_by: Option<String>,
 }
 
 #[derive(Debug, Default)]

@@ -6,6 +6,7 @@ use savoir_clients::Level;
 use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::Result;
 
+use crate::dependencies::unmet;
 use crate::lockfile::Locked;
 use crate::planner::{OnEdit, Planner};
 use crate::{Plan, Workspace};
@@ -15,12 +16,14 @@ pub fn remove(workspace: &Workspace, names: &[String], force: bool) -> Result<Pl
     let on_edit = if force { OnEdit::BackUp } else { OnEdit::Merge };
     let mut planner = Planner::new(workspace, None);
     let names = names.iter().map(|name| installed_name(workspace, name));
+    let names = Vec::from_iter(names.collect::<Result<BTreeSet<_>>>()?);
     // From the end, so that no entry of the manifest has to move up.
-    for name in names.collect::<Result<BTreeSet<_>>>()?.iter().rev() {
+    for name in names.iter().rev() {
         planner.uninstall(name, on_edit)?;
     }
     let mut plan = planner.finish()?;
     plan.changes.reverse();
+    plan.warnings.extend(unmet::after_leaving(workspace, &names));
     Ok(plan)
 }
 

@@ -10,6 +10,7 @@ use savoir_skill::tree::Tree;
 use savoir_system::{Error, Result};
 use tracing::debug;
 
+use crate::dependencies::unmet;
 use crate::disk::{self, Found};
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
@@ -50,7 +51,9 @@ pub fn plan(workspace: &Workspace, fetcher: &Fetcher, force: bool) -> Result<Pla
     for name in no_longer_wanted(workspace) {
         planner.uninstall(name, on_edit)?;
     }
-    planner.finish()
+    let mut plan = planner.finish()?;
+    plan.warnings.extend(unmet::after_adding(workspace, &plan.changes));
+    Ok(plan)
 }
 
 /// Fails unless the manifest and the lockfile agree.
@@ -172,15 +175,11 @@ fn with_locked_files<'a>(
     Ok(skills)
 }
 
-/// Skills that are locked or installed, and not in the manifest.
+/// Skills that are locked or installed, and not in the manifest. A personal link never is.
 fn no_longer_wanted(workspace: &Workspace) -> impl Iterator<Item = &String> {
-    let installed = workspace.installed.iter().filter(|(_, entry)| !is_personal_link(entry));
+    let installed =
+        workspace.installed.iter().filter(|(_, entry)| !workspace.is_personal_link(entry));
     let names: BTreeSet<&String> =
         workspace.lockfile.keys().chain(installed.map(|(name, _)| name)).collect();
     names.into_iter().filter(|name| !workspace.manifest.skills.contains_key(*name))
-}
-
-/// A link to a folder outside the project is in no manifest, and is wanted all the same.
-fn is_personal_link(entry: &Locked) -> bool {
-    entry.placement.link && !entry.source.starts_with("./")
 }

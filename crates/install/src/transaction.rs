@@ -30,6 +30,8 @@ pub(crate) enum Content {
     Folder(Arc<Tree>),
     /// The folder that is there, with these changes.
     Patched(Patch),
+    /// All that another folder holds.
+    Mirror(PathBuf),
     /// Where links are unavailable, the copy is written instead.
     Link {
         target: PathBuf,
@@ -224,6 +226,7 @@ impl Step {
             Content::Nothing => return Ok(()),
             Content::Folder(tree) => tree.write(&self.staged)?,
             Content::Patched(patch) => patch.stage(&self.place, &self.staged)?,
+            Content::Mirror(folder) => fs::mirror(folder, &self.staged, &|_| false)?,
             Content::Text(text) => {
                 fs::write_atomic(&self.staged, text.as_bytes()).map_err(io::Error::other)?
             }

@@ -52,7 +52,10 @@ pub struct Workspace {
 impl Workspace {
     /// Opens the project around the working folder, or with `global` the user's own level.
     pub fn open(machine: &Machine, global: bool, access: Access) -> Result<Self> {
-        let (level, root) = find_root(machine, global);
+        let (level, root) = match Self::project_root(machine).filter(|_| !global) {
+            Some(root) => (Level::Project, root),
+            None => (Level::User, machine.locations.config.clone()),
+        };
         let id = digest::short(root.as_os_str().as_encoded_bytes(), 16);
         let state = machine.state.join("workspaces").join(id);
         debug!(?level, ?root, ?state, ?access, "opening the workspace");
@@ -92,6 +95,15 @@ impl Workspace {
         workspace.consent =
             workspace.recorded_consent.clone().unwrap_or_else(|| workspace.earlier_consent());
         Ok(workspace)
+    }
+
+    /// The folder of the project's manifest: the nearest that has one, or else the top of the
+    /// project. The home is none, since it would share its folder of skills with the user's level.
+    pub fn project_root(machine: &Machine) -> Option<PathBuf> {
+        let locations = &machine.locations;
+        let nearest = git::up_to_root(&locations.cwd)
+            .find(|it| it.join(lockfile::FILE).exists() || it.join(manifest::FILE).exists());
+        Some(real(nearest.unwrap_or(machine.project()))).filter(|it| *it != real(&locations.home))
     }
 
     /// savoir 0.1.0 recorded no consent, so the sources that it installed from here have it. Later
@@ -166,6 +178,18 @@ impl Workspace {
         self.lockfile.get(name).or(self.installed.get(name).filter(|it| it.placement.link))
     }
 
+    /// Whether this is a link that would mean nothing on another machine. Such a link stays out of
+    /// the manifest and the lockfile.
+    pub(crate) fn is_personal_link(&self, entry: &Locked) -> bool {
+        entry.placement.link && !entry.source.starts_with("./")
+    }
+
+    /// The agents that get a skill when nothing says which do.
+    pub(crate) fn agents_on_machine(&self) -> Vec<String> {
+        let present = folders::all().filter(|it| it.is_present(&self.machine));
+        lockfile::sorted(present.map(|it| it.id))
+    }
+
     /// The start of an entry: where a skill comes from, and where it goes.
     pub(crate) fn new_entry(&self, source: &Source, placement: Placement) -> Locked {
         Locked {
@@ -211,10 +235,34 @@ impl Workspace {
             let folder = folders::of(id)?.path(self.level, &self.root, &self.machine);
             folders.push(self.skills_folder(&folder)?.join(name));
         }
+        for dir in &placement.dirs {
+            folders.push(self.chosen_folder(dir)?.join(name));
+        }
         folders.retain(|folder| *folder != main);
         folders.sort();
         folders.dedup();
         Ok(folders)
+    }
+
+    /// The real path of one of a placement's `dirs`.
+    pub(crate) fn chosen_folder(&self, written: &str) -> Result<PathBuf> {
+        let folder = expand(written, self.base(), &self.machine.locations.home);
+        let folder = self.skills_folder(&folder)?;
+        // What is staged for a folder of skills lies beside it, which would be outside.
+        if folder == real(self.base()) {
+            return Err(Error::refused(format!(
+                "`{}` cannot be a folder of skills",
+                folder.display()
+            ))
+            .with_hint("name a folder below it"));
+        }
+        Ok(folder)
+    }
+
+    /// A folder as `dirs` holds it.
+    pub(crate) fn written_folder(&self, folder: &Path) -> String {
+        let written = self.written(&Origin::Local(folder.into()));
+        written.trim_start_matches("./").into()
     }
 
     /// The real path of a folder of skills, even where git could not make the link to it.
@@ -285,18 +333,4 @@ fn missing_manifest(file: &Path) -> Error {
         "restore it, from git if it was committed; to remove every skill, create it empty and \
              run `savoir sync`",
     )
-}
-
-/// The folder of the manifest: the nearest that has one, or else the top of the project.
-fn find_root(machine: &Machine, global: bool) -> (Level, PathBuf) {
-    let locations = &machine.locations;
-    let nearest = git::up_to_root(&locations.cwd)
-        .find(|it| it.join(lockfile::FILE).exists() || it.join(manifest::FILE).exists());
-    let project = real(nearest.unwrap_or(machine.project()));
-    // As a project, the home would share its folder of skills with the user's level.
-    if global || project == real(&locations.home) {
-        (Level::User, locations.config.clone())
-    } else {
-        (Level::Project, project)
-    }
 }

@@ -1,6 +1,8 @@
 //! The second level of disclosure: whether a model may have a skill's instructions, and their text.
 
 use rustc_hash::FxHashSet;
+use savoir_skill::Document;
+use savoir_skill::requires::{Declared, Requirement};
 use savoir_skill::text::{between_tags, count, printable};
 use savoir_system::{Error, ErrorKind, Result};
 
@@ -8,6 +10,8 @@ use crate::{Runtime, Skill};
 
 /// Resources named after a body. The rest are counted.
 const LISTED_RESOURCES: usize = 100;
+/// Dependencies named after a body.
+const LISTED_DEPENDENCIES: usize = 20;
 /// The tags that frame skills in a prompt, which a body must not open or close.
 const FRAME_TAGS: [&str; 3] = ["skill_content", "skill_resources", "available_skills"];
 
@@ -129,8 +133,33 @@ impl<'a> Skill<'a> {
             defuse(&printable(document.body())),
             between_tags(&self.folder().to_string_lossy()),
         );
+        text += &self.dependency_list(&document);
         text += &self.resource_list();
         Ok(text + "</skill_content>")
+    }
+
+    /// Empty for a skill that needs no other.
+    fn dependency_list(self, document: &Document) -> String {
+        let requirements = Declared::by(document).requirements;
+        if requirements.is_empty() {
+            return String::new();
+        }
+        let mut text = String::from("It needs these skills. Load each when a step calls for it:\n");
+        for requirement in requirements.iter().take(LISTED_DEPENDENCIES) {
+            text += &format!("- {}\n", between_tags(&self.dependency_line(requirement)));
+        }
+        text
+    }
+
+    /// The path of a skill that a model may not load is not given.
+    fn dependency_line(self, requirement: &Requirement) -> String {
+        let Some(name) = requirement.name() else { return requirement.as_str().into() };
+        let mut found = self.runtime.named(name);
+        match found.clone().find(|skill| skill.check_allowed(Trigger::Model).is_ok()) {
+            Some(skill) => format!("{name}: {}", skill.path().display()),
+            None if found.next().is_some() => format!("{name}: only the user can turn it on"),
+            None => format!("{name}: no such skill is installed"),
+        }
     }
 
     /// Empty for a skill with no other file.

@@ -13,6 +13,7 @@ pub mod name;
 pub mod openai;
 pub mod properties;
 mod repair;
+pub mod requires;
 pub mod text;
 pub mod tree;
 pub mod version;
@@ -23,6 +24,9 @@ pub use fault::{Fault, Quirk, QuirkKind};
 
 /// The file that makes a folder a skill.
 pub const SKILL_FILE: &str = "SKILL.md";
+
+/// The newest version of `savoir.toml`, which several crates read.
+pub const MANIFEST_VERSION: i64 = 2;
 
 /// A skill's trigger tests.
 pub const EVAL_QUERIES: &str = "evals/eval_queries.json";

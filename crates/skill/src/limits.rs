@@ -23,6 +23,8 @@ pub const SKILL_BYTES: u64 = 128 << 20;
 pub const ARCHIVE_BYTES: u64 = 256 << 20;
 /// Files in a repository, a folder or an archive that skills are installed from.
 pub const SOURCE_FILES: usize = 500_000;
+/// Skills that one command brings because others need them.
+pub const DEPENDENCIES: usize = 200;
 
 /// Characters in a name, by the standard.
 pub const NAME_CHARS: usize = 64;

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use savoir_system::{Result, path};
 
-use self::settings::{Project, Projects};
+pub(crate) use self::settings::Project;
+use self::settings::Projects;
 use crate::finding::Finding;
 use crate::rules::{self, Rule};
 use crate::subject::{Drafts, Subject};
@@ -95,7 +96,7 @@ fn check_and_fix(
             Ok(skill) => skill,
             Err(fault) => return vec![*fault],
         };
-        skill.project_notes = Some(&project.notes);
+        skill.project = Some(project);
         let found: Vec<Vec<Finding>> =
             rules.iter().map(|rule| findings(&skill, rule, project)).collect();
         let changes =

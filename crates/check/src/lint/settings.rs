@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use savoir_skill::files::slashed;
+use savoir_skill::{Document, MANIFEST_VERSION, SKILL_FILE};
 use savoir_system::fs::{self, TextFile};
 use savoir_system::{Error, Result, toml};
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use crate::subject::plain_line;
-use crate::{Severity, rules};
+use crate::{Severity, rules, walk};
 
 const MANIFEST: &str = "savoir.toml";
 const NOTES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -34,7 +35,8 @@ struct Manifest {
 
 impl Table {
     fn read(file: &Path) -> Result<Self> {
-        let Manifest { lint } = toml::parse_versioned(&TextFile::read(file)?.text, file, 1)?;
+        let Manifest { lint } =
+            toml::parse_versioned(&TextFile::read(file)?.text, file, MANIFEST_VERSION)?;
         let per_skill = lint.per_skill_ignore.values().flatten();
         for name in lint.ignore.iter().chain(lint.severity.keys()).chain(per_skill) {
             rules::named(name).map_err(|error| {
@@ -81,12 +83,16 @@ impl Projects {
 
 /// What applies to the skills in one folder.
 #[derive(Debug, Default)]
-pub(super) struct Project {
+pub(crate) struct Project {
     /// The folder of the `savoir.toml`, which patterns start from. Empty without one.
     root: PathBuf,
     table: Table,
     /// The lines of its `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
-    pub(super) notes: HashSet<String>,
+    pub(crate) notes: HashSet<String>,
+    /// The top of its git repository, if it has one.
+    repository: Option<PathBuf>,
+    /// The names of the skills in that repository, read when a rule first asks.
+    skills: OnceLock<HashSet<String>>,
 }
 
 impl Project {
@@ -105,10 +111,15 @@ impl Project {
                 }
             }
             if above.join(".git").exists() {
+                project.repository = Some(above.into());
                 break;
             }
         }
         Ok(project)
+    }
+
+    pub(crate) fn has_skill(&self, name: &str) -> bool {
+        self.skills.get_or_init(|| skill_names(self.repository.as_slice())).contains(name)
     }
 
     /// A pattern covers a skill by its path in the project, a folder above it, or its name.
@@ -136,4 +147,16 @@ impl Project {
     pub(super) fn severity(&self, rule: &str) -> Option<Severity> {
         self.table.severity.get(rule).copied()
     }
+}
+
+/// Each skill below `paths`, by its folder's name and by its own.
+fn skill_names(paths: &[PathBuf]) -> HashSet<String> {
+    let mut names = HashSet::new();
+    for folder in walk::skills(paths).unwrap_or_default() {
+        names.insert(walk::folder_name(&folder));
+        if let Ok(document) = Document::read(&folder.join(SKILL_FILE)) {
+            names.extend(document.field("name").map(String::from));
+        }
+    }
+    names
 }

@@ -112,7 +112,7 @@ pub(super) const REPEATED_CONTEXT: Rule = Rule {
 };
 
 fn repeated_lines(skill: &Subject) -> Vec<Finding> {
-    let Some(notes) = skill.project_notes.filter(|notes| !notes.is_empty()) else {
+    let Some(notes) = skill.project.map(|it| &it.notes).filter(|notes| !notes.is_empty()) else {
         return Vec::new();
     };
     let mut findings = Vec::new();

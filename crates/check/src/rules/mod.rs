@@ -1,5 +1,7 @@
 //! Every rule, with its check and its explanation side by side.
 
+mod arguments;
+mod dependencies;
 mod format;
 mod instructions;
 mod keys;
@@ -122,12 +124,14 @@ const ADVICE: &[&Rule] = &[
     &length::LONG_BODY,
     &links::BROKEN_LINK,
     &links::OUTSIDE_LINK,
+    &dependencies::MISSING_DEPENDENCY,
     &resources::DEEP_REFERENCE,
     &resources::UNUSED_RESOURCE,
     &scripts::UNRUNNABLE,
     &instructions::TEMPLATE_TEXT,
     &instructions::ABSTRACT_ADVICE,
     &instructions::REPEATED_CONTEXT,
+    &arguments::DOLLAR_DIGIT,
     &portability::AGENT,
     &portability::UNQUOTED_VERSION,
     &portability::UNREADABLE_VERSION,

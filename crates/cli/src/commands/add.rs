@@ -1,7 +1,11 @@
-use savoir_install::Access;
+use std::path::PathBuf;
+
+use savoir_clients::Machine;
 use savoir_install::add::{self, IfUnnamed, Options, Request, Selection};
 use savoir_install::fetch::Offer;
+use savoir_install::{Access, Workspace};
 use savoir_skill::text::{count, shorten, some_of};
+use savoir_system::path::{expand, real};
 use savoir_system::{Error, Result};
 use serde_json::{Value, json};
 
@@ -35,6 +39,13 @@ pub(crate) struct Args {
     /// The agents to install for; `*` for all [default: the manifest's, or those on this machine]
     #[arg(short, long = "agent", value_name = "AGENT", num_args = 1.., value_delimiter = ',')]
     agents: Option<Vec<String>>,
+    /// Also link the skills into this folder, for an agent that savoir does not know; repeatable.
+    /// A folder outside the project implies `--global`
+    #[arg(long = "dir", value_name = "FOLDER")]
+    dirs: Vec<PathBuf>,
+    /// Do not bring the skills that these need
+    #[arg(long)]
+    no_deps: bool,
     /// Install the skill under another name
     #[arg(long = "as", value_name = "NAME", conflicts_with = "link")]
     rename: Option<String>,
@@ -45,7 +56,7 @@ pub(crate) struct Args {
     #[arg(long)]
     link: bool,
     /// Put the skills in the user's library, which costs an agent's own prompt nothing
-    #[arg(long, conflicts_with_all = ["agents", "copy"])]
+    #[arg(long, conflicts_with_all = ["agents", "copy", "dirs"])]
     library: bool,
     /// Replace a folder of your own that is in the way, and keep a backup of it
     #[arg(long)]
@@ -66,7 +77,10 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         (false, true) => (args.write.access(), IfUnnamed::TakeAll),
         (false, false) => (args.write.access(), IfUnnamed::Ask),
     };
-    let workspace = installing::open(environment, args.write.global || args.library, access)?;
+    let machine = environment.machine()?;
+    let dirs = absolute_folders(machine, &args.dirs)?;
+    let global = args.write.global || args.library || leaves_project(machine, &dirs);
+    let workspace = installing::open(environment, global, access)?;
     let fetcher = args.network.fetcher();
     let request =
         Request { source: &args.source, skills: &args.skills, excluded: &args.exclude, if_unnamed };
@@ -82,11 +96,13 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     }
     let options = Options {
         agents: args.agents,
+        dirs,
         rename: args.rename,
         copy: args.copy,
         link: args.link,
         library: args.library,
         force: args.force,
+        without_dependencies: args.no_deps,
     };
     let vet = |selection: &Selection| {
         let planning = || selection.plan(&workspace, &fetcher, &options);
@@ -111,11 +127,28 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let Vetted { plan, audits, .. } = vetted;
     let exit = args.write.carry_out_audited(&workspace, &plan, &audits, &args.risk)?;
     // The skills are installed by now, so settings that cannot be read are no failure.
-    for problem in add::still_disabled(environment.machine()?, &plan).unwrap_or_else(|it| vec![it])
-    {
+    for problem in add::still_disabled(machine, &plan).unwrap_or_else(|it| vec![it]) {
         ui::warning(problem.one_line());
     }
     Ok(exit)
+}
+
+fn absolute_folders(machine: &Machine, typed: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut folders = Vec::new();
+    for path in typed {
+        let folder = expand(path, &machine.locations.cwd, &machine.locations.home);
+        machine.confinement().check(&folder)?;
+        folders.push(real(&folder));
+    }
+    Ok(folders)
+}
+
+/// The project's manifest goes to teammates, so it cannot hold a folder outside the project.
+fn leaves_project(machine: &Machine, folders: &[PathBuf]) -> bool {
+    let Some(root) = Workspace::project_root(machine) else { return false };
+    let Some(outside) = folders.iter().find(|it| !it.starts_with(&root)) else { return false };
+    ui::message(format!("`{}` is outside the project, so this is `--global`", outside.display()));
+    true
 }
 
 /// The positions of the offers that the user picks.

@@ -20,6 +20,7 @@ mod list_agent;
 mod man;
 mod r#match;
 mod mcp;
+mod r#move;
 mod new;
 mod outdated;
 mod overlap;
@@ -52,7 +53,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
         ],
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
-    ("Install", &["add", "remove", "sync", "update", "outdated", "search", "import"]),
+    ("Install", &["add", "remove", "move", "sync", "update", "outdated", "search", "import"]),
     ("Write", &["new", "validate", "lint", "audit", "eval", "overlap", "bump"]),
     ("Publish", &["pack", "site"]),
     ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
@@ -96,6 +97,7 @@ pub(crate) enum Command {
     Doctor(doctor::Args),
     Add(add::Args),
     Remove(remove::Args),
+    Move(r#move::Args),
     Sync(sync::Args),
     Update(update::Args),
     Outdated(outdated::Args),
@@ -138,6 +140,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(args, environment),
             Self::Add(args) => add::run(args, environment),
             Self::Remove(args) => remove::run(args, environment),
+            Self::Move(args) => r#move::run(args, environment),
             Self::Sync(args) => sync::run(args, environment),
             Self::Update(args) => update::run(args, environment),
             Self::Outdated(args) => outdated::run(args, environment),

@@ -1,5 +1,6 @@
 //! Switches skills on or off, in savoir's settings and in those of each agent on the machine.
 
+mod following;
 mod rules_file;
 
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use savoir_system::fs::Edit;
 use savoir_system::{ErrorKind, Result};
 use tracing::debug;
 
+pub use self::following::follow_moves;
 pub(crate) use self::rules_file::RulesFile;
 use crate::settings_file::SettingsFile;
 use crate::{Agent, Level, Machine};

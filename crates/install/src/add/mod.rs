@@ -53,6 +53,8 @@ pub struct Selection {
     left_out: LeftOut,
     /// When the source is taken whole: the names of the skills that the user does without.
     whole_except: Option<Vec<String>>,
+    /// The names of the skills that are excluded or skipped, which no other brings back.
+    declined: Vec<String>,
     /// The user has said which skills to take.
     is_settled: bool,
 }
@@ -100,7 +102,8 @@ impl Selection {
         offers.retain(|offer| !request.excluded.iter().any(|name| offer.is_named(name)));
         offers.sort_by(|a, b| a.name.cmp(&b.name));
         let is_settled = request.takes_all() || !names.is_empty();
-        Ok(Self { source, remote, offers, left_out, whole_except, is_settled })
+        let declined = request.excluded.to_vec();
+        Ok(Self { source, remote, offers, left_out, whole_except, declined, is_settled })
     }
 
     pub fn origin(&self) -> &Origin {
@@ -123,6 +126,7 @@ impl Selection {
     /// Goes on without these skills.
     pub fn skip(&mut self, refusals: &[Refusal]) {
         self.offers.retain(|offer| refusals.iter().all(|it| it.offer.path != offer.path));
+        self.declined.extend(refusals.iter().map(|it| it.offer.name.clone()));
         if let Some(except) = &mut self.whole_except {
             except.extend(refusals.iter().map(|it| it.offer.name.clone()));
         }

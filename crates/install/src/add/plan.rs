@@ -1,8 +1,9 @@
 //! Gives each selected skill its entry in the manifest, and hands it to the planner.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use savoir_clients::{Level, folders};
+use savoir_clients::folders;
 use savoir_skill::text::some_of;
 use savoir_system::path::real;
 use savoir_system::{Error, ErrorKind, Result};
@@ -10,20 +11,23 @@ use tracing::debug;
 
 use super::neighbours::Neighbours;
 use super::{EVERY, Selection};
+use crate::dependencies::{self, Need, unmet};
 use crate::entry::{Incoming, installed_name};
 use crate::fetch::{Fetched, Fetcher, Offer, Remote};
 use crate::inner_path::join;
-use crate::lockfile::{Locked, Placement};
+use crate::lockfile::{Locked, Placement, sorted};
 use crate::manifest::{Wanted, Whole};
 use crate::planner::{OnEdit, Planner};
 use crate::source::{Origin, Source};
-use crate::{Plan, Workspace};
+use crate::{Action, Plan, Workspace};
 
 /// How the skills are installed.
 #[derive(Debug, Default)]
 pub struct Options {
     /// `None` leaves them to the manifest.
     pub agents: Option<Vec<String>>,
+    /// The absolute folders of agents that savoir does not know.
+    pub dirs: Vec<PathBuf>,
     pub rename: Option<String>,
     /// Agents get copies instead of links.
     pub copy: bool,
@@ -32,6 +36,8 @@ pub struct Options {
     pub library: bool,
     /// Somebody's work that is in the way is replaced, with a backup.
     pub force: bool,
+    /// The skills that these need are not brought.
+    pub without_dependencies: bool,
 }
 
 /// Why one of several skills cannot be installed.
@@ -62,7 +68,7 @@ impl Selection {
             options,
             agents: options.agents.as_deref().map(agent_ids).transpose()?,
             paths: BTreeMap::new(),
-            warnings: Vec::new(),
+            needs: Vec::new(),
         };
         let mut refusals = Vec::new();
         for (offer, fetched) in self.offers.iter().zip(self.fetch(options)?) {
@@ -73,14 +79,19 @@ impl Selection {
                 added => added?,
             }
         }
-        let Adder { mut planner, paths, warnings, .. } = adder;
+        for (name, error) in adder.meet_needs(fetcher, &self.declined) {
+            let Some(offer) = self.offer_of(&name).filter(|_| is_several) else {
+                return Err(error);
+            };
+            refusals.push(Refusal { offer: offer.clone(), reason: error.to_string() });
+        }
+        let Adder { mut planner, paths, .. } = adder;
         if let Some(except) = self.whole_except.clone().filter(|_| !options.link) {
             let path = Some(self.source.path.clone()).filter(|path| !path.is_empty());
             let source = workspace.written(&self.source.origin);
             planner.manifest.set_whole(Whole { source, path, except })?;
         }
         let mut plan = planner.finish()?;
-        plan.warnings.extend(warnings);
         if let Remote::Files(snapshot) = &*self.remote {
             let neighbours = Neighbours::new(snapshot, &plan.changes);
             let changes = plan.changes.iter();
@@ -110,7 +121,7 @@ struct Adder<'a> {
     agents: Option<Vec<String>>,
     /// The folder in the source of each skill so far, by its installed name.
     paths: BTreeMap<String, String>,
-    warnings: Vec<String>,
+    needs: Vec<Need>,
 }
 
 impl Adder<'_> {
@@ -125,18 +136,20 @@ impl Adder<'_> {
         if let Some(Fetched { ignored, .. }) = fetched.as_ref().filter(|it| !it.ignored.is_empty())
         {
             let files = some_of(&Vec::from_iter(ignored.keys().map(String::as_str)));
-            self.warnings.push(format!(
+            self.planner.warn(format!(
                 "`{name}` comes without what git ignores: {files}; `--link` copies nothing"
             ));
         }
         let source = self.source_of(name, offer)?;
         let mut wanted = self.manifest_entry(name, &source)?;
-        let is_personal = self.is_personal_link(&source.origin);
+        let link = Placement { link: self.options.link, ..Placement::default() };
+        let is_personal = self.workspace.is_personal_link(&self.workspace.new_entry(&source, link));
 
         // When nothing says which agents get the skill, those on this machine do.
         let manifest = &mut self.planner.manifest;
-        if wanted.agents.is_none() && manifest.agents.is_none() && !self.options.library {
-            let present = agents_on_machine(self.workspace);
+        let has_readers = wanted.agents.is_some() || !wanted.dirs.is_empty();
+        if !has_readers && manifest.agents.is_none() && !self.options.library {
+            let present = self.workspace.agents_on_machine();
             debug!(agents = ?present, "no agent is named, so those on this machine count");
             if is_personal {
                 wanted.agents = Some(present);
@@ -150,7 +163,26 @@ impl Adder<'_> {
             self.planner.give_consent(&source.origin);
         }
         let on_edit = if self.options.force { OnEdit::BackUp } else { OnEdit::Merge };
-        self.planner.install(name, Incoming::new(name, entry, fetched)?, on_edit)
+        let incoming = Incoming::new(name, entry, fetched)?;
+        let needs = Need::all_of(self.workspace, name, &incoming);
+        self.planner.install(name, incoming, on_edit)?;
+        self.needs.extend(needs);
+        Ok(())
+    }
+
+    /// Returns the failure of each skill whose needs cannot be met.
+    fn meet_needs(&mut self, fetcher: &Fetcher, declined: &[String]) -> BTreeMap<String, Error> {
+        let updated = self.planner.changes().iter().filter(|it| it.action == Action::Update);
+        let updated = updated.filter_map(|it| Some((&*it.name, self.planner.entry(&it.name)?)));
+        let mut warnings = unmet::after_repinning(self.workspace, &updated.collect::<Vec<_>>());
+        let mut needs = std::mem::take(&mut self.needs);
+        if self.options.without_dependencies {
+            let arriving: Vec<&str> = self.paths.keys().map(String::as_str).collect();
+            warnings.extend(unmet::after_arriving(self.workspace, &needs, &arriving));
+            needs.clear();
+        }
+        warnings.into_iter().for_each(|warning| self.planner.warn(warning));
+        dependencies::bring(&mut self.planner, fetcher, needs, declined)
     }
 
     /// The source to record for one offer. That of a link is the skill's own folder.
@@ -161,7 +193,10 @@ impl Adder<'_> {
         match &self.source.origin {
             Origin::Local(folder) if folder.is_dir() => {
                 let own = real(&folder.join(&offer.path));
-                if main == own || (main.starts_with(&own) && !link) {
+                // In a folder of the user's choice, the source would pass for savoir's copy.
+                let is_in_chosen_folder =
+                    self.options.dirs.iter().any(|dir| real(dir).join(name).starts_with(&own));
+                if main == own || (main.starts_with(&own) && !link) || is_in_chosen_folder {
                     let message = format!("`{}` would be installed inside itself", own.display());
                     return Err(Error::refused(message)
                         .with_hint("add it with `--global`, or from another project"));
@@ -191,6 +226,8 @@ impl Adder<'_> {
                 ));
         }
         let before = self.workspace.manifest.skills.get(name).cloned().unwrap_or_default();
+        let dirs = self.options.dirs.iter().map(|dir| self.workspace.written_folder(dir));
+        let earlier_dirs = current.filter(|_| !self.options.library).map(|it| &it.placement.dirs);
         Ok(Wanted {
             source: written,
             path: Some(source.path.clone()),
@@ -199,31 +236,15 @@ impl Adder<'_> {
             copy: self.options.copy.then_some(true).or(before.copy),
             link: self.options.link.then_some(true),
             library: self.options.library.then_some(true),
+            dirs: sorted(dirs.chain(earlier_dirs.into_iter().flatten().cloned())),
         })
     }
 
     /// Adding a skill again for one more agent keeps it for the others.
     fn named_agents_and_those_of(&self, current: Option<&Locked>) -> Option<Vec<String>> {
         let earlier = current.iter().flat_map(|entry| &entry.placement.agents);
-        Some(sorted(self.agents.as_ref()?.iter().chain(earlier).cloned()))
+        Some(sorted(self.agents.as_ref()?.iter().chain(earlier)))
     }
-
-    /// Whether this is a link that would mean nothing on another machine. Such a link stays out of
-    /// the manifest and the lockfile.
-    fn is_personal_link(&self, origin: &Origin) -> bool {
-        let is_in_project = self.workspace.level == Level::Project
-            && matches!(origin, Origin::Local(folder) if folder.starts_with(&self.workspace.root));
-        self.options.link && !is_in_project
-    }
-}
-
-fn agents_on_machine(workspace: &Workspace) -> Vec<String> {
-    let present = folders::all().filter(|it| it.is_present(&workspace.machine));
-    sorted(present.map(|it| it.id.to_owned()))
-}
-
-fn sorted(ids: impl Iterator<Item = String>) -> Vec<String> {
-    ids.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// `*` stands for every agent whose folder is a hidden one: `skills/` is often an author's own.

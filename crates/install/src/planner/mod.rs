@@ -54,6 +54,34 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// What a name will stand for.
+    pub(crate) fn entry(&self, name: &str) -> Option<&Locked> {
+        self.lockfile.get(name).or(self.installed.get(name).filter(|it| it.placement.link))
+    }
+
+    /// Every [`entry`](Self::entry), with its name.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&String, &Locked)> {
+        self.lockfile.iter().chain(self.installed.iter().filter(|(_, it)| it.placement.link))
+    }
+
+    pub(crate) fn changes(&self) -> &[Change] {
+        &self.plan.changes
+    }
+
+    pub(crate) fn changes_skill(&self, name: &str) -> bool {
+        self.plan.changes.iter().any(|change| change.name == name)
+    }
+
+    pub(crate) fn note_needed_by(&mut self, name: &str, dependent: &str) {
+        if let Some(change) = self.plan.changes.iter_mut().rfind(|change| change.name == name) {
+            change.needed_by = Some(dependent.into());
+        }
+    }
+
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.plan.warnings.push(warning);
+    }
+
     /// For an origin that the user named.
     pub(crate) fn give_consent(&mut self, origin: &Origin) {
         if let Some(path) = self.workspace.outside_path(origin) {
@@ -158,8 +186,14 @@ impl<'a> Planner<'a> {
                 old: None,
                 new: None,
                 merged: false,
+                needed_by: None,
             });
         }
+        self.forget(name)
+    }
+
+    /// Takes a skill out of the three records.
+    pub(crate) fn forget(&mut self, name: &str) -> Result<()> {
         self.manifest.remove(name)?;
         self.lockfile.remove(name);
         self.installed.remove(name);
@@ -214,7 +248,7 @@ impl<'a> Planner<'a> {
     fn add_step(&mut self, location: &Location, step: Step, incoming: &Incoming) {
         let path = location.path.display();
         match step {
-            Step::Write => self.replace(location, new_content(location, incoming)),
+            Step::Write => self.put(location, new_content(location, incoming)),
             Step::BackUpAndWrite => self.replace_work(location, new_content(location, incoming)),
             Step::Patch(patch) => self.patch(location, patch),
             Step::BackUpAndPatch(patch) => self.replace_work(location, Content::Patched(patch)),
@@ -232,7 +266,7 @@ impl<'a> Planner<'a> {
 
     fn patch(&mut self, location: &Location, patch: Patch) {
         if !patch.is_empty() {
-            self.replace(location, Content::Patched(patch));
+            self.put(location, Content::Patched(patch));
         }
     }
 
@@ -246,7 +280,7 @@ impl<'a> Planner<'a> {
         match departure {
             Departure::Remove { unedited, to_back_up } => {
                 for location in unedited {
-                    self.replace(&location, Content::Nothing);
+                    self.clear(&location);
                 }
                 for location in to_back_up {
                     self.replace_with_backup(&location, Content::Nothing);
@@ -259,7 +293,13 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn replace(&mut self, location: &Location, content: Content) {
+    /// Plans that nothing be at a location.
+    pub(crate) fn clear(&mut self, location: &Location) {
+        self.put(location, Content::Nothing);
+    }
+
+    /// What is there is destroyed, unless it changes before the plan is applied.
+    pub(crate) fn put(&mut self, location: &Location, content: Content) {
         let old = Old::DiscardIf(location.found.fingerprint());
         self.plan.operations.push(Operation { path: location.path.clone(), content, old });
     }
@@ -304,13 +344,20 @@ impl<'a> Planner<'a> {
             old: old.map(Arc::new),
             new: incoming.tree.clone(),
             merged: false,
+            needed_by: None,
         }
     }
 
-    fn store(&mut self, hash: &str, tree: &Arc<Tree>) {
+    pub(crate) fn store(&mut self, hash: &str, tree: &Arc<Tree>) {
         if !self.workspace.store.has_base(hash) {
             self.plan.to_store.push((hash.into(), Arc::clone(tree)));
         }
+    }
+
+    /// The entries of a skill whose files arrive as they are.
+    pub(crate) fn record(&mut self, name: &str, locked: Locked, installed: Locked) {
+        self.installed.insert(name.into(), installed);
+        self.store_and_lock(name, Incoming { locked, tree: None });
     }
 
     fn store_and_lock(&mut self, name: &str, Incoming { locked, tree }: Incoming) {

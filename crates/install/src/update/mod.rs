@@ -10,6 +10,7 @@ use savoir_system::{Error, ErrorKind, Result};
 use tracing::debug;
 
 pub use self::news::News;
+use crate::dependencies::{self, Need};
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
 use crate::lockfile::Locked;
@@ -210,6 +211,11 @@ pub fn plan(
         install(&mut planner, name, incoming, options.on_conflict)?;
     }
     errors.dedup();
+    let needs = planner.changes().iter().filter(|it| it.action.brings_new_content());
+    let needs =
+        needs.filter_map(|it| Some(Need::added(&it.name, it.old.as_deref(), it.new.as_deref()?)));
+    let needs = needs.flatten().collect();
+    errors.extend(dependencies::bring(&mut planner, fetcher, needs, &[]).into_values());
     if names.is_empty() {
         // News that cannot be had is no reason for an update to fail. `outdated` tells why.
         news.extend(news::new_skills(workspace, fetcher).into_iter().flatten());

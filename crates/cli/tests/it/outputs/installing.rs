@@ -49,3 +49,11 @@ pub(super) fn import(session: &mut Session) {
     session.sandbox.write("skills-lock.json", json!({"skills": {"pdf": entry}}).to_string());
     session.run("import --yes");
 }
+
+pub(super) fn moving(session: &mut Session) {
+    session.sandbox.skill_needing("../up/skills/invoice", "pdf");
+    let url = session.sandbox.upstream();
+    session.run(&format!("add {url} --skill invoice --dir bot/skills --yes"));
+    session.run("move pdf --to library");
+    session.run("move nothing --to user");
+}

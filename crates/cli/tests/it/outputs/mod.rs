@@ -37,6 +37,7 @@ scenarios![
     authoring::validate,
     installing::add_and_remove,
     installing::import,
+    installing::moving,
     installing::sync_and_update,
     routing::context,
     routing::eval,

@@ -1,0 +1,112 @@
+//! Warns of the needs that a change leaves unmet.
+
+use std::path::PathBuf;
+
+use savoir_skill::text::some_of;
+use savoir_skill::{Document, SKILL_FILE};
+
+use super::{Need, locate};
+use crate::lockfile::{Locked, Placement};
+use crate::{Action, Change, Workspace};
+
+/// The folders of the main copies: one, or two at the user's level, which has the library.
+fn shelves(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
+    let placements = [false, true].map(|library| Placement { library, ..Placement::default() });
+    placements.into_iter().filter_map(|placement| workspace.main_folder("", &placement).ok())
+}
+
+/// Whether a skill has this folder, whoever put it there.
+pub(super) fn has_folder(workspace: &Workspace, name: &str) -> bool {
+    shelves(workspace).any(|shelf| shelf.join(name).join(SKILL_FILE).is_file())
+}
+
+/// The needs of the skills on disk, the user's own included.
+fn on_disk(workspace: &Workspace) -> Vec<Need> {
+    let mut needs = Vec::new();
+    for entry in shelves(workspace).filter_map(|shelf| shelf.read_dir().ok()).flatten().flatten() {
+        if let Ok(document) = Document::read(&entry.path().join(SKILL_FILE)) {
+            needs.extend(Need::declared(&entry.file_name().to_string_lossy(), &document));
+        }
+    }
+    needs.sort_by(|a, b| a.dependent.cmp(&b.dependent));
+    needs
+}
+
+/// Whether the skill in the folder `name` is the one that a need stands for, at any revision.
+fn is_of(workspace: &Workspace, need: &Need, name: &str) -> bool {
+    if need.requirement.name() == Some(name) {
+        return true;
+    }
+    let Some(entry) = workspace.current_entry(name) else { return false };
+    let dependent = workspace.current_entry(&need.dependent).cloned().unwrap_or_default();
+    locate::source(workspace, &need.requirement, &dependent).is_ok_and(|source| {
+        let is_only_skill = source.skill.is_none() && source.path.is_empty();
+        workspace.written(&source.origin) == entry.source
+            && (is_only_skill || locate::is_meant(&source, name, entry))
+    })
+}
+
+pub(super) fn dependents_of(workspace: &Workspace, name: &str) -> Vec<String> {
+    let needs = on_disk(workspace).into_iter().filter(|need| is_of(workspace, need, name));
+    needs.map(|need| need.dependent).collect()
+}
+
+/// For skills that leave the workspace: which others still need them.
+pub(crate) fn after_leaving(workspace: &Workspace, names: &[String]) -> Vec<String> {
+    let mut needs = on_disk(workspace);
+    needs.retain(|need| !names.contains(&need.dependent));
+    let mut warnings = Vec::new();
+    for name in names {
+        let of_it = needs.iter().filter(|need| is_of(workspace, need, name));
+        let dependents: Vec<&str> = of_it.map(|need| need.dependent.as_str()).collect();
+        if !dependents.is_empty() {
+            warnings.push(format!("`{name}` is still needed by {}", some_of(&dependents)));
+        }
+    }
+    warnings
+}
+
+/// For skills that arrive with nothing brought: what they need that is not there. `arriving` holds
+/// the names of them all.
+pub(crate) fn after_arriving(
+    workspace: &Workspace,
+    needs: &[Need],
+    arriving: &[&str],
+) -> Vec<String> {
+    let is_met = |need: &Need| match need.requirement.name() {
+        Some(name) if arriving.contains(&name) || has_folder(workspace, name) => true,
+        _ => workspace.lockfile.keys().any(|name| is_of(workspace, need, name)),
+    };
+    let unmet = needs.iter().filter(|need| !is_met(need));
+    unmet
+        .map(|it| {
+            format!("`{}` needs `{}`, which is not here", it.dependent, it.requirement.as_str())
+        })
+        .collect()
+}
+
+/// As [`after_arriving`], for what a plan adds.
+pub(crate) fn after_adding(workspace: &Workspace, changes: &[Change]) -> Vec<String> {
+    let added = changes.iter().filter(|change| change.action == Action::Add);
+    let needs = added.filter_map(|it| Some(Need::added(&it.name, None, it.new.as_deref()?)));
+    let arriving: Vec<&str> = changes.iter().map(|change| change.name.as_str()).collect();
+    after_arriving(workspace, &needs.flatten().collect::<Vec<_>>(), &arriving)
+}
+
+/// For skills that change revision, each with its new entry: who asked for another.
+pub(crate) fn after_repinning(workspace: &Workspace, changed: &[(&str, &Locked)]) -> Vec<String> {
+    if changed.is_empty() {
+        return Vec::new();
+    }
+    let mut warnings = Vec::new();
+    for need in on_disk(workspace).iter().filter(|need| need.is_pinned()) {
+        let source = locate::source(workspace, &need.requirement, &Locked::default());
+        let Some(pin) = source.ok().and_then(|source| source.reference) else { continue };
+        for (name, entry) in changed {
+            if entry.reference.as_ref() != Some(&pin) && is_of(workspace, need, name) {
+                warnings.push(format!("`{}` needs `{name}` at `{pin}`", need.dependent));
+            }
+        }
+    }
+    warnings
+}
