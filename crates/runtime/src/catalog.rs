@@ -61,7 +61,7 @@ pub(crate) struct Shares {
 impl Runtime {
     /// A catalog that does not depend on the request, nearest scope first.
     pub fn catalog(&self, budget: Budget) -> Catalog<'_> {
-        self.catalog_by(budget, |_| ())
+        self.catalog_by(budget, |skill| skill.index)
     }
 
     /// As [`Runtime::catalog`], with the skills of the lowest `key` first. The budget leaves out

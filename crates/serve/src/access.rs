@@ -31,7 +31,7 @@ impl Caller {
             // Nothing says that such a model has any tool but savoir's.
             None => self.channel == Channel::Tools,
         };
-        if is_plain || skill.resources().is_empty() {
+        if is_plain || !has_files_for_model(skill) {
             return None;
         }
         Some(match self.channel {
@@ -39,4 +39,9 @@ impl Caller {
             Channel::Tools => format!("call savoir's {} for `{}`", tools::READ, skill.id()),
         })
     }
+}
+
+/// Many skills have no other file than their settings for an agent.
+fn has_files_for_model(skill: Skill<'_>) -> bool {
+    skill.resources().iter().any(|file| file != savoir_skill::openai::FILE)
 }
