@@ -4,10 +4,13 @@ import json
 import re
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 from mock_model import Call
 
 AGENTS = ["codex", "claude-code", "gemini-cli", "opencode"]
+COPILOT, VIBE = "github-copilot", "mistral-vibe"
+TARGET = Path(__file__).resolve().parent.parent / "target"
 
 
 def configure(machine):
@@ -50,6 +53,29 @@ def configure(machine):
     }
 
 
+def configure_copilot(machine):
+    machine.write("~/.copilot/config.json", json.dumps({"trustedFolders": [str(machine.project)]}))
+    machine.env |= {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": f"{machine.model.url}/v1",
+        "COPILOT_MODEL": "m",
+        # It would unpack itself again in each home.
+        "COPILOT_PKG_CACHE_HOME": str(TARGET / "copilot"),
+    }
+
+
+def configure_vibe(machine):
+    machine.write(
+        "~/.vibe/config.toml",
+        'active_model = "m" # the mock\nenable_telemetry = false\nenable_update_checks = false\n'
+        f'providers = [{{name = "mock", api_base = "{machine.model.url}/v1", '
+        'api_key_env_var = "MOCK_KEY"}]\nmodels = [{name = "m", provider = "mock", alias = "m"}]\n',
+    )
+    machine.write("~/.vibe/trusted_folders.toml", f'trusted = ["{machine.project}"]\n')
+    machine.env["PATH"] += f":{TARGET}/vibe/bin"
+    machine.env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
+
+
 def ask(machine, agent, prompt, resume=False, flags=()):
     """The largest request that the model received for a prompt. What needs consent is refused."""
     command, again = {
@@ -57,9 +83,12 @@ def ask(machine, agent, prompt, resume=False, flags=()):
         "claude-code": (["claude", "-p", "--permission-mode", "default"], ["--continue"]),
         "gemini-cli": (["gemini", "--model", "gemini-2.5-pro"], ["--resume", "latest"]),
         "opencode": (["opencode", "run"], ["--continue"]),
+        # It otherwise reads the temporary folder, which holds the scratch home, with no consent.
+        COPILOT: (["copilot", "--disallow-temp-dir"], ["--continue"]),
+        VIBE: (["vibe"], ["--continue"]),
     }[agent]
     machine.model.requests.clear()
-    last = ["-p", prompt] if agent == "gemini-cli" else [prompt]
+    last = ["-p", prompt] if agent in ("gemini-cli", COPILOT, VIBE) else [prompt]
     machine.run(*command, *flags, *(again if resume else []), *last)
     return max(machine.model.requests, key=len, default="")
 
@@ -72,7 +101,7 @@ def skill_tool_flags(agent):
 def shell_call(agent, line):
     if agent == "codex":
         return Call("exec_command", {"cmd": line})
-    name = {"claude-code": "Bash", "gemini-cli": "run_shell_command", "opencode": "bash"}[agent]
+    name = {"claude-code": "Bash", "gemini-cli": "run_shell_command"}.get(agent, "bash")
     return Call(name, {"command": line, "description": "Runs a command"})
 
 
@@ -82,6 +111,8 @@ def read_call(agent, path):
         "claude-code": Call("Read", {"file_path": str(path)}),
         "gemini-cli": Call("read_file", {"file_path": str(path)}),
         "opencode": Call("read", {"filePath": str(path)}),
+        COPILOT: Call("view", {"path": str(path)}),
+        VIBE: Call("read_file", {"path": str(path)}),
     }[agent]
 
 
@@ -92,12 +123,19 @@ def skill_call(agent, folder):
         "claude-code": Call("Skill", {"skill": folder.name}),
         "gemini-cli": Call("activate_skill", {"name": folder.name}),
         "opencode": Call("skill", {"name": folder.name}),
+        COPILOT: Call("skill", {"skill": folder.name}),
+        VIBE: Call("skill", {"name": folder.name}),
     }[agent]
 
 
 def mcp_call(agent, tool, **arguments):
     if agent == "codex":
         return Call(tool, arguments, namespace="mcp__savoir")
+    if agent == COPILOT:
+        return Call(f"savoir-{tool}", arguments)
+    if agent == VIBE:
+        call = f"tools.mcp_savoir.{tool}({json.dumps(arguments)})"
+        return Call("run_typescript", {"code": f"async function main() {{ return {call}; }}"})
     prefix = {"claude-code": "mcp__savoir__", "gemini-cli": "mcp_savoir_", "opencode": "savoir_"}
     return Call(prefix[agent] + tool, arguments)
 
@@ -110,6 +148,9 @@ def subagent_calls(agent, task):
             Call("spawn_agent", spawn, namespace="collaboration"),
             Call("wait_agent", {"timeout_ms": 60_000}, namespace="collaboration"),
         ]
+    if agent == COPILOT:
+        helper = {"name": "helper", "description": "Helps", "agent_type": "general-purpose"}
+        return [Call("task", helper | {"prompt": task})]
     name, kind = {"claude-code": ("Agent", "general-purpose"), "opencode": ("task", "general")}[
         agent
     ]
@@ -129,7 +170,7 @@ def script(machine, *replies):
 
 def compact(machine, agent):
     """Makes the client compact the last conversation, and returns the model's last request."""
-    if agent == "claude-code":
+    if agent in ("claude-code", COPILOT):
         ask(machine, agent, "/compact", resume=True)
         return ask(machine, agent, "go on", resume=True)
     if agent == "codex":

@@ -95,6 +95,11 @@ pub(crate) trait Client: Sync {
         false
     }
 
+    /// False if its search of a root stops at the first `SKILL.md` on each path.
+    fn searches_inside_skills(&self) -> bool {
+        true
+    }
+
     // Reading a skill.
 
     /// What it makes of a `SKILL.md` that savoir could parse. The error says why it cannot read it.
@@ -115,8 +120,8 @@ pub(crate) trait Client: Sync {
     /// What the list costs and leaves out, on its default model.
     fn listing(&self, skills: &[Listed<'_>], switches: &Switches) -> Listing;
 
-    /// The setting that turns the list off.
-    fn list_switch(&self) -> ListSwitch;
+    /// The setting that turns the list off, if it has one.
+    fn list_switch(&self) -> Option<ListSwitch>;
 
     // Switching a skill off.
 
@@ -152,6 +157,12 @@ pub(crate) trait Client: Sync {
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration;
 
     fn mcp_registration(&self, machine: &Machine, level: Level) -> McpRegistration;
+
+    /// Whether `connect` always registers the MCP server, since `savoir find` alone cannot be
+    /// permitted.
+    fn needs_server(&self) -> bool {
+        false
+    }
 
     /// What lets a model do these things, and no others, with no prompt.
     fn permission(&self, machine: &Machine, level: Level, permitted: &Permitted) -> Permission;
@@ -191,10 +202,20 @@ pub(crate) trait Client: Sync {
     /// How much an event looks like one of its own.
     fn resemblance(&self, event: &Event) -> Resemblance;
 
+    /// Whether it runs the hooks that are registered for another agent too.
+    fn runs_hooks_of_others(&self) -> bool {
+        false
+    }
+
     fn read_event<'a>(&self, event: &'a Event) -> EventKind<'a>;
 
     /// The JSON that makes it add `context` to the prompt of `event`.
     fn reply(&self, event: &Event, context: &str) -> Value;
+
+    /// The transcript of an event that does not name its own.
+    fn transcript_file(&self, _machine: &Machine, _event: &Event) -> Option<PathBuf> {
+        None
+    }
 
     /// Gives `collector` the steps of the event's conversation, newest first.
     fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>);

@@ -37,6 +37,7 @@ pub struct Event {
     /// Why a conversation is compacted.
     pub(crate) trigger: Option<String>,
     pub(crate) turn_id: Option<Value>,
+    pub(crate) timestamp: Option<Value>,
 }
 
 /// What an event means, whichever agent sent it.
@@ -88,6 +89,20 @@ impl Event {
             .expect("the registry is not empty");
         debug!(?sender, "told the agent from its event");
         sender
+    }
+
+    /// Whether another agent than `registered_for` has run this hook. It would drop the reply.
+    pub fn is_from_another_than(&self, registered_for: Agent) -> bool {
+        let sender = self.sender();
+        sender != registered_for && sender.client().runs_hooks_of_others()
+    }
+
+    /// Adds the path of its transcript, where `agent` sends none.
+    pub fn with_transcript(mut self, agent: Agent, machine: &Machine) -> Self {
+        if self.transcript_path.is_none() {
+            self.transcript_path = agent.client().transcript_file(machine, &self);
+        }
+        self
     }
 
     /// The reading that most agents share, for one whose event for a prompt has this name.
@@ -174,6 +189,7 @@ mod tests {
             (json!({"transcript_path": "/home/a/.codex/sessions/1.jsonl"}), "codex"),
             (json!({"hook_event_name": "BeforeAgent", "turn_id": "1"}), "gemini-cli"),
             (json!({"hook_event_name": "PreCompress"}), "gemini-cli"),
+            (json!({"hook_event_name": "UserPromptSubmit", "timestamp": "1"}), "github-copilot"),
         ] {
             assert_eq!(event(json).sender().id(), sender);
         }

@@ -17,6 +17,7 @@ pub mod folders;
 pub mod hook;
 mod hook_fault;
 mod machine;
+mod note;
 mod problem;
 pub mod reading;
 mod registration;

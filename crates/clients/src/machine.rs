@@ -156,6 +156,19 @@ impl Machine {
         folders.flat_map(|folder| self.roots_in(folder, names)).collect()
     }
 
+    /// A root that an agent's settings add. A relative one is in the working folder.
+    pub(crate) fn added_root(&self, folder: &Path) -> Root {
+        let scope = if folder.is_absolute() { Scope::User } else { Scope::Project };
+        Root::new(self.locations.cwd.join(folder), scope)
+    }
+
+    pub(crate) fn with_home_expanded(&self, written: &str) -> PathBuf {
+        match written.strip_prefix("~/") {
+            Some(below) => self.locations.home.join(below),
+            None => written.into(),
+        }
+    }
+
     fn roots_in(&self, folder: &Path, names: &[&str]) -> Vec<Root> {
         // The home's roots are the user's, even for someone who works there.
         if folder == self.locations.home {

@@ -6,6 +6,7 @@ use std::path::Path;
 use savoir_skill::yaml::Node;
 use savoir_skill::{Document, Quirk, QuirkKind, limits};
 use savoir_system::fs;
+use serde_json::Value;
 
 use crate::{Agent, Problem};
 
@@ -114,6 +115,50 @@ pub(crate) fn check_quirks(
         }
     };
     Err(Problem::new(kind, cause, "run `savoir lint --fix` on it"))
+}
+
+/// The type that an agent demands of a key, where a skill has that key.
+pub(crate) struct KeyType {
+    pub(crate) key: &'static str,
+    pub(crate) accepts: fn(&Value) -> bool,
+    /// Ends "write it as".
+    pub(crate) wanted: &'static str,
+}
+
+impl KeyType {
+    pub(crate) const fn text(key: &'static str) -> Self {
+        Self { key, accepts: Value::is_string, wanted: "one text, in double quotes" }
+    }
+
+    pub(crate) const fn text_or_list(key: &'static str) -> Self {
+        Self { key, accepts: |it| it.is_string() || it.is_array(), wanted: "a text or a list" }
+    }
+}
+
+/// Fails on the first key that has a value of another type. The problem's kind is the key.
+pub(crate) fn check_types(document: &Document, types: &[KeyType]) -> Result<(), Problem> {
+    for KeyType { key, accepts, wanted } in types {
+        let value = document.frontmatter.get(key).map(Node::to_typed_json).unwrap_or_default();
+        if !value.is_null() && !accepts(&value) {
+            let cause = format!("the value of `{key}` has the wrong type");
+            return Err(Problem::new(key, cause, format!("write it as {wanted}")));
+        }
+    }
+    Ok(())
+}
+
+/// For an agent that drops a skill past the standard's limits.
+pub(crate) fn check_lengths(name: &str, description: &str) -> Result<(), Problem> {
+    for (key, text, limit) in [
+        ("name", name, limits::NAME_CHARS),
+        ("description", description, limits::DESCRIPTION_CHARS),
+    ] {
+        if text.chars().count() > limit {
+            let cause = format!("its {key} has more than {limit} characters");
+            return Err(Problem::new(key, cause, "shorten it"));
+        }
+    }
+    Ok(())
 }
 
 /// The text that a quirk is about.

@@ -6,7 +6,7 @@ use savoir_system::fs::TextFile;
 use serde_json::{Value, json};
 
 use crate::hook::{SESSION_START, SUBAGENT_START};
-use crate::{Agent, settings_file};
+use crate::{Agent, note, settings_file};
 
 /// savoir's command, where it is on the `PATH`.
 pub(crate) const PROGRAM: &str = "savoir";
@@ -29,6 +29,8 @@ pub(crate) enum HookRegistration {
     Commands(HookCommands),
     /// A JavaScript file that is savoir's alone. `source` has the line `const SAVOIR = "savoir";`.
     Plugin { file: PathBuf, source: &'static str },
+    /// It has no hook. A note in a file of instructions tells its model to search with `server`.
+    Note { file: PathBuf, text: &'static str, server: McpRegistration },
 }
 
 #[derive(Debug)]
@@ -60,15 +62,19 @@ pub(crate) enum Permission {
     Nothing,
     /// Rules in a list of a settings file.
     Rules { file: PathBuf, keys: &'static [&'static str], rules: Vec<String> },
+    /// One value of a settings file.
+    Value { file: PathBuf, keys: Vec<String>, value: Value },
     /// A file that is savoir's alone. `text` has [`OWN_FILE_MARK`], and `allows` sums it up.
     File { file: PathBuf, text: String, allows: Vec<String> },
+    /// All of these.
+    Several(Vec<Permission>),
 }
 
 /// Where an agent lists its MCP servers.
 #[derive(Debug)]
 pub(crate) struct McpRegistration {
     pub(crate) file: PathBuf,
-    /// The key that holds the servers, by name.
+    /// The key that holds the servers: by name, or in a list if an entry has its own `name`.
     pub(crate) key: &'static str,
     /// The entry that starts `savoir mcp`, given savoir's program. [`for_agent`] completes it.
     pub(crate) server: fn(&str) -> Value,
@@ -78,7 +84,7 @@ impl HookRegistration {
     pub(crate) fn file(&self) -> &Path {
         match self {
             Self::Commands(commands) => &commands.file,
-            Self::Plugin { file, .. } => file,
+            Self::Plugin { file, .. } | Self::Note { file, .. } => file,
         }
     }
 
@@ -92,6 +98,10 @@ impl HookRegistration {
                 hooks.find_map(program_of_hook)
             }
             Self::Plugin { file, .. } => program_of_plugin(&TextFile::read(file).ok()?.text),
+            Self::Note { file, server, .. } => {
+                let server = server.our_server().filter(|_| note::is_in(file))?;
+                server["command"].as_str().or(server["command"][0].as_str()).map(String::from)
+            }
         }
     }
 }
@@ -99,9 +109,24 @@ impl HookRegistration {
 impl McpRegistration {
     /// Whether the agent now has savoir's server here.
     pub(crate) fn is_made(&self) -> bool {
+        self.our_server().is_some()
+    }
+
+    pub(crate) fn our_server(&self) -> Option<Value> {
         // The file may be large, and a prompt is waiting.
-        TextFile::read(&self.file).is_ok_and(|file| file.text.contains(SERVER))
-            && settings_file::read(&self.file).is_ok_and(|it| is_our_server(&it[self.key][SERVER]))
+        TextFile::read(&self.file).ok().filter(|file| file.text.contains(SERVER))?;
+        let settings = settings_file::read(&self.file).ok()?;
+        settings_file::at(&settings, &[self.key, SERVER]).filter(|it| is_our_server(it)).cloned()
+    }
+
+    /// Every server that is registered here, with its name.
+    pub(crate) fn servers(&self) -> Vec<(String, Value)> {
+        let name_of = |server: &Value| server["name"].as_str().unwrap_or_default().into();
+        match settings_file::read(&self.file).unwrap_or_default().get(self.key).cloned() {
+            Some(Value::Object(by_name)) => by_name.into_iter().collect(),
+            Some(Value::Array(list)) => list.into_iter().map(|it| (name_of(&it), it)).collect(),
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -111,6 +136,8 @@ impl Permission {
         match self {
             Self::Nothing => Vec::new(),
             Self::Rules { rules, .. } => rules.clone(),
+            Self::Value { keys, value, .. } => vec![format!("{} = {value}", keys.join("."))],
+            Self::Several(parts) => parts.iter().flat_map(Self::allows).collect(),
             Self::File { allows, .. } => allows.clone(),
         }
     }
@@ -124,6 +151,11 @@ impl Permission {
                 let present = settings_file::at(&settings, keys).and_then(Value::as_array);
                 Some(rules.iter().all(|rule| present.is_some_and(|it| it.contains(&json!(rule)))))
             }
+            Self::Value { file, keys, value } => {
+                let settings = settings_file::read(file).unwrap_or_default();
+                Some(settings_file::at(&settings, &as_keys(keys)) == Some(value))
+            }
+            Self::Several(parts) => parts.iter().filter_map(Self::is_given).min(),
             Self::File { file, .. } => Some(file.exists()),
         }
     }
@@ -167,6 +199,10 @@ fn program_of_hook(hook: &Value) -> Option<String> {
     let words = shlex::split(hook["command"].as_str()?)?;
     let [program, command, ..] = &words[..] else { return None };
     (is_savoir(program) && command == "hook").then(|| program.clone())
+}
+
+pub(crate) fn as_keys(keys: &[String]) -> Vec<&str> {
+    keys.iter().map(String::as_str).collect()
 }
 
 /// A program as one word of a shell line.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use regex::Regex;
 use savoir_runtime::Skill;
 use serde_json::Value;
 use tracing::debug;
@@ -27,6 +28,7 @@ pub(crate) enum Target {
     /// The real path of a skill's folder.
     Folder(PathBuf),
     Pattern(WildMatch),
+    Expression(Regex),
 }
 
 #[derive(Debug)]
@@ -64,9 +66,23 @@ impl RuleSource<'_> {
 #[derive(Debug)]
 pub(crate) struct ListSwitch {
     pub(crate) keys: &'static [&'static str],
+    /// A list stands for items that are added to the user's own.
     pub(crate) off: Value,
     /// The agent's way to load a skill goes with the list, and so do its built-in skills.
     pub(crate) stops_loading: bool,
+}
+
+impl ListSwitch {
+    pub(crate) fn is_off_in(&self, file: &Path) -> bool {
+        self.is_off(settings_file::at(&settings_file::read(file).unwrap_or_default(), self.keys))
+    }
+
+    pub(crate) fn is_off(&self, value: Option<&Value>) -> bool {
+        match (&self.off, value) {
+            (Value::Array(ours), Some(Value::Array(all))) => ours.iter().all(|it| all.contains(it)),
+            (off, value) => value == Some(off),
+        }
+    }
 }
 
 /// What an agent's settings say of skills. A file that does not parse says nothing.
@@ -89,6 +105,7 @@ struct RuleIndex {
     last_by_name: HashMap<String, usize>,
     last_by_folder: HashMap<PathBuf, usize>,
     patterns: Vec<(WildMatch, usize)>,
+    expressions: Vec<(Regex, usize)>,
 }
 
 impl RuleIndex {
@@ -103,6 +120,7 @@ impl RuleIndex {
                     index.last_by_folder.insert(folder.clone(), position);
                 }
                 Target::Pattern(pattern) => index.patterns.push((pattern.clone(), position)),
+                Target::Expression(it) => index.expressions.push((it.clone(), position)),
             }
         }
         index
@@ -150,7 +168,9 @@ impl Switches {
         let by_name = self.index.last_by_name.get(&self.agent.client().comparable_name(name));
         let by_folder = self.index.last_by_folder.get(real_folder);
         let by_pattern = self.index.patterns.iter().rfind(|(pattern, _)| pattern.matches(name));
-        let last = by_name.max(by_folder).max(by_pattern.map(|(_, position)| position))?;
+        let by_expression = self.index.expressions.iter().rfind(|(it, _)| it.is_match(name));
+        let by_form = by_pattern.map(|(_, at)| at).max(by_expression.map(|(_, at)| at));
+        let last = by_name.max(by_folder).max(by_form)?;
         Some(&self.rules[*last])
     }
 
@@ -172,12 +192,12 @@ impl Switches {
     /// Whether the agent's own list of skills is turned off.
     pub(crate) fn hides_list(&self) -> bool {
         let switch = self.agent.client().list_switch();
-        self.settings.get(switch.keys) == Some(&switch.off)
+        switch.is_some_and(|it| it.is_off(self.settings.get(it.keys)))
     }
 
     /// Whether the agent can still load a skill by itself.
     pub fn loads_skills(&self) -> bool {
-        !(self.agent.client().list_switch().stops_loading && self.hides_list())
+        !(self.agent.client().list_switch().is_some_and(|it| it.stops_loading) && self.hides_list())
     }
 }
 

@@ -91,6 +91,7 @@ impl Entry {
         let folder = file.parent().unwrap_or(&root.path);
         let real_folder = path::real(folder);
         let reading = check_reach(&agent.facts().search, &root.path, &file)
+            .and_then(|()| check_not_nested(agent, &root.path, folder))
             .and_then(|()| check_trust(switches, root.scope))
             .and_then(|()| reading::read(agent, folder, &file));
         let state = match &reading {
@@ -194,6 +195,16 @@ fn check_reach(search: &Search, root: &Path, file: &Path) -> Result<(), Problem>
         ));
     }
     Ok(())
+}
+
+/// Fails for a folder inside another skill, where the agent's search stops at that one.
+fn check_not_nested(agent: Agent, root: &Path, folder: &Path) -> Result<(), Problem> {
+    let mut above = folder.ancestors().skip(1).take_while(|it| it.starts_with(root));
+    if agent.client().searches_inside_skills() || !above.any(|it| it.join(SKILL_FILE).is_file()) {
+        return Ok(());
+    }
+    let cause = "it does not search below a folder that has a `SKILL.md`";
+    Err(Problem::new("nested", cause, "move one of the two skills"))
 }
 
 /// Fails for a folder, given from `root`, that the agent's search does not enter.

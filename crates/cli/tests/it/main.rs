@@ -18,6 +18,7 @@ mod install_model;
 mod journeys;
 mod layouts;
 mod mcp;
+mod more_agents;
 mod moving;
 mod output;
 mod outputs;

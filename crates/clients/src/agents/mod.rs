@@ -4,13 +4,21 @@
 mod claude_code;
 mod codex;
 mod gemini_cli;
+mod github_copilot;
+mod mistral_vibe;
 mod opencode;
 
 use crate::client::Client;
 
 /// Every agent, in the order that they are shown in.
-pub(crate) static REGISTRY: &[&dyn Client] =
-    &[&codex::Codex, &claude_code::ClaudeCode, &gemini_cli::GeminiCli, &opencode::OpenCode];
+pub(crate) static REGISTRY: &[&dyn Client] = &[
+    &codex::Codex,
+    &claude_code::ClaudeCode,
+    &gemini_cli::GeminiCli,
+    &opencode::OpenCode,
+    &github_copilot::GithubCopilot,
+    &mistral_vibe::MistralVibe,
+];
 
 #[cfg(test)]
 mod tests {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Permitted;
 use super::receipt::Receipts;
@@ -15,24 +15,39 @@ impl Receipts {
     pub(super) fn adopt(&mut self, agent: Agent, machine: &Machine, level: Level) {
         let client = agent.client();
         let hook = client.hook_registration(machine, level);
-        if !matches!(hook, HookRegistration::Commands(_)) || self.files.contains_key(hook.file()) {
+        let file_with_receipt = match &hook {
+            HookRegistration::Commands(commands) => &commands.file,
+            HookRegistration::Note { server, .. } => &server.file,
+            HookRegistration::Plugin { .. } => return,
+        };
+        if self.files.contains_key(file_with_receipt) {
             return;
         }
         let Some(program) = hook.registered_program() else { return };
 
-        let (file, switch) = (client.settings_file(machine, level), client.list_switch());
-        let settings = settings_file::read(&file).unwrap_or_default();
-        if settings_file::at(&settings, switch.keys) == Some(&switch.off) {
+        let file = client.settings_file(machine, level);
+        if client.list_switch().is_some_and(|switch| switch.is_off_in(&file)) {
             self.files.entry(file).or_default().hid_list = true;
         }
         let permitted = Permitted::new(&program, true).and_loading();
-        if let Permission::Rules { file, keys, mut rules } =
-            client.permission(machine, level, &permitted)
-        {
-            let settings = settings_file::read(&file).unwrap_or_default();
-            let present = settings_file::at(&settings, keys).and_then(|it| it.as_array());
-            rules.retain(|rule| present.is_some_and(|it| it.contains(&json!(rule))));
-            self.files.entry(file).or_default().rules.extend(rules);
+        self.adopt_permission(client.permission(machine, level, &permitted));
+    }
+
+    fn adopt_permission(&mut self, permission: Permission) {
+        match permission {
+            Permission::Rules { file, keys, mut rules } => {
+                let settings = settings_file::read(&file).unwrap_or_default();
+                let present = settings_file::at(&settings, keys).and_then(|it| it.as_array());
+                rules.retain(|rule| present.is_some_and(|it| it.contains(&json!(rule))));
+                self.files.entry(file).or_default().rules.extend(rules);
+            }
+            Permission::Value { file, keys, .. } => {
+                self.files.entry(file).or_default().previous.push((keys, Value::Null));
+            }
+            Permission::Several(parts) => {
+                parts.into_iter().for_each(|it| self.adopt_permission(it))
+            }
+            Permission::Nothing | Permission::File { .. } => {}
         }
     }
 

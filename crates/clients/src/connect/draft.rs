@@ -15,7 +15,7 @@ use super::receipt::{self, Receipt, Receipts};
 use crate::registration::{self, HookRegistration, OWN_FILE_MARK, PROGRAM, Permission, SERVER};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::ListSwitch;
-use crate::{Agent, Level, Machine};
+use crate::{Agent, Level, Machine, note};
 
 pub(super) struct Plan {
     pub(super) edits: Vec<Edit>,
@@ -49,7 +49,7 @@ pub(super) struct Draft<'a> {
     level: Level,
     /// Each is opened once, since one file may hold the hook, the server and the list's switch.
     files: BTreeMap<PathBuf, SettingsFile>,
-    /// To the files that are savoir's alone.
+    /// To the files that are not settings, or are savoir's alone.
     whole_edits: Vec<Edit>,
     receipts: Receipts,
 }
@@ -82,6 +82,9 @@ impl<'a> Draft<'a> {
                 let text = registration::plugin(source, program);
                 self.whole_edits.extend(write_whole(self.confined(file)?, text)?);
             }
+            HookRegistration::Note { file, text, .. } => {
+                self.whole_edits.extend(note::plan_adding(self.confined(&file)?, text)?);
+            }
         }
         Ok(())
     }
@@ -92,6 +95,9 @@ impl<'a> Draft<'a> {
                 for event in commands.events() {
                     Groups::new(self.agent, self.open(&commands.file)?, event).remove()?;
                 }
+            }
+            HookRegistration::Note { file, .. } => {
+                self.whole_edits.extend(note::plan_removal(self.confined(&file)?)?);
             }
             HookRegistration::Plugin { file, .. } => {
                 self.whole_edits.extend(remove_whole(self.confined(file)?)?)
@@ -106,6 +112,9 @@ impl<'a> Draft<'a> {
         let (file, _) = self.open_to_add(&mcp.file, &keys)?;
         let server = (mcp.server)(program);
         match file.get(&keys) {
+            None if server["name"] == SERVER => {
+                file.replace_items(&[mcp.key], |_| false, &[registration::for_agent(server, agent)])
+            }
             None => file.set(&keys, &registration::for_agent(server, agent)),
             // An entry that is already there keeps the user's own arguments and keys.
             Some(mut present) if registration::is_our_server(&present) => {
@@ -119,8 +128,10 @@ impl<'a> Draft<'a> {
             Some(_) => {
                 let path = mcp.file.display();
                 let message = format!("`{path}` already has another MCP server named `{SERVER}`");
-                Err(Error::refused(message)
-                    .with_hint("rename that server, or connect without `--mcp`"))
+                Err(Error::refused(message).with_hint(match agent.client().needs_server() {
+                    true => "rename that server",
+                    false => "rename that server, or connect without `--mcp`",
+                }))
             }
         }
     }
@@ -136,6 +147,10 @@ impl<'a> Draft<'a> {
     fn remove_server_from(&mut self, path: &Path, key: &str) -> Result<()> {
         let keys = [key, SERVER];
         let file = self.open(path)?;
+        if file.get(&[key]).is_some_and(|servers| servers.is_array()) {
+            let is_ours = |it: &Value| it["name"] == SERVER && registration::is_our_server(it);
+            return file.replace_items(&[key], is_ours, &[]);
+        }
         if file.get(&keys).is_some_and(|server| registration::is_our_server(&server)) {
             file.remove(&keys);
         }
@@ -143,11 +158,25 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn add_permission(&mut self, permitted: &Permitted) -> Result<()> {
-        match self.agent.client().permission(self.machine, self.level, permitted) {
+        self.give(self.agent.client().permission(self.machine, self.level, permitted))
+    }
+
+    fn give(&mut self, permission: Permission) -> Result<()> {
+        match permission {
             Permission::Nothing => {}
+            Permission::Several(parts) => parts.into_iter().try_for_each(|it| self.give(it))?,
             Permission::Rules { file, keys, rules } => {
                 let (file, receipt) = self.open_to_add(&file, keys)?;
                 permit::set_rules(file, keys, &rules, receipt)?;
+            }
+            Permission::Value { file, keys, value } => {
+                let keys = registration::as_keys(&keys);
+                let (file, receipt) = self.open_to_add(&file, &keys)?;
+                // A value that the user chose stays.
+                if file.get(&keys).is_none() {
+                    receipt.note_previous(&keys, Value::Null);
+                    file.set(&keys, &value)?;
+                }
             }
             Permission::File { file, text, .. } => {
                 self.whole_edits.extend(write_whole(self.confined(file)?, text)?)
@@ -160,13 +189,28 @@ impl<'a> Draft<'a> {
         let client = self.agent.client();
         let program = client.hook_registration(self.machine, self.level).registered_program();
         let permitted = Permitted::new(program.as_deref().unwrap_or(PROGRAM), true).and_loading();
-        match client.permission(self.machine, self.level, &permitted) {
+        self.take_back(client.permission(self.machine, self.level, &permitted))
+    }
+
+    fn take_back(&mut self, permission: Permission) -> Result<()> {
+        match permission {
             Permission::Nothing => {}
+            Permission::Several(parts) => {
+                parts.into_iter().try_for_each(|it| self.take_back(it))?
+            }
             Permission::Rules { file, keys, .. } => {
                 let receipt = self.receipts.files.get(&file);
                 let ours = receipt.map(|it| it.rules.clone()).unwrap_or_default();
                 let is_ours = |item: &Value| ours.iter().any(|rule| item == rule);
                 self.open(&file)?.replace_items(keys, is_ours, &[])?;
+            }
+            Permission::Value { file, keys, value } => {
+                let keys = registration::as_keys(&keys);
+                let previous =
+                    self.receipts.files.get(&file).and_then(|it| it.previous_value(&keys));
+                if previous == Some(&Value::Null) {
+                    self.open(&file)?.remove_if(&keys, &value);
+                }
             }
             Permission::File { file, .. } => {
                 self.whole_edits.extend(remove_whole(self.confined(file)?)?)
@@ -176,14 +220,17 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn hide_list(&mut self) -> Result<()> {
-        let switch = self.agent.client().list_switch();
+        let Some(switch) = self.agent.client().list_switch() else { return Ok(()) };
         let (file, receipt) = self.open_to_add(&self.settings_file(), switch.keys)?;
         let current = file.get(switch.keys);
         // A list that the user turned off is not savoir's to turn on again.
-        if current.as_ref() == Some(&switch.off) {
+        if switch.is_off(current.as_ref()) {
             return Ok(());
         }
         receipt.hid_list = true;
+        if let Value::Array(items) = &switch.off {
+            return file.replace_items(switch.keys, |item| items.contains(item), items);
+        }
         if let Some(value) = current {
             receipt.note_previous(switch.keys, value);
         }
@@ -207,7 +254,9 @@ impl<'a> Draft<'a> {
         let mut edits = self.whole_edits;
         for (path, mut file) in self.files {
             let receipt = self.receipts.files.remove(&path).unwrap_or_default();
-            restore_list(&mut file, &switch, &receipt)?;
+            if let Some(switch) = &switch {
+                restore_list(&mut file, switch, &receipt)?;
+            }
             let Some(mut edit) = file.into_edit() else { continue };
             if receipt.created && edit.after.as_deref().is_some_and(is_blank) {
                 edit.after = None;
@@ -283,8 +332,11 @@ fn with_new_program(present: &Value, wanted: &Value) -> Value {
 
 /// Turns the agent's list back on, unless the user has set its switch since.
 fn restore_list(file: &mut SettingsFile, switch: &ListSwitch, receipt: &Receipt) -> Result<()> {
-    if !receipt.hid_list || file.get(switch.keys).as_ref() != Some(&switch.off) {
+    if !receipt.hid_list || !switch.is_off(file.get(switch.keys).as_ref()) {
         return Ok(());
+    }
+    if let Value::Array(items) = &switch.off {
+        return file.replace_items(switch.keys, |item| items.contains(item), &[]);
     }
     match receipt.previous_value(switch.keys) {
         Some(value) => file.set(switch.keys, value)?,

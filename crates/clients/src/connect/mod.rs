@@ -18,7 +18,7 @@ use self::draft::Draft;
 pub(crate) use self::permit::Permitted;
 use crate::switches::State;
 use crate::view::{self, View};
-use crate::{Agent, Level, Machine, settings_file};
+use crate::{Agent, Level, Machine};
 
 /// Which settings to change.
 #[derive(Debug)]
@@ -101,8 +101,9 @@ fn connect_one(
     let mut draft = Draft::new(agent, machine, request.level)?;
     draft.add_hook(connection.program)?;
     // A server that is already there is brought up to date, even without the flag.
-    let has_server =
-        connection.mcp || agent.client().mcp_registration(machine, request.level).is_made();
+    let has_server = connection.mcp
+        || agent.client().needs_server()
+        || agent.client().mcp_registration(machine, request.level).is_made();
     if has_server {
         draft.add_server(connection.program)?;
     }
@@ -117,7 +118,7 @@ fn connect_one(
     if connection.hide_list || !request.dry_run {
         // Loading also writes the index, so that the first prompt does not wait for it.
         let runtime = Runtime::load(&view::options_for(agent, machine, machine.options()?));
-        if connection.hide_list {
+        if connection.hide_list && agent.client().list_switch().is_some() {
             unroutable = find_unroutable(agent, machine, &runtime);
         }
     }
@@ -150,10 +151,10 @@ fn disconnect_one(agent: Agent, machine: &Machine, request: &Request<'_>) -> Res
 fn leftovers(agent: Agent, machine: &Machine, level: Level) -> Vec<String> {
     let client = agent.client();
     let mut warnings = Vec::new();
-    let (file, switch) = (client.settings_file(machine, level), client.list_switch());
-    let settings = settings_file::read(&file).unwrap_or_default();
-    if settings_file::at(&settings, switch.keys) == Some(&switch.off) {
-        let (key, file) = (switch.keys.join("."), file.display());
+    let file = client.settings_file(machine, level);
+    if let Some(switch) = client.list_switch().filter(|switch| switch.is_off_in(&file)) {
+        let key = switch.off[0].as_str().map_or(switch.keys.join("."), String::from);
+        let file = file.display();
         warnings.push(format!(
             "{agent}'s own list of skills stays off, as savoir has no record of hiding it: \
              to have it back, remove `{key}` from `{file}`"
@@ -219,7 +220,7 @@ fn find_unroutable(agent: Agent, machine: &Machine, runtime: &Runtime) -> Vec<St
         let folders = files.iter().filter_map(|file| file.parent()?.file_name());
         names.extend(folders.map(|name| format!("`{}` (from a plugin)", name.display())));
     }
-    if agent.client().list_switch().stops_loading {
+    if agent.client().list_switch().is_some_and(|it| it.stops_loading) {
         names.push(format!("the skills built into {agent}"));
     }
     names

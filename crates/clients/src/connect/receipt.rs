@@ -19,7 +19,8 @@ pub(super) struct Receipt {
     pub(super) created: bool,
     /// savoir turned the agent's own list of skills off here.
     pub(super) hid_list: bool,
-    /// Values that savoir replaced, and empty ones that it filled, by their keys.
+    /// Values that savoir replaced, and empty ones that it filled, by their keys. Null stands for
+    /// a key that was not there.
     pub(super) previous: Vec<(Vec<String>, Value)>,
     /// The permission rules that savoir added.
     #[serde(default)]

@@ -12,7 +12,7 @@ use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::registration::{PROGRAM, Permission};
 use crate::switches::{Rule, State, Target, no_effect};
 use crate::view::{Entry, View};
-use crate::{Agent, Level, Machine, Problem, settings_file};
+use crate::{Agent, Level, Machine, Problem};
 
 /// Why savoir's hook runs at neither level.
 pub(super) fn hook_fault(view: &View, machine: &Machine) -> Option<HookFault> {
@@ -39,7 +39,7 @@ pub(super) fn hook_fault(view: &View, machine: &Machine) -> Option<HookFault> {
 
 /// Why the agent asks the user before each of the model's searches.
 pub(super) fn search_prompt(agent: Agent, machine: &Machine) -> Option<Problem> {
-    let permitted = Permitted::new(PROGRAM, false);
+    let permitted = Permitted::new(PROGRAM, agent.client().needs_server());
     let permissions = Level::BOTH.map(|it| agent.client().permission(machine, it, &permitted));
     let is_given = permissions.iter().filter_map(Permission::is_given).max()?;
     (!is_given).then(|| {
@@ -52,9 +52,7 @@ pub(super) fn search_prompt(agent: Agent, machine: &Machine) -> Option<Problem> 
 pub(super) fn mcp_servers(agent: Agent, machine: &Machine) -> Vec<(String, Value)> {
     let mut servers = Vec::from_iter(agent.client().other_mcp_servers(machine));
     for level in Level::BOTH {
-        let mcp = agent.client().mcp_registration(machine, level);
-        let settings = settings_file::read(&mcp.file).unwrap_or_default();
-        servers.extend(settings[mcp.key].as_object().cloned().unwrap_or_default());
+        servers.extend(agent.client().mcp_registration(machine, level).servers());
     }
     servers
 }

@@ -67,8 +67,12 @@ pub(crate) fn read(path: &Path) -> Result<Value> {
     Ok(SettingsFile::open(path.into())?.document.value())
 }
 
+/// In a list, a key stands for the item that has it as its `name`.
 pub(crate) fn at<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
-    keys.iter().try_fold(value, |value, key| value.get(key))
+    keys.iter().try_fold(value, |value, key| match value {
+        Value::Array(items) => items.iter().find(|item| item["name"] == *key),
+        _ => value.get(key),
+    })
 }
 
 pub(crate) fn is_empty(value: &Value) -> bool {

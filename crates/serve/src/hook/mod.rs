@@ -45,15 +45,19 @@ impl Hook {
         deadline::reply_in_time(move |progress| {
             let event = read_input().and_then(|json| Event::parse(&json));
             let event = event.inspect_err(self.report).ok()?;
-            self.answer_event(&event, progress)
+            self.answer_event(event, progress)
         })
     }
 
-    fn answer_event(mut self, event: &Event, progress: &Progress) -> Option<Value> {
+    fn answer_event(mut self, event: Event, progress: &Progress) -> Option<Value> {
         if let Some(cwd) = event.cwd.clone().filter(|cwd| cwd.is_absolute()) {
             self.machine.locations.cwd = cwd;
         }
         let agent = self.agent.unwrap_or_else(|| event.sender());
+        if event.is_from_another_than(agent) {
+            return None;
+        }
+        let event = &event.with_transcript(agent, &self.machine);
         let caller = self.selection.caller(Some(agent), Channel::Command, &self.machine);
         let load = || self.load(agent, progress).inspect_err(self.report).ok();
         event::answer(event, agent, caller, load)

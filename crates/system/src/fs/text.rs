@@ -43,8 +43,7 @@ impl TextFile {
         };
         tracing::debug!("read {}", path.display());
         if decoded.damaged {
-            let message = format!("`{}` is not valid UTF-8", path.display());
-            return Err(Error::invalid(message).with_hint("save it as UTF-8"));
+            return Err(not_utf8(path));
         }
         Ok(Self {
             exists: true,
@@ -52,6 +51,18 @@ impl TextFile {
             crlf: decoded.text.contains("\r\n"),
             text: decoded.text.replace("\r\n", "\n"),
         })
+    }
+
+    /// As [`Self::read`], with its byte order mark and line ends left in `text`. So a file that
+    /// mixes line ends is written back as it was.
+    pub fn read_verbatim(path: &Path) -> Result<Self> {
+        let bytes = match read_limited(path, SETTINGS_BYTES) {
+            Ok(bytes) => bytes,
+            Err(error) if is_absent(&error) => return Ok(Self::default()),
+            Err(error) => return Err(Error::io("read", path, error)),
+        };
+        let text = String::from_utf8(bytes).map_err(|_| not_utf8(path))?;
+        Ok(Self { text, exists: true, bom: false, crlf: false })
     }
 
     /// Replaces the file with `text`, keeping its byte order mark and line ends.
@@ -65,6 +76,10 @@ impl TextFile {
         let text = if self.crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
         format!("{bom}{text}")
     }
+}
+
+fn not_utf8(path: &Path) -> Error {
+    Error::invalid(format!("`{}` is not valid UTF-8", path.display())).with_hint("save it as UTF-8")
 }
 
 /// A planned change to a text file.

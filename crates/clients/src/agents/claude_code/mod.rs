@@ -138,8 +138,8 @@ impl Client for ClaudeCode {
     }
 
     /// The names always stay. A budget this small drops the descriptions.
-    fn list_switch(&self) -> ListSwitch {
-        ListSwitch { keys: &[BUDGET_KEY], off: json!(0.0001), stops_loading: false }
+    fn list_switch(&self) -> Option<ListSwitch> {
+        Some(ListSwitch { keys: &[BUDGET_KEY], off: json!(0.0001), stops_loading: false })
     }
 
     fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {

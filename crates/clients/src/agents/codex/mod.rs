@@ -103,12 +103,12 @@ impl Client for Codex {
         budget::listing(skills, switches)
     }
 
-    fn list_switch(&self) -> ListSwitch {
-        ListSwitch {
+    fn list_switch(&self) -> Option<ListSwitch> {
+        Some(ListSwitch {
             keys: &["skills", "include_instructions"],
             off: json!(false),
             stops_loading: false,
-        }
+        })
     }
 
     fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {

@@ -110,8 +110,8 @@ impl Client for GeminiCli {
         budget::whole_xml_listing(skills, switches)
     }
 
-    fn list_switch(&self) -> ListSwitch {
-        ListSwitch { keys: &["skills", "enabled"], off: json!(false), stops_loading: true }
+    fn list_switch(&self) -> Option<ListSwitch> {
+        Some(ListSwitch { keys: &["skills", "enabled"], off: json!(false), stops_loading: true })
     }
 
     fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {

@@ -105,8 +105,8 @@ impl Client for OpenCode {
         budget::whole_xml_listing(skills, switches)
     }
 
-    fn list_switch(&self) -> ListSwitch {
-        ListSwitch { keys: &["tools", "skill"], off: json!(false), stops_loading: true }
+    fn list_switch(&self) -> Option<ListSwitch> {
+        Some(ListSwitch { keys: &["tools", "skill"], off: json!(false), stops_loading: true })
     }
 
     fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {
