@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use savoir_runtime::Skill;
+use savoir_runtime::internal::extra_of;
+
 use crate::agents::REGISTRY;
 use crate::client::{Client, Facts};
 
@@ -46,6 +49,14 @@ impl Agent {
     /// How many levels below a root it searches.
     pub fn search_depth(self) -> usize {
         *self.facts().search.depth.end()
+    }
+
+    /// What it calls one of savoir's skills.
+    pub(crate) fn name_of(self, skill: Skill<'_>) -> String {
+        match extra_of(skill) {
+            Some(extra) if !extra.needs_frontmatter() => skill.name().into(),
+            _ => self.client().name_of(skill),
+        }
     }
 
     pub(crate) fn client(self) -> &'static dyn Client {

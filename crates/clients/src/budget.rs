@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use savoir_runtime::Scope;
+use savoir_runtime::internal::Origin;
 use savoir_skill::text::tokens;
 
 use crate::switches::{State, Switches};
@@ -64,6 +65,7 @@ pub(crate) struct Listed<'a> {
 pub(crate) fn listed(view: &View) -> Vec<Listed<'_>> {
     let entries = view.entries.iter().enumerate().filter(|(_, entry)| entry.state == State::On);
     entries
+        .filter(|(_, entry)| entry.origin != Some(Origin::Subfolder))
         .filter_map(|(key, entry)| {
             let reading = entry.reading.as_ref().ok()?;
             Some(Listed {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use savoir_runtime::Skill;
+use savoir_runtime::internal::Extra;
 use savoir_skill::Document;
 use serde_json::{Map, Value};
 
@@ -16,7 +17,7 @@ use crate::reading::Reading;
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
 use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
-use crate::switching::SwitchStyle;
+use crate::switching::{PluginSwitch, SwitchStyle};
 use crate::transcript::Collector;
 use crate::view::Entry;
 use crate::{Level, Machine, Problem, Root};
@@ -32,7 +33,7 @@ pub(crate) struct Facts {
     /// The variables that its module asks [`Machine::folder_in`] or [`Machine::variable`] for.
     pub(crate) variables: &'static [&'static str],
     pub(crate) search: Search,
-    /// The folder in its home where it keeps the plugins that bring skills.
+    /// The folder in its home with plugins whose skills [`Client::extra_skills`] does not find.
     pub(crate) plugin_folder: Option<&'static str>,
     /// The tool that loads a skill by name. Without one, the model reads the file.
     pub(crate) skill_tool: Option<&'static str>,
@@ -65,6 +66,8 @@ pub(crate) enum Namesakes {
     Random,
 }
 
+pub(crate) type ReadSettings<'a> = &'a dyn Fn() -> AgentSettings;
+
 /// An agent. A method has a default only where it describes something that most agents lack.
 pub(crate) trait Client: Sync {
     fn facts(&self) -> &'static Facts;
@@ -76,6 +79,12 @@ pub(crate) trait Client: Sync {
 
     /// The folders that it searches for skills, whether they exist or not, strongest first.
     fn roots(&self, machine: &Machine) -> Vec<Root>;
+
+    /// The skills that it has outside its roots, strongest first. This runs on every prompt, and
+    /// `settings` reads files: call it once at most, and only when there is a plugin to ask about.
+    fn extra_skills(&self, _machine: &Machine, _settings: ReadSettings<'_>) -> Vec<Extra> {
+        Vec::new()
+    }
 
     /// The settings file that savoir edits at this level.
     fn settings_file(&self, machine: &Machine, level: Level) -> PathBuf;
@@ -130,6 +139,11 @@ pub(crate) trait Client: Sync {
 
     /// How `enable` and `disable` write its switch.
     fn switch_style(&self, machine: &Machine) -> SwitchStyle;
+
+    /// How they switch one skill of a plugin, where its usual switch passes those over.
+    fn plugin_switch(&self) -> Option<PluginSwitch> {
+        None
+    }
 
     /// What it calls one of savoir's skills.
     fn name_of(&self, skill: Skill<'_>) -> String;
@@ -222,6 +236,11 @@ pub(crate) trait Client: Sync {
 
     /// False if the model has the reply to a start only until the next prompt.
     fn keeps_start_reply(&self) -> bool {
+        true
+    }
+
+    /// False if its subagents have its list of skills, and no event that savoir could answer.
+    fn hook_reaches_subagents(&self) -> bool {
         true
     }
 

@@ -9,6 +9,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use savoir_runtime::internal::{Extra, Origin, extra_of};
 use savoir_runtime::{Runtime, Scope, Skill};
 use savoir_skill::SKILL_FILE;
 use tracing::debug;
@@ -74,9 +75,14 @@ impl<'a> Described<'a> {
         let mut roots = self.agent.client().roots(self.machine);
         roots.retain(|it| it.path.is_dir() && view::check_trust(self.switches, it.scope).is_ok());
         let mut lists: Vec<RootList<'a>> = roots.into_iter().map(RootList::new).collect();
+        let mut extras = Vec::new();
         for (key, skill) in skills.iter().copied().enumerate() {
             let is_on = skill.is_implicit() && self.switches.state_of(skill) == State::On;
             if !is_on || skill.scope() == Scope::Builtin {
+                continue;
+            }
+            if let Some(extra) = extra_of(skill) {
+                extras.extend(self.listed_extra(key, skill, extra));
                 continue;
             }
             let folder = skill.folder();
@@ -87,7 +93,18 @@ impl<'a> Described<'a> {
                 }
             }
         }
-        lists.into_iter().flat_map(|list| list.skills).collect()
+        lists.into_iter().flat_map(|list| list.skills).chain(extras).collect()
+    }
+
+    fn listed_extra(&self, key: usize, skill: Skill<'a>, extra: &Extra) -> Option<Listed<'a>> {
+        (extra.agent == self.agent.id() && extra.origin != Origin::Subfolder).then(|| Listed {
+            key,
+            name: skill.name(),
+            description: skill.description(),
+            scope: extra.scope,
+            root_bytes: extra.group.as_os_str().len(),
+            file_bytes: extra.file.as_os_str().len(),
+        })
     }
 }
 

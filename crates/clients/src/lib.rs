@@ -13,6 +13,7 @@ mod client;
 pub mod connect;
 pub mod described;
 pub mod doctor;
+pub mod extras;
 pub mod folders;
 pub mod hook;
 mod hook_fault;

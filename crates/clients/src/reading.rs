@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use savoir_runtime::internal::{self, Extra, Origin};
 use savoir_skill::yaml::Node;
 use savoir_skill::{Document, Quirk, QuirkKind, limits};
 use savoir_system::fs;
@@ -69,6 +70,21 @@ pub(crate) fn read(agent: Agent, folder: &Path, file: &Path) -> Result<Reading, 
         .and_then(|document| client.read(&folder_name, &document))
         .or_else(|problem| client.salvage(&folder_name, &bytes, &problem).ok_or(problem))?;
     client.read_other_files(folder, reading)
+}
+
+/// As [`read`], for a skill outside the agent's roots.
+pub(crate) fn read_extra(agent: Agent, extra: &Extra) -> Result<Reading, Problem> {
+    // A command is often just its text, and that is no fault.
+    if !extra.needs_frontmatter()
+        && let Ok(document) = extra.document()
+        && document.field("description").is_none()
+    {
+        let description = Some(internal::first_line(&document).into());
+        let manual = document.is_manual() || extra.origin == Origin::Plugin;
+        return Ok(Reading { manual, ..Reading::new(extra.full_name(""), description) });
+    }
+    let reading = read(agent, extra.location(), &extra.file)?;
+    Ok(Reading { name: extra.full_name(&reading.name), ..reading })
 }
 
 /// For an agent that ends the frontmatter early, at the `---` whose offset `find_end` gives:

@@ -36,6 +36,8 @@ pub(crate) struct Rule {
     pub(crate) target: Target,
     pub(crate) state: State,
     pub(crate) file: PathBuf,
+    /// No other rule can undo it, even in a stronger file.
+    pub(crate) is_veto: bool,
 }
 
 /// One settings file, for an agent's module to find the rules in.
@@ -58,7 +60,7 @@ impl RuleSource<'_> {
     }
 
     pub(crate) fn rule(&self, target: Target, state: State) -> Rule {
-        Rule { target, state, file: self.file.into() }
+        Rule { target, state, file: self.file.into(), is_veto: false }
     }
 }
 
@@ -153,6 +155,7 @@ impl Switches {
             }
             settings.add_stronger(Layer { file, is_managed, content });
         }
+        rules.sort_by_key(|rule| rule.is_veto);
         let index = RuleIndex::of(agent, &rules);
         let project_distrust = agent.client().distrusts_project(machine, &settings);
         Self { agent, rules, index, problems, settings, project_distrust }
@@ -180,13 +183,20 @@ impl Switches {
 
     /// What the rules say of one of savoir's skills, whether the agent can see it or not.
     pub fn state_of(&self, skill: Skill<'_>) -> State {
+        self.deciding_rule(skill).map_or(State::On, |rule| rule.state)
+    }
+
+    /// The user may have written either savoir's name for the skill or the agent's.
+    pub(crate) fn deciding_rule(&self, skill: Skill<'_>) -> Option<&Rule> {
         if self.rules.is_empty() {
-            return State::On;
+            return None;
         }
-        // The user may have written either savoir's name for the skill or the agent's.
-        let real_folder = skill.real_folder();
-        let agents_name = self.agent.client().name_of(skill);
-        self.state(skill.name(), &real_folder).max(self.state(&agents_name, &real_folder))
+        // Finding it can take system calls, for each skill on each prompt.
+        let needs_folder = !self.index.last_by_folder.is_empty();
+        let real_folder = if needs_folder { skill.real_folder() } else { PathBuf::new() };
+        let names = [skill.name(), &self.agent.name_of(skill)];
+        let rules = names.map(|name| self.rule_for(name, &real_folder));
+        rules.into_iter().flatten().max_by_key(|rule| rule.state)
     }
 
     /// Whether the agent's own list of skills is turned off.

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use savoir_runtime::internal::{Extra, Origin, extra_of};
 use savoir_runtime::{Options, Scope, Skill};
-use savoir_skill::{SKILL_FILE, limits};
+use savoir_skill::{Document, SKILL_FILE, limits};
 use savoir_system::{fs, path};
 use tracing::debug;
 use walkdir::WalkDir;
@@ -13,15 +14,17 @@ use walkdir::WalkDir;
 use crate::client::{Namesakes, Search};
 use crate::reading::{self, Reading};
 use crate::switches::{State, Switches};
-use crate::{Agent, Machine, Problem, Root};
+use crate::{Agent, Machine, Problem, Root, extras};
 
-/// A `SKILL.md` below one of an agent's roots.
+/// A `SKILL.md` below one of an agent's roots, or a skill that it has outside them.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub file: PathBuf,
     pub real_folder: PathBuf,
     pub root: PathBuf,
     pub scope: Scope,
+    /// `None` in a root.
+    pub origin: Option<Origin>,
     pub state: State,
     /// The error says why the agent drops it.
     pub reading: Result<Reading, Problem>,
@@ -38,9 +41,11 @@ pub struct View {
 }
 
 impl View {
-    /// What the agent finds in its own roots.
+    /// What the agent finds in its own roots, and outside them.
     pub fn of(agent: Agent, machine: &Machine) -> Self {
-        Self::of_roots(agent, machine, agent.client().roots(machine))
+        let switches = Switches::read(agent, machine);
+        let extras = agent.client().extra_skills(machine, &|| switches.settings.clone());
+        Self::new(agent, switches, agent.client().roots(machine), &extras)
     }
 
     /// What it would find if these folders were the user's roots. With none, as [`Self::of`].
@@ -50,12 +55,11 @@ impl View {
         }
         let cwd = &machine.locations.cwd;
         let roots = folders.iter().map(|folder| Root::new(cwd.join(folder), Scope::User));
-        Self::of_roots(agent, machine, roots.collect())
+        Self::new(agent, Switches::read(agent, machine), roots.collect(), &[])
     }
 
-    fn of_roots(agent: Agent, machine: &Machine, roots: Vec<Root>) -> Self {
+    fn new(agent: Agent, switches: Switches, roots: Vec<Root>, extras: &[Extra]) -> Self {
         let search = &agent.facts().search;
-        let switches = Switches::read(agent, machine);
         let mut entries = Vec::new();
         for root in &roots {
             let mut found: Vec<Entry> = files_below(&root.path)
@@ -68,6 +72,7 @@ impl View {
             }
             entries.extend(found);
         }
+        entries.par_extend(extras.par_iter().map(|it| Entry::of_extra(agent, &switches, it)));
         keep_one_path_to_each_folder(&mut entries);
         drop_shadowed(&mut entries, search.namesakes);
         let view = Self { agent, roots, entries, switches };
@@ -94,15 +99,38 @@ impl Entry {
             .and_then(|()| check_not_nested(agent, &root.path, folder))
             .and_then(|()| check_trust(switches, root.scope))
             .and_then(|()| reading::read(agent, folder, &file));
-        let state = match &reading {
-            Ok(reading) => {
-                let by_author = if reading.manual { State::Manual } else { State::On };
-                switches.state(&reading.name, &real_folder).max(by_author)
-            }
-            Err(_) => State::Off,
-        };
-        Self { file, real_folder, root: root.path.clone(), scope: root.scope, state, reading }
+        let state = state_of(&reading, switches, &real_folder);
+        let (root, scope) = (root.path.clone(), root.scope);
+        Self { file, real_folder, root, scope, origin: None, state, reading }
     }
+
+    fn of_extra(agent: Agent, switches: &Switches, extra: &Extra) -> Self {
+        let real_folder = path::real(extra.location());
+        let reading = reading::read_extra(agent, extra);
+        Self {
+            file: extra.file.clone(),
+            root: extra.group.clone(),
+            scope: extra.scope,
+            origin: Some(extra.origin),
+            state: state_of(&reading, switches, &real_folder),
+            real_folder,
+            reading,
+        }
+    }
+
+    /// Whether it is an old version of one of these skills, put aside in a hidden folder.
+    pub(crate) fn is_backup_of(&self, names: &HashSet<&str>) -> bool {
+        let below = self.file.strip_prefix(&self.root).unwrap_or(Path::new(""));
+        let is_hidden = below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        let has_such_name = |it: Document| it.field("name").is_some_and(|it| names.contains(&*it));
+        is_hidden && self.origin.is_none() && Document::read(&self.file).is_ok_and(has_such_name)
+    }
+}
+
+fn state_of(reading: &Result<Reading, Problem>, switches: &Switches, real_folder: &Path) -> State {
+    let Ok(reading) = reading else { return State::Off };
+    let by_author = if reading.manual { State::Manual } else { State::On };
+    switches.state(&reading.name, real_folder).max(by_author)
 }
 
 /// How `agent` has one skill, without searching its roots: a prompt is waiting.
@@ -112,6 +140,12 @@ pub fn look_up(
     switches: &Switches,
     skill: Skill<'_>,
 ) -> Option<(State, Reading)> {
+    if let Some(extra) = extra_of(skill) {
+        // Until it has read a file in a subfolder, the agent knows none of the skills there.
+        let is_known = extra.agent == agent.id() && extra.origin != Origin::Subfolder;
+        let entry = is_known.then(|| Entry::of_extra(agent, switches, extra))?;
+        return Some((entry.state, entry.reading.ok()?));
+    }
     let folder = skill.folder();
     let real_folder = skill.real_folder();
     for root in agent.client().roots(machine) {
@@ -134,19 +168,19 @@ pub fn look_up(
     None
 }
 
-/// Whether two folders are the copies of one skill that `add --copy` gives to two agents. The
-/// runtime drops such copies from its own roots, by the hashes in its index.
+/// Whether two folders are copies of one skill. The runtime keeps only one of them, by the hashes
+/// in its index.
 pub(crate) fn is_copy(first: &Path, second: &Path) -> bool {
-    // Copies are at `PLACE/.AGENT/skills/NAME`, for one project or home `PLACE`.
-    let in_one_place = first.ancestors().nth(3) == second.ancestors().nth(3);
-    in_one_place && skill_file_bytes(first).is_some_and(|it| Some(it) == skill_file_bytes(second))
+    skill_file_bytes(first).is_some_and(|it| Some(it) == skill_file_bytes(second))
 }
 
-fn skill_file_bytes(folder: &Path) -> Option<Vec<u8>> {
-    fs::read_limited(&folder.join(SKILL_FILE), limits::SKILL_FILE_BYTES).ok()
+/// A command's file stands where a skill's folder does.
+fn skill_file_bytes(location: &Path) -> Option<Vec<u8>> {
+    let file = if location.is_file() { location.into() } else { location.join(SKILL_FILE) };
+    fs::read_limited(&file, limits::SKILL_FILE_BYTES).ok()
 }
 
-/// savoir's own roots, and those that only this agent reads.
+/// savoir's own skills, and those that only this agent has.
 pub fn options_for(agent: Agent, machine: &Machine, standard: Options) -> Options {
     let mut options = standard;
     for root in agent.client().roots(machine) {
@@ -154,7 +188,7 @@ pub fn options_for(agent: Agent, machine: &Machine, standard: Options) -> Option
             options = options.root(root.path, root.scope);
         }
     }
-    options
+    extras::add_to(options, [agent], machine)
 }
 
 /// Every file that its author may have meant as a skill, whether an agent finds it or not.
@@ -250,23 +284,27 @@ fn keep_one_path_to_each_folder(entries: &mut Vec<Entry>) {
     entries.retain(|entry| seen.insert(entry.real_folder.clone()));
 }
 
-/// The first skill of each name stays, since `entries` are strongest first.
-fn drop_shadowed(entries: &mut [Entry], namesakes: Namesakes) {
-    let mut first_by_name: HashMap<String, PathBuf> = HashMap::new();
-    for entry in entries {
-        let Ok(reading) = &entry.reading else { continue };
-        let Some(first) = first_by_name.get(&reading.name) else {
-            first_by_name.insert(reading.name.clone(), entry.file.clone());
-            continue;
+/// The first skill of each name stays, since `entries` are strongest first. An identical copy
+/// that loses to it is no loss, and goes without a word.
+fn drop_shadowed(entries: &mut Vec<Entry>, namesakes: Namesakes) {
+    if namesakes == Namesakes::All {
+        return;
+    }
+    let mut first_by_name: HashMap<String, (PathBuf, PathBuf)> = HashMap::new();
+    entries.retain_mut(|entry| {
+        let Ok(reading) = &entry.reading else { return true };
+        let Some((first, first_folder)) = first_by_name.get(&reading.name) else {
+            let places = (entry.file.clone(), entry.real_folder.clone());
+            first_by_name.insert(reading.name.clone(), places);
+            return true;
         };
         let first = first.display();
-        let cause = match namesakes {
-            Namesakes::All => continue,
-            Namesakes::Strongest => format!("it is shadowed by `{first}`, which has the same name"),
-            Namesakes::Random => {
-                format!("it keeps this skill or `{first}`, which has the same name, at random")
-            }
+        let cause = if namesakes == Namesakes::Random {
+            format!("it keeps this skill or `{first}`, which has the same name, at random")
+        } else {
+            format!("it is shadowed by `{first}`, which has the same name")
         };
         entry.reading = Err(Problem::new("shadowed", cause, "rename one of the two"));
-    }
+        !is_copy(first_folder, &entry.real_folder)
+    });
 }

@@ -8,6 +8,7 @@ pub mod pack;
 mod package;
 mod plugin;
 pub mod readme;
+mod reserved;
 pub mod site;
 mod staging;
 mod upload;

@@ -12,8 +12,8 @@ use savoir_system::project::Confinement;
 use savoir_system::{Error, Result, path};
 use serde_json::{Map, Value, json};
 
-use crate::Package;
 use crate::staging::Staging;
+use crate::{Package, reserved};
 
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 /// Holds the hash of the rest, so that a plugin that was edited or made by hand is never replaced.
@@ -87,12 +87,19 @@ impl Plugin {
 }
 
 fn check_name(name: &str) -> Result<()> {
-    let Some(fault) = name::fault(name).or((!name.is_ascii()).then(|| "must be in ASCII".into()))
-    else {
-        return Ok(());
-    };
-    Err(Error::invalid(format!("the plugin's name `{name}` {fault}"))
-        .with_hint("choose one with `--plugin=NAME`"))
+    match name::fault(name) {
+        Some(fault) => Err(bad_name(name, &fault)),
+        None if !name.is_ascii() => Err(bad_name(name, "must be in ASCII")),
+        None if reserved::is_plugin(name) => {
+            Err(bad_name(name, "is reserved by Claude Code for Anthropic's own plugins"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn bad_name(name: &str, fault: &str) -> Error {
+    Error::invalid(format!("the plugin's name `{name}` {fault}"))
+        .with_hint("choose one with `--plugin=NAME`")
 }
 
 /// The nearest folder whose name tells something: not a skill, `skills`, or a hidden one.
@@ -118,6 +125,7 @@ fn files(name: &str, description: &str, packages: &[Package], servers: Map<Strin
     }
     // Clients cache a plugin by its version, so that must follow the content.
     let version = format!("1.0.0+{}", &tree.hash()["blake3:".len()..][..12]);
+    // It has no `skills` key, which Claude Code adds to `skills/` and Codex takes in its place.
     let manifest = json!({"name": name, "version": version, "description": description});
     tree.0.insert(".claude-plugin/plugin.json".into(), json_file(&manifest));
     // Last, since it holds the hash of all the others.
@@ -150,6 +158,11 @@ fn marketplace(file: &Path, name: &str, listing: Value) -> Result<Value> {
     let mut marketplace: Value = if old.exists {
         serde_json::from_str(&old.text)
             .map_err(|error| not_a_marketplace(file, &error.to_string()).with_cause(error))?
+    } else if reserved::is_marketplace(name) {
+        return Err(bad_name(
+            name,
+            "would name its marketplace too, and Claude Code reserves that",
+        ));
     } else {
         json!({"name": name, "owner": {"name": name}, "plugins": []})
     };

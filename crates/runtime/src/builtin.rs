@@ -31,6 +31,7 @@ pub(crate) fn install(folder: &Path) -> Found {
             fingerprint: Some(hash),
             identity: hash,
             embedded: Some(text),
+            extra: None,
         }
     });
     Found {

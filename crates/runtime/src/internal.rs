@@ -1,5 +1,9 @@
 //! For savoir's other crates and tools. Not part of the API: it changes without notice.
 
+// `enable` and `disable` switch every copy of a skill.
+pub use crate::copies::{find_all_to_switch, has_copy, keeping_copies};
+// Each agent's module lists its plugins and commands.
+pub use crate::extra::{Extra, ExtraName, Origin, extra_of, first_line, with_extras};
 // The fuzzer seals a damaged index again.
 pub use crate::index::segment::SEED as INDEX_SEED;
 // The benchmarks count words and fit weights exactly as the ranker reads them.

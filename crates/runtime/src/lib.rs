@@ -25,7 +25,9 @@ mod budget;
 mod builtin;
 mod catalog;
 mod context;
+mod copies;
 mod discover;
+mod extra;
 mod index;
 #[cfg(feature = "internal")]
 #[doc(hidden)]

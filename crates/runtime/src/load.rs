@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use savoir_skill::{SKILL_FILE, openai};
+use rustc_hash::FxHashMap;
+use savoir_skill::openai;
 
-use crate::discover::{self, Depth, Discovery, Found};
+use crate::discover::{Depth, Discovery};
 use crate::index::{self, segment::Segment};
 use crate::meaning::Meaning;
 use crate::options::Root;
@@ -21,6 +21,12 @@ impl Runtime {
         runtime.drop_hidden_backups();
         runtime.drop_replaced_builtins();
         runtime.apply_rules();
+        if !options.keeps_copies {
+            runtime.merge_copies_across_scopes();
+        }
+        let numbered = runtime.skills().zip(0..);
+        let prefixed = numbered.filter(|(skill, _)| skill.short_name().len() < skill.name().len());
+        runtime.prefixed = prefixed.map(|(_, index)| index).collect();
         runtime.offer_only(|_| true);
         if let Some(folder) = &options.sentence_model {
             let meaning = Meaning::load(folder, options, &runtime);
@@ -38,52 +44,6 @@ impl Runtime {
             "loaded the skills"
         );
         runtime
-    }
-
-    /// Where links are not wanted, an installer gives an agent's own folder a copy of what is in
-    /// `.agents/skills` beside it. That is one skill.
-    fn drop_copies(&mut self) {
-        let originals: Vec<Option<usize>> =
-            self.found.iter().map(|found| self.shared_root_beside(found)).collect();
-        if originals.iter().all(Option::is_none) {
-            return;
-        }
-        let contents: FxHashSet<_> =
-            self.skills().map(|skill| (skill.entry().found, folder_and_text(skill))).collect();
-        let copies = self.skills().map(|skill| {
-            let original = originals[skill.entry().found];
-            original.is_some_and(|root| contents.contains(&(root, folder_and_text(skill))))
-        });
-        self.drop_marked(copies.collect());
-    }
-
-    /// `marks` has one value for each entry, in order.
-    fn drop_marked(&mut self, marks: Vec<bool>) {
-        let mut marks = marks.into_iter();
-        self.entries.retain(|_| marks.next() == Some(false));
-    }
-
-    /// For a root such as `.claude/skills`, the number of the `.agents/skills` beside it.
-    fn shared_root_beside(&self, found: &Found) -> Option<usize> {
-        let root = &found.root.path;
-        let shared = root.parent()?.with_file_name(".agents").join("skills");
-        if found.candidates.is_empty() || !root.ends_with("skills") || *root == shared {
-            return None;
-        }
-        self.found.iter().position(|other| other.root.path == shared)
-    }
-
-    /// People put an old version aside as `.charts-old`. It yields to its namesake in that root.
-    fn drop_hidden_backups(&mut self) {
-        if !self.skills().any(is_hidden) {
-            return;
-        }
-        let visible = self.skills().filter(|skill| !is_hidden(*skill));
-        let names: FxHashSet<_> = visible.map(|it| (it.entry().found, it.name())).collect();
-        let backups = self
-            .skills()
-            .map(|skill| is_hidden(skill) && names.contains(&(skill.entry().found, skill.name())));
-        self.drop_marked(backups.collect());
     }
 
     /// A built-in skill yields to any namesake. Built-in skills are the last entries.
@@ -119,15 +79,6 @@ impl Runtime {
     }
 }
 
-/// What a copy shares with its original.
-fn folder_and_text(skill: Skill<'_>) -> (&str, u64) {
-    (&skill.candidate().folder, skill.record().text_hash.to_native())
-}
-
-fn is_hidden(skill: Skill<'_>) -> bool {
-    skill.candidate().folder.split('/').any(|part| part.starts_with('.'))
-}
-
 /// The roots found and indexed so far.
 #[derive(Default)]
 struct Loader {
@@ -139,10 +90,7 @@ struct Loader {
 
 impl Loader {
     fn run(options: &Options) -> Self {
-        let mut loader = Self::default();
-        for root in &options.roots {
-            loader.discovery.search(root.clone(), Depth::Any);
-        }
+        let mut loader = Self { discovery: Discovery::of(options), ..Self::default() };
         loader.discovery.found.extend(options.builtins.as_deref().map(builtin::install));
 
         // A skill's subfolders are its resources, but a broken skill must hide no other. So its
@@ -167,14 +115,16 @@ impl Loader {
         let mut broken = Vec::new();
         for (candidate, place) in places.into_iter().enumerate() {
             let record = &self.segments[place.segment].records()[place.record];
+            let (root, skill) = (&found.root.path, &found.candidates[candidate]);
             if let Some(fault) = record.policy_fault.as_ref() {
-                let folder = discover::join(&found.root.path, &record.folder);
-                problems.push(Problem::new(folder.join(openai::FILE), fault.as_str()));
+                let file = skill.folder_in(root).join(openai::FILE);
+                problems.push(Problem::new(file, fault.as_str()));
             }
             if let Some(fault) = record.fault.as_ref() {
-                let folder = discover::join(&found.root.path, &record.folder);
-                problems.push(Problem::new(folder.join(SKILL_FILE), fault.as_str()));
-                broken.push(Root { path: folder, ..found.root.clone() });
+                problems.push(Problem::new(skill.file_in(root), fault.as_str()));
+                if skill.extra.is_none() {
+                    broken.push(Root { path: skill.folder_in(root), ..found.root.clone() });
+                }
             } else {
                 self.entries.push(Entry { found: number, candidate, place, rule: None });
             }
@@ -185,11 +135,15 @@ impl Loader {
     fn into_runtime(mut self, options: &Options) -> Runtime {
         let Discovery { found, mut problems, .. } = self.discovery;
         problems.extend_from_slice(&options.problems);
-        self.entries.sort_by_key(|entry| found[entry.found].root.scope);
+        self.entries.sort_by_key(|entry| {
+            let found = &found[entry.found];
+            (found.root.scope, found.has_extras())
+        });
         Runtime {
             found,
             segments: self.segments,
             entries: self.entries,
+            copies: Vec::new(),
             rules: options.rules.clone(),
             withheld: None,
             pool: Default::default(),
@@ -198,6 +152,7 @@ impl Loader {
             meaning: None,
             broken: self.broken,
             problems,
+            prefixed: Vec::new(),
             by_name: Default::default(),
         }
     }

@@ -7,6 +7,7 @@ use savoir_skill::text::some_of;
 use savoir_system::{Error, ErrorKind, Result, fs};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::extra::extra_of;
 use crate::{Runtime, Skill};
 
 impl Runtime {
@@ -41,12 +42,20 @@ impl Runtime {
         }
     }
 
-    /// Every skill that `reference` could stand for.
+    /// Every skill that `reference` could stand for. A plugin's skill answers to its name alone
+    /// too, when no other has that name.
     pub(crate) fn candidates(&self, reference: &str) -> Vec<Skill<'_>> {
         let composed: String = reference.nfc().collect();
         let mut found: Vec<_> = self.named(&composed).collect();
+        // A command that wraps a skill often has its name.
+        if found.iter().any(|skill| extra_of(*skill).is_none() && skill.is_enabled()) {
+            found.retain(|skill| extra_of(*skill).is_none());
+        }
         if let Some((scope, name)) = composed.split_once(':').filter(|_| found.is_empty()) {
-            found.extend(self.named(name).filter(|skill| skill.scope().as_str() == scope));
+            found.extend(self.named(name).filter(|skill| self.is_in_scope(*skill, scope)));
+        }
+        if found.is_empty() {
+            found.extend(self.with_short_name(&composed));
         }
         if found.is_empty() && (reference.contains(std::path::is_separator) || reference == ".") {
             let path = Path::new(reference);
@@ -54,8 +63,15 @@ impl Runtime {
                 if path.ends_with(SKILL_FILE) { path.parent().unwrap_or(path) } else { path };
             let real = fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
             found.extend(self.skills().filter(|skill| skill.real_folder() == real));
+            found.extend(self.original_of(&real));
         }
         found
+    }
+
+    /// The plugins' skills and the commands that have this name after their prefix.
+    pub(crate) fn with_short_name(&self, name: &str) -> impl Iterator<Item = Skill<'_>> {
+        let prefixed = self.prefixed.iter().map(|index| self.skill(*index));
+        prefixed.filter(move |skill| skill.short_name() == name)
     }
 
     /// The skill whose name is nearest to a name that none has, if any is near.
@@ -65,7 +81,8 @@ impl Runtime {
         let near = self.skills().filter_map(|skill| {
             // A folder's name is what people see, when the skill inside has another.
             let is_its_folder = skill.candidate().folder.rsplit('/').next() == Some(reference);
-            let edits = if is_its_folder { 0 } else { distance(skill.name(), &wanted, allowed)? };
+            let name = skill.short_name();
+            let edits = if is_its_folder { 0 } else { distance(name, &wanted, allowed)? };
             Some((edits, skill))
         });
         near.min_by_key(|(edits, _)| *edits).map(|(_, skill)| skill)

@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use savoir_system::{Result, fs, git};
 
 use crate::catalog::Guidance;
+use crate::extra::Extra;
 use crate::settings::Settings;
 use crate::settings::rules::{self, Rule};
 use crate::{Locations, Problem};
@@ -58,6 +60,9 @@ pub(crate) struct Root {
 #[must_use]
 pub struct Options {
     pub(crate) roots: Vec<Root>,
+    pub(crate) extras: Vec<Arc<Extra>>,
+    /// Identical copies in two scopes stay two skills.
+    pub(crate) keeps_copies: bool,
     pub(crate) cache: Option<PathBuf>,
     /// Where the built-in skills are written, when they are wanted.
     pub(crate) builtins: Option<PathBuf>,
@@ -117,7 +122,7 @@ impl Options {
 
     /// Forgets every folder so far, and the built-in skills. The cache and the settings stay.
     pub fn without_roots(self) -> Self {
-        Self { roots: Vec::new(), ..self.without_builtins() }
+        Self { roots: Vec::new(), extras: Vec::new(), ..self.without_builtins() }
     }
 
     /// Maps the index instead of copying it. That loads faster, but another program that overwrote

@@ -67,6 +67,10 @@ impl Skill<'_> {
     }
 
     pub(crate) fn resolve(self, file: &Path) -> Result<PathBuf> {
+        if self.is_command() {
+            let message = format!("`{}` is a command, and has no other file", self.id());
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
         let error = match files::resolve(&self.folder(), file) {
             Ok(real) if real.is_dir() => {
                 Error::invalid(format!("`{}` is a folder", file.display()))

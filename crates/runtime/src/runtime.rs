@@ -47,6 +47,8 @@ pub struct Runtime {
     pub(crate) segments: Vec<Segment>,
     /// Nearest scope first.
     pub(crate) entries: Vec<Entry>,
+    /// The copies that are left out of `entries`, each with the number of its skill there.
+    pub(crate) copies: Vec<(Entry, usize)>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) withheld: Option<Withheld>,
     pub(crate) pool: Pool,
@@ -56,6 +58,8 @@ pub struct Runtime {
     /// The folders of skills that did not load, which were searched for others.
     pub(crate) broken: Vec<Root>,
     pub(crate) problems: Vec<Problem>,
+    /// The numbers of the entries whose name has a plugin's or a folder's before it.
+    pub(crate) prefixed: Vec<u32>,
     /// The numbers of the entries, sorted by name. Most prompts never need it.
     pub(crate) by_name: OnceLock<Vec<u32>>,
 }

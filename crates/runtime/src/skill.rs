@@ -8,7 +8,8 @@ use savoir_skill::text::tokens;
 use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::Result;
 
-use crate::discover::{self, Candidate, Found};
+use crate::discover::{Candidate, Found};
+use crate::extra::{self, Extra, extra_of};
 use crate::index::segment::ArchivedRecord;
 use crate::language::outline::ArchivedOutline;
 use crate::runtime::Entry;
@@ -40,7 +41,8 @@ impl<'a> Skill<'a> {
         Self { runtime, index }
     }
 
-    /// The name in its frontmatter, or else its folder's.
+    /// The name in its frontmatter, or else its folder's. A plugin's skill or a command has the
+    /// name that its agent gives it, such as `plugin:name`.
     pub fn name(self) -> &'a str {
         &self.record().name
     }
@@ -48,10 +50,11 @@ impl<'a> Skill<'a> {
     /// The shortest text that picks this skill in [`Runtime::find`]: its name, `scope:name` when
     /// that is shared, or else its path.
     pub fn id(self) -> String {
-        // A disabled namesake makes no doubt about an enabled skill.
+        // A disabled namesake makes no doubt about an enabled skill, nor a command about a skill.
         let mut rivals = self
             .namesakes()
             .filter(|other| *other != self && (other.is_enabled() || !self.is_enabled()))
+            .filter(|other| extra_of(*other).is_none() || extra_of(self).is_some())
             .peekable();
         if rivals.peek().is_none() {
             self.name().into()
@@ -97,17 +100,18 @@ impl<'a> Skill<'a> {
 
     /// Its folder, by the path that it was found at.
     pub fn folder(self) -> PathBuf {
-        discover::join(&self.found().root.path, &self.candidate().folder)
+        self.candidate().folder_in(&self.found().root.path)
     }
 
-    /// Its folder with every link followed, which identifies it from one load to the next.
+    /// Its folder with every link followed, which identifies it from one load to the next. For a
+    /// command, which has no folder of its own, this is its file.
     pub fn real_folder(self) -> PathBuf {
         self.candidate().real_folder(&self.found().real_root)
     }
 
-    /// Its `SKILL.md`.
+    /// Its `SKILL.md`, or a command's only file.
     pub fn path(self) -> PathBuf {
-        self.folder().join(SKILL_FILE)
+        self.candidate().file_in(&self.found().root.path)
     }
 
     /// False when a `[[skills.config]]` rule switches it off.
@@ -130,22 +134,29 @@ impl<'a> Skill<'a> {
         }
     }
 
+    /// Its name without the plugin's before it, as people say it.
+    pub(crate) fn short_name(self) -> &'a str {
+        if extra_of(self).is_some() { extra::short_name(self.name()) } else { self.name() }
+    }
+
+    /// Whether it is one file, whose neighbours are none of its own.
+    pub(crate) fn is_command(self) -> bool {
+        extra_of(self).is_some_and(Extra::is_command)
+    }
+
     /// Its files other than `SKILL.md`.
     pub(crate) fn listing(self) -> files::Listing {
-        let mut listing = match self.candidate().embedded {
-            Some(_) => files::Listing::default(),
-            None => files::Listing::of(&self.folder()),
-        };
+        if self.candidate().embedded.is_some() || self.is_command() {
+            return files::Listing::default();
+        }
+        let mut listing = files::Listing::of(&self.folder());
         listing.files.retain(|file| file.path != SKILL_FILE);
         listing
     }
 
     /// Its `SKILL.md` as it is now.
     pub(crate) fn document(self) -> Result<Document> {
-        let document = match self.candidate().embedded {
-            Some(text) => Document::parse(text.as_bytes()),
-            None => Document::read(&self.path()),
-        };
+        let document = self.candidate().document(&self.found().root.path);
         document.map_err(|fault| fault.in_file(self.path()))
     }
 

@@ -126,8 +126,7 @@ impl Watcher {
 }
 
 fn signature(options: &Options, broken: &[Root], switch_files: &[PathBuf]) -> u64 {
-    let mut discovery = Discovery::default();
-    options.roots.iter().for_each(|root| discovery.search(root.clone(), Depth::Any));
+    let mut discovery = Discovery::of(options);
     broken.iter().for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
     let mut hasher = Xxh3Default::new();
     (&discovery.found, &discovery.problems, &options.rules, &options.problems).hash(&mut hasher);

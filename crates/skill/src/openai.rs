@@ -11,6 +11,7 @@ use crate::{Fault, Quirk, document, limits};
 
 /// Its path inside a skill.
 pub const FILE: &str = "agents/openai.yaml";
+const POLICY_KEY: &str = "allow_implicit_invocation";
 
 /// The file, read as leniently as a frontmatter. Every span is a range of bytes in `text`.
 #[derive(Clone, Debug)]
@@ -30,6 +31,56 @@ pub struct Dependency<'a> {
     pub transport: Option<&'a str>,
     pub command: Option<&'a str>,
     pub url: Option<&'a str>,
+}
+
+/// What the file says of starting the skill unasked, even when it is not the YAML that was meant.
+#[derive(Debug, Default)]
+pub struct Policy {
+    pub is_manual: bool,
+    /// Why the file, or its policy, could not be read as written.
+    pub fault: Option<Fault>,
+}
+
+impl Policy {
+    /// In doubt the skill stays manual: one that deploys must not start because of a stray byte.
+    pub fn read(folder: &Path) -> Self {
+        match fs::read_limited(&folder.join(FILE), limits::YAML_BYTES as u64) {
+            Ok(bytes) => Self::parse(&bytes),
+            Err(error) if fs::is_absent(&error) => Self::default(),
+            Err(error) => Self::manual_despite(error.into()),
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Self {
+        let parsed = OpenAiYaml::parse(bytes);
+        let switch = parsed.as_ref().ok().and_then(|file| file.implicit_policy()?.switch());
+        if let Some(is_implicit) = switch {
+            return Self { is_manual: !is_implicit, fault: None };
+        }
+        if !seems_manual(&fs::decode(bytes).text) {
+            return Self { is_manual: false, fault: parsed.err() };
+        }
+        Self::manual_despite(parsed.err().unwrap_or_else(|| {
+            let hint = "write `policy:`, and under it, indented with plain spaces, \
+                        `allow_implicit_invocation: false`";
+            Fault::new("yaml", "its invocation policy cannot be read", hint)
+        }))
+    }
+
+    fn manual_despite(mut fault: Fault) -> Self {
+        fault.message += ", so savoir keeps the skill manual-only";
+        Self { is_manual: true, fault: Some(fault) }
+    }
+}
+
+/// Whether the policy's key stands outside a comment, with any value but a plain yes.
+fn seems_manual(text: &str) -> bool {
+    let text = text.to_lowercase().replace('-', "_");
+    let code = text.lines().filter_map(|line| line.split('#').next());
+    code.filter_map(|line| line.split_once(POLICY_KEY)).any(|(_, rest)| {
+        let value = rest.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+        !matches!(value, Some("true" | "yes" | "on"))
+    })
 }
 
 impl OpenAiYaml {
@@ -56,7 +107,7 @@ impl OpenAiYaml {
 
     /// The value of `policy.allow_implicit_invocation`.
     pub fn implicit_policy(&self) -> Option<&Node> {
-        self.root.get("policy")?.get("allow_implicit_invocation")
+        self.root.get("policy")?.get(POLICY_KEY)
     }
 
     pub fn is_manual(&self) -> bool {
@@ -82,5 +133,41 @@ impl OpenAiYaml {
             })
         });
         complete.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_policy_that_cannot_be_read_keeps_the_skill_manual_and_says_so() {
+        for text in [
+            &b"policy:\n  allow_implicit_invocation:\xc2\xa0false\n"[..],
+            b"policy:\n\xc2\xa0\xc2\xa0allow_implicit_invocation: false\n",
+            b"```yaml\npolicy:\n  allow_implicit_invocation: false\n```\n",
+            b"policy:\n  allow_implicit_invocation:false\n",
+            b"policy:\nallow_implicit_invocation: false\n",
+            b"policy:\n  allow-implicit-invocation: false\n",
+            b"policy:\n  allow_implicit_invocation: faux\n",
+            b"# d\xe9ploie\npolicy:\n  allow_implicit_invocation: false\n",
+        ] {
+            let policy = Policy::parse(text);
+            let shown = String::from_utf8_lossy(text);
+            assert!(policy.is_manual, "{shown}");
+            assert!(policy.fault.is_some_and(|it| it.message.contains("manual-only")), "{shown}");
+        }
+    }
+
+    #[test]
+    fn a_file_that_forbids_nothing_leaves_the_skill_automatic() {
+        for text in [
+            "```yaml\npolicy:\n  allow_implicit_invocation: true\n```\n",
+            "policy:\n  # allow_implicit_invocation: false\n",
+            "- a list\n",
+            "",
+        ] {
+            assert!(!Policy::parse(text.as_bytes()).is_manual, "{text}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 use rayon::prelude::*;
 use savoir_clients::Agent;
+use savoir_runtime::internal::extra_of;
 use savoir_runtime::{Cost, Skill};
 use savoir_skill::text::{count, shorten};
 use savoir_system::Result;
@@ -12,7 +13,8 @@ use crate::{Exit, ui};
 /// List the skills, and what each costs in tokens
 ///
 /// The three costs are the skill's line in a catalog, its instructions, and all its other files.
-/// A token is estimated at four bytes.
+/// A token is estimated at four bytes. A skill of a plugin, a command and a skill in a subfolder of
+/// the project show the agent that has them.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[arg(short, long, help = format!("Show what this agent loads instead: {}", Agent::choices()))]
@@ -60,6 +62,8 @@ fn to_json((skill, cost): &(Skill<'_>, Cost)) -> Value {
         "description": skill.description(),
         "path": skill.path().to_string_lossy(),
         "scope": skill.scope().as_str(),
+        "origin": extra_of(*skill).map(|extra| extra.origin.as_str()),
+        "agent": extra_of(*skill).map(|extra| extra.agent),
         "enabled": skill.is_enabled(),
         "implicit": skill.is_implicit(),
         "tokens": {"catalog": cost.catalog, "body": cost.body, "resources": cost.resources},
@@ -76,7 +80,11 @@ pub(super) fn state(enabled: bool, implicit: bool) -> &'static str {
 
 fn to_row((skill, cost): &(Skill<'_>, Cost)) -> Vec<String> {
     let state = state(skill.is_enabled(), skill.is_implicit());
-    let mut row = vec![skill.id(), skill.scope().to_string(), state.into()];
+    let scope = match extra_of(*skill) {
+        Some(extra) => format!("{} ({})", skill.scope(), extra.agent),
+        None => skill.scope().to_string(),
+    };
+    let mut row = vec![skill.id(), scope, state.into()];
     row.extend([cost.catalog, cost.body, cost.resources].map(|tokens| tokens.to_string()));
     row.push(shorten(skill.description(), 48).into());
     row

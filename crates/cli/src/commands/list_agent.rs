@@ -81,6 +81,7 @@ fn skill_to_json((entry, reading): (&Entry, &Reading)) -> Value {
         "description": reading.description,
         "path": entry.file.to_string_lossy(),
         "scope": entry.scope.as_str(),
+        "origin": entry.origin.map(|origin| origin.as_str()),
         "enabled": entry.state != State::Off,
         "implicit": !reading.manual && entry.state != State::Manual,
     })

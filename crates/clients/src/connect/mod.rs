@@ -3,22 +3,18 @@
 mod adopt;
 mod draft;
 mod groups;
+mod hidden_list;
 mod permit;
 mod receipt;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
-
-use savoir_runtime::{Runtime, Skill};
+use savoir_runtime::Runtime;
 use savoir_system::fs::Edit;
 use savoir_system::{Error, Result};
 use tracing::debug;
 
 use self::draft::Draft;
 pub(crate) use self::permit::Permitted;
-use crate::switches::State;
-use crate::view::{self, View};
-use crate::{Agent, Level, Machine};
+use crate::{Agent, Level, Machine, view};
 
 /// Which settings to change.
 #[derive(Debug)]
@@ -119,7 +115,7 @@ fn connect_one(
         // Loading also writes the index, so that the first prompt does not wait for it.
         let runtime = Runtime::load(&view::options_for(agent, machine, machine.options()?));
         if connection.hide_list && agent.client().list_switch().is_some() {
-            unroutable = find_unroutable(agent, machine, &runtime);
+            unroutable = hidden_list::losses(agent, machine, &runtime, has_server);
         }
     }
     if !request.dry_run {
@@ -204,24 +200,4 @@ fn step_for_other_level(agent: Agent, machine: &Machine, level: Level) -> Option
     let there = agent.client().hook_registration(machine, other_level);
     // For someone who works in the home, the two levels are one file.
     (here.file() != there.file() && there.registered_program().is_some()).then_some(step)
-}
-
-/// The skills in an agent's own list that `runtime` lacks.
-fn find_unroutable(agent: Agent, machine: &Machine, runtime: &Runtime) -> Vec<String> {
-    let routed: HashSet<PathBuf> = runtime.skills().map(Skill::real_folder).collect();
-    let mut names = Vec::new();
-    for (entry, reading) in View::of(agent, machine).loaded() {
-        if entry.state == State::On && !routed.contains(&entry.real_folder) {
-            names.push(format!("`{}`", reading.name));
-        }
-    }
-    if let Some(plugins) = agent.facts().plugin_folder {
-        let files = view::files_below(&agent.client().home(machine).join(plugins));
-        let folders = files.iter().filter_map(|file| file.parent()?.file_name());
-        names.extend(folders.map(|name| format!("`{}` (from a plugin)", name.display())));
-    }
-    if agent.client().list_switch().is_some_and(|it| it.stops_loading) {
-        names.push(format!("the skills built into {agent}"));
-    }
-    names
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use savoir_runtime::Scope;
-use savoir_skill::openai::{Dependency, OpenAiYaml};
-use savoir_skill::{Document, SKILL_FILE};
+use savoir_skill::Document;
+use savoir_skill::openai::{self, Dependency, OpenAiYaml, Policy};
 use savoir_system::fs;
 use serde_json::Value;
 
@@ -90,7 +90,7 @@ impl<'a> Exam<'a> {
         let mut problems = Vec::from_iter(cause_of_loss.map(|cause| self.budget_problem(cause)));
         problems.extend(reading.misread.clone());
         let openai_yaml = OpenAiYaml::read(&skill.real_folder).ok().flatten();
-        problems.extend(self.manual_only_elsewhere(entry, openai_yaml.as_ref()));
+        problems.extend(self.manual_only_elsewhere(entry));
         for dependency in openai_yaml.iter().flat_map(OpenAiYaml::dependencies) {
             problems.extend(self.missing_server(&dependency));
         }
@@ -118,6 +118,7 @@ impl<'a> Exam<'a> {
     fn verdict_on_unseen(&self, skill: &Subject) -> Verdict {
         let id = self.agent.id();
         let fix = match skill.scope {
+            _ if skill.is_extra => return Verdict { status: Status::Unseen, problems: Vec::new() },
             // A library is meant to be out of the agent's sight.
             Scope::Library if self.hook_runs() => {
                 return Verdict { status: Status::ByHook, problems: Vec::new() };
@@ -192,20 +193,20 @@ impl<'a> Exam<'a> {
     }
 
     /// The author made the skill manual-only, in a way that this agent does not read.
-    fn manual_only_elsewhere(
-        &self,
-        entry: &Entry,
-        openai_yaml: Option<&OpenAiYaml>,
-    ) -> Option<Problem> {
+    fn manual_only_elsewhere(&self, entry: &Entry) -> Option<Problem> {
         if entry.state != State::On {
             return None;
         }
-        let is_manual = openai_yaml.is_some_and(OpenAiYaml::is_manual)
-            || Document::read(&entry.real_folder.join(SKILL_FILE)).is_ok_and(|it| it.is_manual());
+        let policy = Policy::read(&entry.real_folder);
+        let is_manual =
+            policy.is_manual || Document::read(&entry.file).is_ok_and(|it| it.is_manual());
         let fix = self.agent.facts().manual_only_fix.unwrap_or(
             "it has no manual-only switch; disable the skill there if it must never start unasked",
         );
-        let cause = "the skill is manual-only elsewhere, and automatic here";
+        let mut cause = String::from("the skill is manual-only elsewhere, and automatic here");
+        if let Some(fault) = policy.fault.filter(|_| policy.is_manual) {
+            cause += &format!(" (`{}`: {})", openai::FILE, fault.message);
+        }
         is_manual.then(|| Problem::new("manual-only", cause, fix))
     }
 

@@ -166,6 +166,8 @@ struct Subject {
     file: PathBuf,
     real_folder: PathBuf,
     scope: Scope,
+    /// It is one agent's plugin or command, which no other agent is meant to see.
+    is_extra: bool,
 }
 
 impl Subject {
@@ -175,15 +177,21 @@ impl Subject {
             file: skill.path(),
             real_folder: skill.real_folder(),
             scope: skill.scope(),
+            is_extra: false,
         }
     }
 
     fn of_entry(entry: &Entry) -> Self {
+        let name = match (&entry.reading, entry.origin) {
+            (Ok(reading), Some(_)) => reading.name.clone(),
+            _ => entry.real_folder.file_name().unwrap_or_default().to_string_lossy().into(),
+        };
         Self {
-            name: entry.real_folder.file_name().unwrap_or_default().to_string_lossy().into(),
+            name,
             file: entry.file.clone(),
             real_folder: entry.real_folder.clone(),
             scope: entry.scope,
+            is_extra: entry.origin.is_some(),
         }
     }
 
@@ -206,13 +214,14 @@ fn subjects(runtime: &Runtime, views: &[View]) -> Vec<Subject> {
     let known: Vec<Subject> = runtime.skills().map(Subject::of_skill).collect();
     let by_folder_name: HashMap<Option<&OsStr>, &Path> =
         known.iter().map(|it| (it.real_folder.file_name(), it.real_folder.as_path())).collect();
+    let names: HashSet<&str> = runtime.skills().map(Skill::name).collect();
     let mut others = Vec::new();
     for entry in views.iter().flat_map(|view| &view.entries) {
         let is_known = by_folder_name.get(&entry.real_folder.file_name()).is_some_and(|folder| {
             *folder == entry.real_folder || is_copy(folder, &entry.real_folder)
         });
         let is_bundled = Agent::all().any(|agent| agent.client().is_bundled(&entry.file));
-        if !is_known && !is_bundled {
+        if !is_known && !is_bundled && !entry.is_backup_of(&names) {
             others.push(Subject::of_entry(entry));
         }
     }

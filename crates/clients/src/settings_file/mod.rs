@@ -3,6 +3,7 @@
 mod json;
 mod toml;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use savoir_system::fs::{Edit, TextFile};
@@ -30,13 +31,13 @@ pub(crate) struct SettingsFile {
 }
 
 /// The content of all the settings files of one agent.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct AgentSettings {
     weakest_first: Vec<Layer>,
 }
 
 /// One of an agent's settings files.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Layer {
     pub(crate) file: PathBuf,
     /// It is the administrator's: it overrides the user's, and savoir never edits it.
@@ -54,6 +55,12 @@ impl AgentSettings {
     /// The value that the strongest file gives a key.
     pub(crate) fn get(&self, keys: &[&str]) -> Option<&Value> {
         self.each(keys).next().map(|(_, value)| value)
+    }
+
+    /// The keys that any file has in the map at `keys`.
+    pub(crate) fn keys_of(&self, keys: &[&str]) -> BTreeSet<&str> {
+        let maps = self.each(keys).filter_map(|(_, value)| value.as_object());
+        maps.flat_map(|map| map.keys().map(String::as_str)).collect()
     }
 
     /// Each file that gives a key a value, with that value, strongest first.

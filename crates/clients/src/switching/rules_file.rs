@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use savoir_runtime::internal::{Owner, Rule, Target};
+use savoir_runtime::internal::{Extra, Owner, Rule, Target, extra_of};
 use savoir_runtime::{Scope, Skill};
 use savoir_skill::SKILL_FILE;
 use savoir_system::fs::{Edit, TextFile};
 use savoir_system::{Error, Result, toml};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, Value, value};
 
+use super::replaced::Replaced;
 use crate::Machine;
 
 /// What savoir's own settings start from. It is the version of the format that this module writes.
@@ -31,6 +32,7 @@ impl RulesFile {
         machine: &Machine,
         skill: Skill<'_>,
         enabled: bool,
+        replaced: &mut Replaced,
     ) -> Result<Option<Edit>> {
         let before = TextFile::read(&self.path)?;
         let text = if before.exists {
@@ -50,11 +52,21 @@ impl RulesFile {
             return Ok(None);
         }
         let mut document = toml::document(text, &self.path)?;
+        let (_, written) = selector(skill);
+        let was_users_own = !replaced.take(&self.path, &written).is_empty();
+        if !enabled && rules.last().is_some_and(|rule| covers_no_other(rule, skill)) {
+            replaced.note(&self.path, &written, &["enabled"], [&true.into(), &false.into()]);
+        }
         let list = list_of_rules(&mut document);
-        list.and_then(|list| switch(list, &rules, skill, enabled)).ok_or_else(|| {
-            Error::invalid(format!("`skills.config` in `{}` is not a list", self.path.display()))
+        list.and_then(|list| switch(list, &rules, skill, enabled, was_users_own)).ok_or_else(
+            || {
+                Error::invalid(format!(
+                    "`skills.config` in `{}` is not a list",
+                    self.path.display()
+                ))
                 .with_hint("write each rule as a [[skills.config]] table")
-        })?;
+            },
+        )?;
         Ok(Some(Edit { path: self.path, before, after: Some(document.to_string()) }))
     }
 
@@ -79,7 +91,10 @@ impl RulesFile {
 fn is_left_by(rule: &Rule, name: &str) -> bool {
     match &rule.target {
         Target::Name(written) => written == name,
-        Target::Folder(folder) => folder.file_name() == Some(name.as_ref()) && !folder.exists(),
+        Target::Folder(folder) => {
+            let command = format!("{}.md", name.rsplit(':').next().unwrap_or(name));
+            (folder.ends_with(name) || folder.ends_with(command)) && !folder.exists()
+        }
     }
 }
 
@@ -95,11 +110,20 @@ fn list_of_rules(document: &mut DocumentMut) -> Option<&mut Item> {
     Some(skills.as_table_like_mut()?.entry("config").or_insert(empty))
 }
 
-/// `rules` are those of the list that cover `skill`. The last one decides.
-fn switch(list: &mut Item, rules: &[Rule], skill: Skill<'_>, enabled: bool) -> Option<()> {
+/// `rules` are those of the list that cover `skill`. The last one decides, and `was_users_own` if
+/// it was there before `disable`.
+fn switch(
+    list: &mut Item,
+    rules: &[Rule],
+    skill: Skill<'_>,
+    enabled: bool,
+    was_users_own: bool,
+) -> Option<()> {
     match rules {
         // Removing the only rule leaves the file as it was before `disable`.
-        [only] if enabled && covers_no_other(only, skill) => remove_or_enable(list, only),
+        [only] if enabled && !was_users_own && covers_no_other(only, skill) => {
+            remove_or_enable(list, only)
+        }
         [.., last] if covers_no_other(last, skill) => set_enabled(list, last, enabled),
         _ => append(list, skill, enabled),
     }
@@ -108,7 +132,7 @@ fn switch(list: &mut Item, rules: &[Rule], skill: Skill<'_>, enabled: bool) -> O
 fn covers_no_other(rule: &Rule, skill: Skill<'_>) -> bool {
     match rule.target {
         Target::Folder(_) => true,
-        Target::Name(_) => skill.scope() == Scope::Builtin || skill.namesakes().count() == 1,
+        Target::Name(_) => !has_lasting_path(skill) || skill.namesakes().count() == 1,
     }
 }
 
@@ -134,17 +158,31 @@ fn set_enabled(list: &mut Item, rule: &Rule, enabled: bool) -> Option<()> {
 
 fn append(list: &mut Item, skill: Skill<'_>, enabled: bool) -> Option<()> {
     let mut rule = Table::new();
-    // A path leaves namesakes in other projects alone; a built-in skill has no lasting path.
-    match skill.scope() {
-        Scope::Builtin => rule["name"] = value(skill.name()),
-        _ => rule["path"] = value(skill.real_folder().join(SKILL_FILE).to_string_lossy().as_ref()),
-    }
+    let (key, written) = selector(skill);
+    rule[key] = value(written);
     rule["enabled"] = value(enabled);
     match list {
         Item::ArrayOfTables(tables) => tables.push(rule),
         inline => inline.as_array_mut()?.push(rule.into_inline_table()),
     }
     Some(())
+}
+
+/// The key and the value by which a rule picks the skill. A path leaves namesakes in other projects
+/// alone.
+fn selector(skill: Skill<'_>) -> (&'static str, String) {
+    if !has_lasting_path(skill) {
+        return ("name", skill.name().into());
+    }
+    let mut path = skill.real_folder();
+    if !extra_of(skill).is_some_and(Extra::is_command) {
+        path.push(SKILL_FILE);
+    }
+    ("path", path.to_string_lossy().into())
+}
+
+fn has_lasting_path(skill: Skill<'_>) -> bool {
+    skill.scope() != Scope::Builtin && !extra_of(skill).is_some_and(Extra::has_plugin_name)
 }
 
 /// Whether the rule has only its two keys, and no comment in it or around it.

@@ -4,18 +4,21 @@ mod scan;
 
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use savoir_system::fs;
+use savoir_skill::{Document, Fault, SKILL_FILE};
+use savoir_system::{fs, path};
 
 pub(crate) use self::scan::Depth;
-use crate::Problem;
+use crate::extra::Extra;
 use crate::options::Root;
+use crate::{Options, Problem};
 
 /// A folder that holds a `SKILL.md`.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Candidate {
-    /// Relative to the root, with `/` between parts.
+    /// Relative to the root, with `/` between parts. For an extra, the whole path of its location.
     pub(crate) folder: String,
     /// The real path, when a link below the root leads to it.
     pub(crate) linked: Option<PathBuf>,
@@ -26,11 +29,37 @@ pub(crate) struct Candidate {
     pub(crate) identity: u64,
     /// The text of a built-in skill.
     pub(crate) embedded: Option<&'static str>,
+    pub(crate) extra: Option<Arc<Extra>>,
 }
 
 impl Candidate {
+    pub(crate) fn folder_in(&self, root: &Path) -> PathBuf {
+        match &self.extra {
+            Some(extra) => extra.file.parent().unwrap_or(root).into(),
+            None => join(root, &self.folder),
+        }
+    }
+
+    pub(crate) fn file_in(&self, root: &Path) -> PathBuf {
+        match &self.extra {
+            Some(extra) => extra.file.clone(),
+            None => join(root, &self.folder).join(SKILL_FILE),
+        }
+    }
+
+    pub(crate) fn document(&self, root: &Path) -> Result<Document, Fault> {
+        match (self.embedded, &self.extra) {
+            (Some(text), _) => Document::parse(text.as_bytes()),
+            (None, Some(extra)) => extra.document(),
+            (None, None) => Document::read(&self.file_in(root)),
+        }
+    }
+
     pub(crate) fn real_folder(&self, real_root: &Path) -> PathBuf {
-        self.linked.clone().unwrap_or_else(|| join(real_root, &self.folder))
+        match &self.extra {
+            Some(extra) => path::real(extra.location()),
+            None => self.linked.clone().unwrap_or_else(|| join(real_root, &self.folder)),
+        }
     }
 }
 
@@ -49,6 +78,13 @@ pub(crate) struct Found {
     pub(crate) candidates: Vec<Candidate>,
 }
 
+impl Found {
+    /// Whether it is a group of extras, and no root that was searched.
+    pub(crate) fn has_extras(&self) -> bool {
+        self.candidates.first().is_some_and(|candidate| candidate.extra.is_some())
+    }
+}
+
 /// The roots searched so far. One real folder reached by two paths is one skill.
 #[derive(Default)]
 pub(crate) struct Discovery {
@@ -61,9 +97,35 @@ pub(crate) struct Discovery {
 }
 
 impl Discovery {
+    /// Of two paths to one skill, the first is kept. So a plugin that lies in a root comes before
+    /// that root, to go by the plugin's name, and a skill that is linked into one keeps its own.
+    pub(crate) fn of(options: &Options) -> Self {
+        let groups = options.extras.chunk_by(|a, b| a.group == b.group && a.scope == b.scope);
+        let (in_a_root, elsewhere): (Vec<_>, Vec<_>) = groups.partition(|group| {
+            options.roots.iter().any(|root| group[0].group.starts_with(&root.path))
+        });
+        let mut discovery = Self::default();
+        in_a_root.into_iter().for_each(|group| discovery.add_extras(group));
+        options.roots.iter().for_each(|root| discovery.search(root.clone(), Depth::Any));
+        elsewhere.into_iter().for_each(|group| discovery.add_extras(group));
+        discovery
+    }
+
+    fn add_extras(&mut self, group: &[Arc<Extra>]) {
+        let root = Root { path: group[0].group.clone(), scope: group[0].scope, required: false };
+        match scan::stamp_extras(&root.path, group, &mut self.problems) {
+            Ok(candidates) => {
+                let real_root = path::real(&root.path);
+                self.add(root, real_root, candidates);
+            }
+            Err(error) => self.problems.push(scan::unreadable(&root.path, &error)),
+        }
+    }
+
     pub(crate) fn search(&mut self, root: Root, depth: Depth) {
         let scanned = fs::canonicalize(&root.path).and_then(|real_root| {
-            if depth == Depth::Any && self.found.iter().any(|it| it.real_root == real_root) {
+            let is_this_root = |it: &Found| it.real_root == real_root && !it.has_extras();
+            if depth == Depth::Any && self.found.iter().any(is_this_root) {
                 return Ok((real_root, Vec::new()));
             }
             let candidates = scan::scan(&root.path, &real_root, depth, &mut self.problems)?;

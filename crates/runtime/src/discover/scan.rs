@@ -4,16 +4,18 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 use savoir_skill::{SKILL_FILE, files, limits, openai};
 use savoir_system::fs;
-use savoir_system::platform::Folder;
+use savoir_system::platform::{Folder, Stamp};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Candidate, join};
 use crate::Problem;
+use crate::extra::Extra;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -93,6 +95,51 @@ pub(super) fn scan(
     Ok(candidates)
 }
 
+/// The candidates for skills whose files are known, sorted like those of a root.
+pub(super) fn stamp_extras(
+    group: &Path,
+    extras: &[Arc<Extra>],
+    problems: &mut Vec<Problem>,
+) -> io::Result<Vec<Candidate>> {
+    let (handle, started) = (Folder::open(group)?, SystemTime::now());
+    let stamp = |file: &Path| handle.stamp(&file.to_string_lossy());
+    let mut candidates = Vec::with_capacity(extras.len());
+    for extra in extras {
+        let skill = match stamp(&extra.file) {
+            Ok(skill) => skill,
+            Err(error) => {
+                problems.push(unreadable(&extra.file, &error));
+                continue;
+            }
+        };
+        let policy = stamp(&extra.location().join(openai::FILE)).map_err(|error| error.kind());
+        candidates.push(Candidate {
+            folder: extra.location().to_string_lossy().into(),
+            linked: None,
+            // The index holds the name, which can change while the file does not.
+            fingerprint: fingerprint(skill, policy, (&extra.name, extra.origin), started),
+            identity: skill.identity,
+            embedded: None,
+            extra: Some(Arc::clone(extra)),
+        });
+    }
+    candidates.sort_by(|a, b| a.folder.cmp(&b.folder));
+    Ok(candidates)
+}
+
+/// `None` while a file is too fresh for its times to be trusted.
+fn fingerprint(
+    skill: Stamp,
+    policy: Result<Stamp, io::ErrorKind>,
+    more: impl Hash,
+    now: SystemTime,
+) -> Option<u64> {
+    let settled = policy.iter().chain([&skill]).all(|stamp| stamp.is_settled(now));
+    let mut hasher = Xxh3Default::new();
+    (skill, policy, more).hash(&mut hasher);
+    settled.then(|| hasher.finish())
+}
+
 pub(super) fn unreadable(path: &Path, error: &io::Error) -> Problem {
     let fix = match error.kind() {
         io::ErrorKind::PermissionDenied => "check its permissions",
@@ -166,15 +213,13 @@ impl Scan<'_> {
         };
         let skill = stamp(SKILL_FILE)?;
         let policy = stamp(openai::FILE).map_err(|error| error.kind());
-        let settled = policy.iter().chain([&skill]).all(|stamp| stamp.is_settled(self.started));
-        let mut hasher = Xxh3Default::new();
-        (skill, policy).hash(&mut hasher);
         self.candidates.push(Candidate {
             folder: folder.into(),
             linked: linked.map(Path::to_owned),
-            fingerprint: settled.then(|| hasher.finish()),
+            fingerprint: fingerprint(skill, policy, (), self.started),
             identity: skill.identity,
             embedded: None,
+            extra: None,
         });
         Ok(())
     }

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use savoir_skill::openai::OpenAiYaml;
-use savoir_skill::text::one_line;
+use savoir_skill::openai::Policy;
+use savoir_skill::text::{one_line, shorten};
 use savoir_skill::yaml::Node;
-use savoir_skill::{Document, Fault, SKILL_FILE};
+use savoir_skill::{Document, Fault};
 use unicode_normalization::UnicodeNormalization;
 
 use super::segment::{Contents, Posting, Record, Segment};
-use crate::discover::{self, Candidate};
+use crate::discover::Candidate;
+use crate::extra::{self, Extra, Origin};
 use crate::language::Term;
 use crate::language::profile::{Lexicon, Strength, profile};
 
@@ -23,6 +24,9 @@ const PARALLEL_FROM: usize = 32;
 /// The patterns read of a skill's `paths`, and the longest.
 const PATTERNS: usize = 20;
 const PATTERN_BYTES: usize = 200;
+
+/// What is kept of a first line that stands as the description.
+const FIRST_LINE_CHARACTERS: usize = 300;
 
 type Analysed = (Record, Vec<(Term, Strength)>);
 
@@ -69,7 +73,7 @@ fn analyse(root: &Path, candidate: &Candidate, lexicon: &mut Lexicon) -> Analyse
         fingerprint: candidate.fingerprint,
         ..Record::default()
     };
-    let terms = fill(&mut record, &discover::join(root, &candidate.folder), candidate, lexicon);
+    let terms = fill(&mut record, root, candidate, lexicon);
     let terms = terms.unwrap_or_else(|fault| {
         record.fault = Some(note(&mut record, &fault));
         Vec::new()
@@ -79,28 +83,38 @@ fn analyse(root: &Path, candidate: &Candidate, lexicon: &mut Lexicon) -> Analyse
 
 fn fill(
     record: &mut Record,
-    folder: &Path,
+    root: &Path,
     candidate: &Candidate,
     lexicon: &mut Lexicon,
 ) -> Result<Vec<(Term, Strength)>, Fault> {
-    let (document, policy) = match candidate.embedded {
-        Some(text) => (Document::parse(text.as_bytes())?, Ok(None)),
-        None => (Document::read(&folder.join(SKILL_FILE))?, OpenAiYaml::read(folder)),
+    let (folder, extra) = (candidate.folder_in(root), candidate.extra.as_deref());
+    let document = candidate.document(root)?;
+    record.implicit = !document.is_manual();
+    let description = match extra {
+        Some(extra) if !extra.needs_frontmatter() && document.field("description").is_none() => {
+            // A plugin's file with no description is shown to no model.
+            record.implicit &= extra.origin != Origin::Plugin;
+            shorten(extra::first_line(&document), FIRST_LINE_CHARACTERS)
+        }
+        _ => document.description()?,
     };
-    let description = document.description()?;
     let folder_name = || folder.file_name().unwrap_or_default().to_string_lossy();
-    record.name = one_line(&document.field("name").unwrap_or_else(folder_name)).nfc().collect();
+    let own_name = document.field("name").unwrap_or_else(folder_name);
+    let name = extra.map_or_else(|| own_name.to_string(), |extra| extra.full_name(&own_name));
+    record.name = one_line(&name).nfc().collect();
     record.description = one_line(&description);
     record.body_bytes = document.body().len() as u32;
     record.text_hash = xxhash_rust::xxh3::xxh3_64(document.text.as_bytes());
-    record.implicit = !document.is_manual();
-    match policy {
-        Ok(policy) => record.implicit &= !policy.is_some_and(|policy| policy.is_manual()),
-        Err(fault) => record.policy_fault = Some(note(record, &fault)),
+    if candidate.embedded.is_none() && !extra.is_some_and(Extra::is_command) {
+        let policy = Policy::read(&folder);
+        record.implicit &= !policy.is_manual;
+        record.policy_fault = policy.fault.map(|fault| note(record, &fault));
     }
     // Claude Code shows `when_to_use` as part of the description.
     let summary = format!("{description}.\n{}", document.field("when_to_use").unwrap_or_default());
-    let profile = profile(&record.name, &summary, document.body(), lexicon);
+    // A request names a plugin's skill without the plugin, so that is no part of the name's words.
+    let name = if extra.is_some() { extra::short_name(&record.name) } else { &record.name };
+    let profile = profile(name, &summary, document.body(), lexicon);
     record.outline = profile.outline;
     record.paths = paths(&document);
     Ok(profile.terms)

@@ -237,7 +237,9 @@ fn with(name: Range<usize>, noun: usize) -> Range<usize> {
 }
 
 fn named<'a>(runtime: &'a Runtime, typed: &str) -> Vec<Skill<'a>> {
-    runtime.named(typed.trim_start_matches('$')).collect()
+    let name = typed.trim_start_matches('$');
+    let skills: Vec<_> = runtime.named(name).collect();
+    if skills.is_empty() { runtime.with_short_name(name).collect() } else { skills }
 }
 
 fn with_word_in_name<'a>(runtime: &'a Runtime, word: &str) -> Vec<Skill<'a>> {
@@ -247,5 +249,5 @@ fn with_word_in_name<'a>(runtime: &'a Runtime, word: &str) -> Vec<Skill<'a>> {
     }
     let part = format!("-{word}-");
     let skills = runtime.offered().filter(|skill| skill.name().contains(word));
-    skills.filter(|skill| format!("-{}-", skill.name()).contains(&part)).collect()
+    skills.filter(|skill| format!("-{}-", skill.short_name()).contains(&part)).collect()
 }

@@ -82,7 +82,8 @@ impl<'a> Conversation<'a> {
     fn skill(&self, name: &str) -> Option<Skill<'a>> {
         let unscoped = name.rsplit(':').next().unwrap_or(name);
         let mut skills = self.runtime.skills();
-        let by_name = skills.clone().find(|skill| [name, unscoped].contains(&skill.name()));
+        let named = |name: &str| skills.clone().find(|skill| skill.name() == name);
+        let by_name = named(name).or_else(|| named(unscoped));
         by_name.or_else(|| skills.find(|skill| skill.folder().ends_with(name)))
     }
 

@@ -5,7 +5,7 @@ pub mod ranker;
 
 use std::path::PathBuf;
 
-use savoir_clients::{Agent, Machine, view};
+use savoir_clients::{Agent, Machine, extras, view};
 use savoir_install::hub::Hub;
 use savoir_runtime::{Options, Project, Scope, Watcher};
 use savoir_system::{Error, Result};
@@ -26,11 +26,12 @@ pub enum Selection {
 }
 
 impl Selection {
-    /// With an `agent`, the standard folders include those that only it reads.
+    /// With an `agent`, the standard folders include those that only it reads, and its plugins and
+    /// commands. With none, they include every agent's plugins and commands.
     pub fn options(&self, agent: Option<Agent>, machine: &Machine) -> Result<Options> {
         let options = machine.options()?.search_hint(SEARCH_HINT);
         match (self, agent) {
-            (Self::Standard, None) => Ok(options),
+            (Self::Standard, None) => Ok(extras::add_to(options, Agent::all(), machine)),
             (Self::Standard, Some(agent)) => Ok(view::options_for(agent, machine, options)),
             (Self::Folders(folders), _) => only_in(folders, options),
         }

@@ -1,12 +1,17 @@
 //! Claude Code.
 
+mod commands;
 mod managed;
 mod permission;
+mod plugins;
+mod subfolders;
+mod switches;
 mod transcript;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use savoir_runtime::internal::Extra;
 use savoir_runtime::{Scope, Skill};
 use savoir_skill::text::{one_line, tokens};
 use savoir_skill::{Document, Quirk, QuirkKind};
@@ -15,19 +20,20 @@ use serde_json::{Map, Value, json};
 
 use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
-use crate::client::{Client, Facts, Namesakes, Search};
+use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::reading::{self, Reading};
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
-use crate::settings_file::{self, SettingsFile};
-use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
-use crate::switching::SwitchStyle;
+use crate::settings_file;
+use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
+use crate::switching::{PluginSwitch, SwitchStyle};
 use crate::transcript::{Collector, read_backwards};
 use crate::{Level, Machine, Problem, Root};
 
 const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
-const OVERRIDES_KEY: &str = "skillOverrides";
+/// Tells a hook where it was started, which the working folder no longer does after a `cd`.
+const START_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 const BUDGET_KEY: &str = "skillListingBudgetFraction";
 const SERVERS_KEY: &str = "mcpServers";
 
@@ -44,7 +50,7 @@ static FACTS: Facts = Facts {
     program: "claude",
     title: "Claude Code",
     checked_version: "2.1.358",
-    variables: &[HOME_VARIABLE],
+    variables: &[START_VARIABLE, HOME_VARIABLE],
     search: Search {
         depth: 1..=1,
         hidden_folders_in: &["skills"],
@@ -52,7 +58,7 @@ static FACTS: Facts = Facts {
         root_capacity: None,
         namesakes: Namesakes::Strongest,
     },
-    plugin_folder: Some("plugins/cache"),
+    plugin_folder: None,
     skill_tool: Some("Skill"),
     uses_login_shell: false,
     manual_only_fix: Some("add `disable-model-invocation: true` to the frontmatter"),
@@ -77,6 +83,14 @@ impl Client for ClaudeCode {
         ];
         roots.extend(machine.roots_up_to_git_root(&[".claude/skills"]));
         roots
+    }
+
+    fn extra_skills(&self, machine: &Machine, settings: ReadSettings<'_>) -> Vec<Extra> {
+        let roots = self.roots(machine);
+        let mut skills = commands::beside(&roots);
+        skills.extend(plugins::skills(machine, &roots, settings));
+        skills.extend(subfolders::skills(machine, &roots));
+        skills
     }
 
     fn settings_file(&self, machine: &Machine, level: Level) -> PathBuf {
@@ -143,20 +157,15 @@ impl Client for ClaudeCode {
     }
 
     fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {
-        let mut rules = Vec::new();
-        for (name, value) in source.entries(&[OVERRIDES_KEY]) {
-            let state = match value.as_str() {
-                Some("off") => State::Off,
-                Some("user-invocable-only") => State::Manual,
-                _ => State::On,
-            };
-            rules.push(Ok(source.rule(Target::Name(name.clone()), state)));
-        }
-        rules
+        switches::rules(source)
     }
 
     fn switch_style(&self, _machine: &Machine) -> SwitchStyle {
-        SwitchStyle::ByName(switch)
+        SwitchStyle::ByName(switches::switch)
+    }
+
+    fn plugin_switch(&self) -> Option<PluginSwitch> {
+        Some(switches::FOR_PLUGINS)
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {
@@ -252,13 +261,4 @@ fn as_listed(description: &str) -> String {
         return text;
     }
     text.chars().take(DESCRIPTION_CHARACTERS - 1).chain(['…']).collect()
-}
-
-fn switch(settings: &mut SettingsFile, name: &str, enabled: bool) -> savoir_system::Result<()> {
-    let keys = [OVERRIDES_KEY, name];
-    if enabled {
-        settings.remove_if(&keys, &json!("off"));
-        return Ok(());
-    }
-    settings.set(&keys, &json!("off"))
 }

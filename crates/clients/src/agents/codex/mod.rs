@@ -2,19 +2,20 @@
 
 mod budget;
 mod hook_faults;
+mod plugins;
 mod reading;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use savoir_runtime::internal::{self, Owner};
+use savoir_runtime::internal::{self, Extra, Owner};
 use savoir_runtime::{Scope, Skill};
 use savoir_skill::Document;
 use serde_json::{Value, json};
 
 use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
-use crate::client::{Client, Facts, Namesakes, Search};
+use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -43,7 +44,7 @@ static FACTS: Facts = Facts {
         root_capacity: Some(1999),
         namesakes: Namesakes::All,
     },
-    plugin_folder: Some("plugins/cache"),
+    plugin_folder: None,
     skill_tool: None,
     uses_login_shell: true,
     manual_only_fix: Some(
@@ -81,6 +82,10 @@ impl Client for Codex {
             Root::new(own.join(BUNDLED), Scope::Builtin),
         ]);
         roots
+    }
+
+    fn extra_skills(&self, machine: &Machine, settings: ReadSettings<'_>) -> Vec<Extra> {
+        plugins::skills(&self.home(machine), settings)
     }
 
     fn settings_file(&self, machine: &Machine, level: Level) -> PathBuf {
@@ -191,12 +196,12 @@ impl Client for Codex {
         read_backwards(event.transcript_path.as_deref(), collector, transcript::read);
     }
 
-    /// It takes `$name`, or a Markdown link to the file. For a name that two skills share, it
-    /// injects nothing.
+    /// It takes `$name`, or a Markdown link to the file. For a name that two skills share, even
+    /// identical ones, it injects nothing.
     fn injects(&self, prompt: &str, skill: Skill<'_>) -> bool {
         let is_linked = prompt.contains(&format!("{})", skill.path().display()));
         let is_named = mentions(prompt).any(|name| name == skill.name());
-        is_linked || (is_named && skill.id() == skill.name())
+        is_linked || (is_named && skill.id() == skill.name() && !internal::has_copy(skill))
     }
 
     fn advice_without_hook(&self, listing: &Listing, hook: &Problem) -> Option<Problem> {

@@ -1,10 +1,12 @@
 //! Gemini CLI.
 
 mod permission;
+mod extensions;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
+use savoir_runtime::internal::Extra;
 use savoir_runtime::{Scope, Skill};
 use savoir_skill::text::one_line;
 use savoir_skill::{Document, Quirk, QuirkKind};
@@ -12,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
-use crate::client::{Client, Facts, Namesakes, Search};
+use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
 use crate::reading::{self, Reading};
@@ -49,7 +51,7 @@ static FACTS: Facts = Facts {
         root_capacity: None,
         namesakes: Namesakes::Strongest,
     },
-    plugin_folder: Some("extensions"),
+    plugin_folder: None,
     skill_tool: Some(SKILL_TOOL),
     uses_login_shell: false,
     manual_only_fix: None,
@@ -73,6 +75,10 @@ impl Client for GeminiCli {
             Root::new(self.home(machine).join("skills"), Scope::User),
         ]);
         roots
+    }
+
+    fn extra_skills(&self, machine: &Machine, _: ReadSettings<'_>) -> Vec<Extra> {
+        extensions::skills(&self.home(machine), &machine.locations.cwd)
     }
 
     fn settings_file(&self, machine: &Machine, level: Level) -> PathBuf {
@@ -216,6 +222,10 @@ impl Client for GeminiCli {
 
     fn reply(&self, event: &Event, context: &str) -> Value {
         event.usual_reply(PROMPT_EVENT, context)
+    }
+
+    fn hook_reaches_subagents(&self) -> bool {
+        false
     }
 
     fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>) {
