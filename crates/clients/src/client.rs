@@ -166,6 +166,11 @@ pub(crate) trait Client: Sync {
         Vec::new()
     }
 
+    /// What else could stop that hook, for a user whose hook has no fault and has not run.
+    fn hook_doubts(&self, _hook: &RegisteredHook<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
     // Connecting.
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration;

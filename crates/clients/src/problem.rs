@@ -21,6 +21,10 @@ impl Problem {
     pub const DASHES: &str = "dashes";
     /// The kind for a `SKILL.md` that is a link.
     pub const LINKED_FILE: &str = "linked-file";
+    /// The kind for a link that leads nowhere.
+    pub const DANGLING_LINK: &str = "dangling-link";
+    /// The kind for a link that git checked out as a file.
+    pub const LINK_AS_FILE: &str = "link-as-file";
 
     pub(crate) fn new(
         kind: &'static str,

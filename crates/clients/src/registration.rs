@@ -195,7 +195,7 @@ pub(crate) fn is_our_group(group: &Value) -> bool {
 }
 
 /// The program of a hook that runs `savoir hook`.
-fn program_of_hook(hook: &Value) -> Option<String> {
+pub(crate) fn program_of_hook(hook: &Value) -> Option<String> {
     let words = shlex::split(hook["command"].as_str()?)?;
     let [program, command, ..] = &words[..] else { return None };
     (is_savoir(program) && command == "hook").then(|| program.clone())

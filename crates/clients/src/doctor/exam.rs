@@ -1,22 +1,24 @@
 //! How each skill fares in one agent.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use savoir_runtime::Scope;
 use savoir_skill::Document;
 use savoir_skill::openai::{self, Dependency, OpenAiYaml, Policy};
-use savoir_system::fs;
+use savoir_system::{fs, path};
 use serde_json::Value;
 
-use super::setup;
-use super::{AgentReport, HookStatus, Status, Subject, Verdict};
+use super::connection::Connection;
+use super::links::{self, BadLink};
+use super::{AgentReport, Gain, Repair, Status, Subject, Verdict, setup};
 use crate::budget::{self, Listing, Loss};
-use crate::hook_fault::HookFault;
 use crate::reading::Reading;
 use crate::switches::State;
 use crate::view::{Entry, View, is_copy};
-use crate::{Agent, Machine, Problem};
+use crate::{Agent, Machine, Problem, folders};
+
+const UNREAD_FOLDER: &str = "unread-folder";
 
 pub(super) struct Exam<'a> {
     agent: Agent,
@@ -26,14 +28,16 @@ pub(super) struct Exam<'a> {
     listing: Listing,
     /// By real folder.
     losses: HashMap<&'a Path, Loss>,
-    /// `None` when savoir's hook runs.
-    hook_fault: Option<HookFault>,
+    connection: Connection,
+    bad_links: Vec<BadLink>,
+    /// The one skill that the user asks about.
+    only: Option<&'a str>,
     /// The agent's MCP servers, each with its name.
     servers: Vec<(String, Value)>,
 }
 
 impl<'a> Exam<'a> {
-    pub(super) fn new(view: &'a View, machine: &'a Machine) -> Self {
+    pub(super) fn new(view: &'a View, machine: &'a Machine, only: Option<&'a str>) -> Self {
         let agent = view.agent;
         let listing = agent.client().listing(&budget::listed(view), &view.switches);
         let losses = listing
@@ -47,35 +51,98 @@ impl<'a> Exam<'a> {
             by_real_folder: view.entries.iter().map(|it| (it.real_folder.as_path(), it)).collect(),
             losses: losses.collect(),
             listing,
-            hook_fault: setup::hook_fault(view, machine),
+            connection: Connection::of(view, machine),
+            bad_links: links::find(view),
+            only,
             servers: setup::mcp_servers(agent, machine),
         }
     }
 
-    pub(super) fn agent_report<'v>(
-        &self,
-        mut verdicts: impl Iterator<Item = &'v Verdict>,
-    ) -> AgentReport {
-        let hook_problem = self.hook_fault.as_ref().map(|fault| &fault.problem);
-        let mut problems = Vec::from_iter(hook_problem.cloned());
+    pub(super) fn agent_report(&self, results: &[(&Subject, &Verdict)]) -> AgentReport {
+        let mut problems =
+            Vec::from_iter(self.connection.faults.iter().map(|it| it.problem.clone()));
         problems.extend_from_slice(&self.view.switches.problems);
         problems.extend(setup::idle_rules(self.view));
-        if let Some(hook_problem) = hook_problem {
+        problems.extend(self.links_of_note(results).map(BadLink::problem));
+        if let Some(hook_problem) = self.hook_problem() {
             problems.extend(self.agent.client().advice_without_hook(&self.listing, hook_problem));
-        } else if verdicts.any(|verdict| verdict.status.needs_search()) {
+        } else if results.iter().any(|(_, verdict)| verdict.status.needs_search()) {
             problems.extend(setup::search_prompt(self.agent, self.machine));
         }
+        // One setting may stop the hooks of both levels.
+        let mut seen = BTreeSet::new();
+        problems.retain(|problem| seen.insert(problem.clone()));
         AgentReport {
             agent: self.agent,
-            hook: self.hook_fault.as_ref().map_or(HookStatus::Connected, |fault| fault.status),
+            hook: self.connection.status(),
+            last_run: self.connection.last_run(self.agent, self.machine),
+            doubts: self.connection.doubts.clone(),
+            gain: self.only.is_none().then(|| self.gain(results)),
             loaded: self.view.loaded().count(),
             startup_tokens: self.listing.tokens,
             problems,
         }
     }
 
+    pub(super) fn repairs(&self, results: &[(&Subject, &Verdict)]) -> Vec<Repair> {
+        let faults = self.connection.faults.iter();
+        let mut repairs = Vec::from_iter(faults.filter_map(|fault| fault.repair.clone()));
+        repairs.extend(self.links_of_note(results).filter_map(|link| link.repair(self.machine)));
+        for (skill, verdict) in results.iter().filter(|_| self.machine.has(self.agent)) {
+            let repair = match verdict.problems.first().map(|problem| problem.kind) {
+                _ if !matches!(skill.scope, Scope::Project | Scope::User) => None,
+                Some(Problem::BOM) => Repair::remove_bom(&skill.file),
+                Some(UNREAD_FOLDER) => self.link_into_root(skill),
+                _ => None,
+            };
+            let name = skill.file.parent().and_then(Path::file_name).unwrap_or_default();
+            let name = Some(name.to_string_lossy().into());
+            repairs.extend(repair.map(|repair| Repair { skill: name, ..repair }));
+        }
+        repairs
+    }
+
+    /// Only for a skill in the folder that is meant for all agents, and that nothing keeps manual.
+    fn link_into_root(&self, skill: &Subject) -> Option<Repair> {
+        let folder = skill.file.parent().filter(|_| skill.is_offered)?;
+        let shared = folder.parent().filter(|root| root.ends_with(folders::SHARED))?;
+        let base = shared.ancestors().nth(2);
+        let root = self.view.roots.iter().find(|root| root.path.ancestors().nth(2) == base)?;
+        let name = folder.file_name()?;
+        // A namesake in any root would shadow the link, or be shadowed by it.
+        let is_free =
+            self.view.roots.iter().all(|it| it.path.join(name).symlink_metadata().is_err());
+        let target = path::relative(&path::real(&root.path), &path::real(shared).join(name));
+        is_free.then(|| Repair::link(root.path.join(name), target))
+    }
+
+    /// All the bad links, or those that concern the skill that the user asks about.
+    fn links_of_note(&self, results: &[(&Subject, &Verdict)]) -> impl Iterator<Item = &BadLink> {
+        self.bad_links.iter().filter(move |link| {
+            let mut problems = results.iter().flat_map(|(_, verdict)| &verdict.problems);
+            self.only
+                .is_none_or(|name| link.is_for(name) || problems.any(|it| *it == link.problem()))
+        })
+    }
+
+    fn gain(&self, results: &[(&Subject, &Verdict)]) -> Gain {
+        let offered = results.iter().filter(|(skill, verdict)| match verdict.status {
+            // The hook reads the agent's own roots too.
+            Status::Ok | Status::NameOnly | Status::Cut | Status::Omitted => true,
+            Status::ByHook if self.entry_of(skill).is_some() => true,
+            _ => {
+                skill.is_offered
+                    && self.view.switches.state(&skill.name, &skill.real_folder) == State::On
+            }
+        });
+        Gain::of(self.view, self.machine, &self.listing, offered.map(|(_, it)| it.status))
+    }
+
     pub(super) fn verdict(&self, skill: &Subject) -> Verdict {
         let Some(entry) = self.entry_of(skill) else { return self.verdict_on_unseen(skill) };
+        if let Some(link) = self.bad_links.iter().find(|link| link.hides(&entry.file)) {
+            return Verdict { status: Status::Dropped, problems: vec![link.problem()] };
+        }
         let reading = match &entry.reading {
             Ok(reading) => reading,
             Err(problem) => {
@@ -99,7 +166,18 @@ impl<'a> Exam<'a> {
     }
 
     fn hook_runs(&self) -> bool {
-        self.hook_fault.is_none()
+        self.hook_problem().is_none()
+    }
+
+    fn hook_problem(&self) -> Option<&Problem> {
+        self.connection.faults.first().map(|fault| &fault.problem)
+    }
+
+    /// The link that was meant to show this skill to the agent.
+    fn bad_link_to(&self, skill: &Subject) -> Option<&BadLink> {
+        let file = Path::new(skill.real_folder.file_name()?).join(SKILL_FILE);
+        let mut roots = self.view.roots.iter().filter(|root| root.scope == skill.scope);
+        roots.find_map(|root| self.bad_links.iter().find(|it| it.hides(&root.path.join(&file))))
     }
 
     /// The skill as the agent finds it: its own folder, or else a copy at the top of a root.
@@ -116,6 +194,9 @@ impl<'a> Exam<'a> {
     }
 
     fn verdict_on_unseen(&self, skill: &Subject) -> Verdict {
+        if let Some(link) = self.bad_link_to(skill) {
+            return Verdict { status: Status::Unseen, problems: vec![link.problem()] };
+        }
         let id = self.agent.id();
         let fix = match skill.scope {
             _ if skill.is_extra => return Verdict { status: Status::Unseen, problems: Vec::new() },
@@ -131,10 +212,7 @@ impl<'a> Exam<'a> {
             ),
         };
         let cause = format!("it does not read the folder `{}`", root_of(&skill.file).display());
-        Verdict {
-            status: Status::Unseen,
-            problems: vec![Problem::new("unread-folder", cause, fix)],
-        }
+        Verdict { status: Status::Unseen, problems: vec![Problem::new(UNREAD_FOLDER, cause, fix)] }
     }
 
     fn root_to_link_into(&self, scope: Scope) -> &Path {
@@ -181,9 +259,9 @@ impl<'a> Exam<'a> {
     }
 
     fn budget_problem(&self, cause: &str) -> Problem {
-        let fix = match &self.hook_fault {
-            Some(fault) => {
-                format!("{}, or disable the skills that you do not use", fault.problem.fix)
+        let fix = match self.hook_problem() {
+            Some(problem) => {
+                format!("{}, or disable the skills that you do not use", problem.fix)
             }
             None => "savoir's hook offers it when a request needs it; \
                      `savoir connect --hide-list` saves the list's cost"

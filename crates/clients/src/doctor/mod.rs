@@ -1,6 +1,10 @@
 //! Sets the skills against the agents, and explains each problem.
 
+mod connection;
 mod exam;
+mod gain;
+mod links;
+mod repair;
 mod setup;
 
 use std::collections::{HashMap, HashSet};
@@ -11,7 +15,10 @@ use savoir_runtime::{Runtime, Scope, Skill};
 use savoir_system::fs;
 use tracing::debug;
 
+pub use self::connection::LastRun;
 use self::exam::Exam;
+pub use self::gain::Gain;
+pub use self::repair::{Action, FileChange, Repair};
 use crate::view::{Entry, View, is_copy};
 use crate::{Agent, Machine, Problem};
 
@@ -19,12 +26,18 @@ use crate::{Agent, Machine, Problem};
 pub struct Report {
     pub agents: Vec<AgentReport>,
     pub skills: Vec<SkillReport>,
+    pub repairs: Vec<Repair>,
 }
 
 #[derive(Debug)]
 pub struct AgentReport {
     pub agent: Agent,
     pub hook: HookStatus,
+    pub last_run: LastRun,
+    /// What could stop the hook, and cannot be seen on disk.
+    pub doubts: Vec<String>,
+    /// `None` in a report on one skill.
+    pub gain: Option<Gain>,
     /// How many skills it loads.
     pub loaded: usize,
     pub startup_tokens: usize,
@@ -68,9 +81,10 @@ pub enum Status {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HookStatus {
+    /// Nothing that can be seen stops it.
     Connected,
     Absent,
-    /// The program that it runs is gone.
+    /// The program that it runs is gone, or the agent cannot read its file.
     Broken,
     /// The agent skips it until the user trusts it.
     Untrusted,
@@ -100,7 +114,31 @@ impl Status {
     }
 }
 
+impl AgentReport {
+    /// Whether the hook seems to be in order, and no run shows that it is.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.hook == HookStatus::Connected && !matches!(self.last_run, LastRun::Current(_))
+    }
+
+    /// The hook's state, as a word for tables and JSON.
+    pub fn hook_word(&self) -> &'static str {
+        match self.hook {
+            HookStatus::Connected if self.is_unconfirmed() => "unconfirmed",
+            HookStatus::Connected => "connected",
+            HookStatus::Absent => "no",
+            HookStatus::Broken => "broken",
+            HookStatus::Untrusted => "untrusted",
+            HookStatus::Off => "off",
+        }
+    }
+}
+
 impl Report {
+    pub fn has_bad_link(&self) -> bool {
+        let mut problems = self.agents.iter().flat_map(|agent| &agent.problems);
+        problems.any(|it| [Problem::DANGLING_LINK, Problem::LINK_AS_FILE].contains(&it.kind))
+    }
+
     /// Each skill, with how it fares in the agent at this position of [`Self::agents`].
     pub fn verdicts_of(&self, position: usize) -> impl Iterator<Item = (&SkillReport, &Verdict)> {
         self.skills.iter().map(move |skill| (skill, &skill.verdicts[position]))
@@ -141,22 +179,27 @@ pub fn examine(
         agents.extend(Agent::all());
     }
     let views: Vec<View> = agents.iter().map(|agent| View::of(*agent, machine)).collect();
-    let exams: Vec<Exam<'_>> = views.iter().map(|view| Exam::new(view, machine)).collect();
+    let exams: Vec<Exam<'_>> = views.iter().map(|view| Exam::new(view, machine, only)).collect();
     let mut subjects = subjects(runtime, &views);
     if let Some(reference) = only {
         subjects.retain(|subject| subject.answers_to(reference));
     }
     debug!(?agents, skills = subjects.len(), "examining");
-    let skills = subjects.into_iter().map(|subject| SkillReport {
-        verdicts: exams.iter().map(|exam| exam.verdict(&subject)).collect(),
-        name: subject.name,
-        file: subject.file,
+    let skills = subjects.iter().map(|subject| SkillReport {
+        verdicts: exams.iter().map(|exam| exam.verdict(subject)).collect(),
+        name: subject.name.clone(),
+        file: subject.file.clone(),
     });
-    let mut report = Report { agents: Vec::new(), skills: skills.collect() };
+    let mut report = Report { agents: Vec::new(), skills: skills.collect(), repairs: Vec::new() };
     for (position, exam) in exams.iter().enumerate() {
-        let agent = exam.agent_report(report.verdicts_of(position).map(|(_, verdict)| verdict));
-        report.agents.push(agent);
+        let verdicts = report.skills.iter().map(|skill| &skill.verdicts[position]);
+        let results = Vec::from_iter(subjects.iter().zip(verdicts));
+        report.agents.push(exam.agent_report(&results));
+        report.repairs.extend(exam.repairs(&results));
     }
+    // Agents that share a folder have the same repairs for it.
+    let mut seen = HashSet::new();
+    report.repairs.retain(|it| seen.insert(it.summary.clone()) && it.is_confined(machine));
     report
 }
 
@@ -168,6 +211,8 @@ struct Subject {
     scope: Scope,
     /// It is one agent's plugin or command, which no other agent is meant to see.
     is_extra: bool,
+    /// savoir may offer it unasked, whether an agent sees it or not.
+    is_offered: bool,
 }
 
 impl Subject {
@@ -178,6 +223,7 @@ impl Subject {
             real_folder: skill.real_folder(),
             scope: skill.scope(),
             is_extra: false,
+            is_offered: skill.is_enabled() && skill.is_implicit(),
         }
     }
 
@@ -192,6 +238,7 @@ impl Subject {
             real_folder: entry.real_folder.clone(),
             scope: entry.scope,
             is_extra: entry.origin.is_some(),
+            is_offered: false,
         }
     }
 

@@ -4,38 +4,12 @@ use std::collections::HashSet;
 
 use savoir_skill::Document;
 use serde_json::Value;
-use tracing::debug;
 
-use super::HookStatus;
 use crate::connect::Permitted;
-use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::registration::{PROGRAM, Permission};
 use crate::switches::{Rule, State, Target, no_effect};
 use crate::view::{Entry, View};
 use crate::{Agent, Level, Machine, Problem};
-
-/// Why savoir's hook runs at neither level.
-pub(super) fn hook_fault(view: &View, machine: &Machine) -> Option<HookFault> {
-    let agent = view.agent;
-    let connect = format!("run `savoir connect {}`", agent.id());
-    let mut faults = Vec::new();
-    for level in Level::BOTH {
-        let registration = agent.client().hook_registration(machine, level);
-        let Some(program) = registration.registered_program() else { continue };
-        debug!(?agent, ?level, program, "found savoir's hook");
-        if machine.find_program(&program).is_none() {
-            let cause = format!("the hook's command `{program}` is gone");
-            let problem = Problem::new("command-gone", cause, &connect);
-            faults.push(HookFault { status: HookStatus::Broken, problem });
-            continue;
-        }
-        let settings = &view.switches.settings;
-        let hook = RegisteredHook { machine, level, file: registration.file(), settings };
-        faults.push(agent.client().hook_faults(&hook).into_iter().next()?);
-    }
-    let problem = Problem::new("not-connected", "savoir's hook is not connected", connect);
-    faults.into_iter().chain([HookFault { status: HookStatus::Absent, problem }]).next()
-}
 
 /// Why the agent asks the user before each of the model's searches.
 pub(super) fn search_prompt(agent: Agent, machine: &Machine) -> Option<Problem> {

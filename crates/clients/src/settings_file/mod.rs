@@ -46,6 +46,13 @@ pub(crate) struct Layer {
     pub(crate) content: Value,
 }
 
+/// Takes the weakest first.
+impl FromIterator<Layer> for AgentSettings {
+    fn from_iter<I: IntoIterator<Item = Layer>>(layers: I) -> Self {
+        Self { weakest_first: layers.into_iter().collect() }
+    }
+}
+
 impl AgentSettings {
     pub(crate) fn add_stronger(&mut self, layer: Layer) {
         debug!(file = ?layer.file, layer.is_managed, "added a layer of settings");

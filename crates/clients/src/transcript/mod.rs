@@ -4,13 +4,14 @@
 mod tail;
 pub(crate) mod tool_use;
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use savoir_runtime::Message;
 use serde_json::Value;
 use tracing::debug;
 
-pub(crate) use self::tail::{Row, read_backwards};
+pub(crate) use self::tail::{Row, first_row, read_backwards};
 use crate::Agent;
 use crate::hook::Event;
 
@@ -39,6 +40,8 @@ pub(crate) enum Step {
     /// The model read or edited this file.
     Touched(PathBuf),
     Did(Activity),
+    /// The row holds a message that a rewind took back.
+    Undone,
 }
 
 /// A position in a transcript is a number that grows along it, such as a byte offset.
@@ -48,25 +51,34 @@ pub struct Transcript {
     pub messages: Vec<Message>,
     /// Read or edited since the previous prompt, as the model wrote their paths.
     pub files: Vec<PathBuf>,
-    /// What happened after the position that was asked for, oldest first.
-    pub news: Vec<Activity>,
+    /// What happened after the position that was asked for, oldest first, each with a position
+    /// inside its row.
+    pub news: Vec<(u64, Activity)>,
+    /// What the model got at these positions, a rewind has taken back. A hook's own position is
+    /// the [`Self::end`] that it read.
+    pub undone: Vec<Range<u64>>,
+    /// The conversation goes on in a new file, so all earlier positions come before its first.
+    pub is_new_file: bool,
     /// The position of the assistant's last message, which tells two equal prompts apart.
     pub last_reply: u64,
     /// The position to ask for next time.
     pub end: u64,
+    pub file: Option<PathBuf>,
 }
 
 impl Agent {
-    /// Reads the conversation that `event` belongs to. `since` is the last [`Transcript::end`].
-    pub fn read_transcript(self, event: &Event, since: u64) -> Transcript {
-        let mut collector = Collector::new(event.prompt.as_deref(), since);
+    /// Reads the conversation that `event` belongs to. `since` and `file` are the last
+    /// [`Transcript::end`] and [`Transcript::file`].
+    pub fn read_transcript(self, event: &Event, since: u64, file: Option<&Path>) -> Transcript {
+        let mut collector = Collector::new(event.prompt.as_deref(), since, file);
         self.client().read_transcript(event, &mut collector);
-        let transcript = collector.finish();
+        let transcript = Transcript { file: event.transcript_path.clone(), ..collector.finish() };
         debug!(
             path = ?event.transcript_path,
             messages = transcript.messages.len(),
             files = ?transcript.files,
             news = ?transcript.news,
+            undone = ?transcript.undone,
             "read the transcript"
         );
         transcript
@@ -77,14 +89,35 @@ impl Agent {
 pub(crate) struct Collector<'a> {
     prompt: Option<&'a str>,
     since: u64,
+    previous_file: Option<&'a Path>,
     user_messages: usize,
+    /// The end of the undone rows that are being read.
+    undone_until: Option<u64>,
     /// Its lists are newest first, until the end.
     transcript: Transcript,
 }
 
 impl<'a> Collector<'a> {
-    fn new(prompt: Option<&'a str>, since: u64) -> Self {
-        Self { prompt, since, user_messages: 0, transcript: Transcript::default() }
+    fn new(prompt: Option<&'a str>, since: u64, previous_file: Option<&'a Path>) -> Self {
+        let transcript = Transcript::default();
+        Self { prompt, since, previous_file, user_messages: 0, undone_until: None, transcript }
+    }
+
+    /// The file that was read last time.
+    pub(crate) fn previous_file(&self) -> Option<&'a Path> {
+        self.previous_file
+    }
+
+    /// The model keeps the previous file up to `cut`. Comes before [`Self::set_end`].
+    pub(crate) fn continue_in_new_file(&mut self, cut: u64) {
+        self.undo_from(cut);
+        self.transcript.is_new_file = true;
+        self.since = 0;
+    }
+
+    /// The model has nothing from this position on.
+    pub(crate) fn undo_from(&mut self, position: u64) {
+        self.transcript.undone.push(position..u64::MAX);
     }
 
     /// Comes before any step.
@@ -98,20 +131,31 @@ impl<'a> Collector<'a> {
 
     /// Whether a row at this position could still add something.
     pub(crate) fn wants(&self, position: u64) -> bool {
-        position > self.since || self.user_messages < USER_MESSAGES
+        position > self.since || self.user_messages < USER_MESSAGES || self.undone_until.is_some()
     }
 
     /// Adds the steps of one row, which are in their own order.
     pub(crate) fn add(&mut self, position: u64, steps: Vec<Step>) {
         for step in steps.into_iter().rev() {
+            if matches!(step, Step::User(_) | Step::Assistant(_)) {
+                self.close_undone(position);
+            }
             match step {
                 Step::User(text) => self.add_prompt(&text),
                 Step::Assistant(text) => self.add_reply(position, &text),
                 Step::Touched(file) => self.add_file(file),
-                Step::Did(activity) if position > self.since => self.transcript.news.push(activity),
+                Step::Did(activity) if position > self.since => {
+                    self.transcript.news.push((position - 1, activity));
+                }
                 Step::Did(_) => {}
+                Step::Undone => self.undone_until = self.undone_until.or(Some(position)),
             }
         }
+    }
+
+    /// The undone rows start after `position`.
+    fn close_undone(&mut self, position: u64) {
+        self.transcript.undone.extend(self.undone_until.take().map(|end| position..end));
     }
 
     fn add_prompt(&mut self, text: &str) {
@@ -143,6 +187,7 @@ impl<'a> Collector<'a> {
     }
 
     fn finish(mut self) -> Transcript {
+        self.close_undone(0);
         self.transcript.messages.reverse();
         self.transcript.files.reverse();
         self.transcript.news.reverse();

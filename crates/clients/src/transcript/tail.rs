@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use memchr::{memmem, memrchr};
+use memchr::{memchr, memmem, memrchr};
 use savoir_system::fs;
 use serde_json::Value;
 use tracing::debug;
@@ -26,6 +26,8 @@ const INSTRUCTIONS: &str = r#"<skill_content name=\""#;
 pub(crate) struct Row<'a> {
     bytes: &'a [u8],
     parsed: &'a Parsed,
+    /// The next row of the file was too long, and was skipped.
+    pub(crate) is_before_gap: bool,
 }
 
 /// How much has been parsed so far.
@@ -48,6 +50,14 @@ impl Row<'_> {
         memmem::find(self.bytes, quoted.as_bytes()).is_some()
     }
 
+    /// The value of the first key that is written so, with its quotes, if that is a string.
+    pub(crate) fn string_after(&self, quoted_key: &str) -> Option<String> {
+        let after = memmem::find(self.bytes, quoted_key.as_bytes())? + quoted_key.len();
+        let value = self.bytes[after..].strip_prefix(b":")?.trim_ascii_start();
+        let length = memchr(b'"', value.strip_prefix(b"\"")?)?;
+        String::from_utf8(value[..length + 2].into()).ok()
+    }
+
     /// Null for a row that is damaged, or still being written.
     pub(crate) fn parse(&self) -> Value {
         self.parsed.rows.update(|rows| rows + 1);
@@ -66,6 +76,14 @@ impl Row<'_> {
     }
 }
 
+/// Null if it cannot be read.
+pub(crate) fn first_row(path: &Path) -> Value {
+    let mut row = Vec::new();
+    let read = fs::open_regular(path)
+        .and_then(|(file, _)| BufReader::new(file.take(BLOCK_BYTES)).read_until(b'\n', &mut row));
+    read.ok().and_then(|_| serde_json::from_slice(&row).ok()).unwrap_or_default()
+}
+
 /// Gives `collector` the steps that `read_row` finds in each row. A row's position is its end.
 pub(crate) fn read_backwards(
     path: Option<&Path>,
@@ -76,10 +94,13 @@ pub(crate) fn read_backwards(
     let parsed = Parsed::default();
     let outcome = fs::open_regular(path).and_then(|(file, size)| {
         collector.set_end(size);
+        let mut next_start = size;
         for_each_line(file, size, |end, bytes| {
+            let is_before_gap = end + 1 < next_start;
+            next_start = end - bytes.len() as u64;
             let is_wanted = collector.wants(end) && !parsed.is_at_limit();
             if is_wanted {
-                collector.add(end, read_row(&Row { bytes, parsed: &parsed }));
+                collector.add(end, read_row(&Row { bytes, parsed: &parsed, is_before_gap }));
             }
             is_wanted
         })

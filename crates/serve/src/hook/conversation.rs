@@ -36,7 +36,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn prompt(mut self, prompt: &str, transcript: &Transcript) -> Option<String> {
-        self.take_in(&transcript.news);
+        self.take_in(transcript);
         self.memory.context.next_prompt();
         let routing = self.route(prompt, transcript);
         self.memory.declined.clone_from(&routing.declined);
@@ -60,8 +60,9 @@ impl<'a> Conversation<'a> {
         text.finish()
     }
 
-    fn take_in(&mut self, news: &[Activity]) {
-        for activity in news {
+    fn take_in(&mut self, transcript: &Transcript) {
+        for (position, activity) in &transcript.news {
+            self.memory.context.position = *position;
             match activity {
                 Activity::Loaded(name) => {
                     if let Some(skill) = self.skill(name) {
@@ -76,6 +77,7 @@ impl<'a> Conversation<'a> {
                 Activity::Compacted => self.memory.context = Context::default(),
             }
         }
+        self.memory.context.position = transcript.end;
     }
 
     /// The skill that the agent, the model or a path calls so.
@@ -132,7 +134,7 @@ impl<'a> Conversation<'a> {
 
     /// Adds the note, if the model needs one. `others` are offered in the same reply.
     fn open(&mut self, text: &mut Text, others: &[Offer<'a>]) {
-        self.memory.context.is_opened = true;
+        self.memory.context.open();
         let count = self.described.count_others();
         if count == 0 {
             return;
@@ -167,7 +169,7 @@ impl<'a> Conversation<'a> {
             let name = offer.skill.name();
             context.mention(name, offer.reason >= Reason::Likely);
             if offer.reason == Reason::Files {
-                context.offered_for_files.insert(name.into());
+                context.offer_for_files(name);
             }
             if matches!(offer.body, Body::Added | Body::Injected) {
                 context.load(name);

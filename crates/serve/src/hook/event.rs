@@ -34,15 +34,16 @@ pub(super) fn answer(
     };
     let store = Store::lock(&caller.machine, event);
     let mut memory = store.as_ref().map(Store::read).unwrap_or_default();
-    let transcript = agent.read_transcript(event, memory.transcript_read);
+    let transcript =
+        agent.read_transcript(event, memory.transcript_read, memory.transcript_file.as_deref());
     if memory.is_second_call(fingerprint(event, &transcript)) {
         debug!("another hook has answered this event");
         return None;
     }
-    memory.transcript_read = transcript.end;
     if !matches!(kind, EventKind::Prompt(_)) {
         memory.context = Context::default();
     }
+    memory.catch_up(&transcript);
 
     let text = runtime.and_then(|mut runtime| {
         let switches = Switches::read(agent, &caller.machine);

@@ -1,11 +1,13 @@
 //! What the hook knows of each conversation. If it cannot be kept, offers may repeat.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use savoir_clients::Machine;
 use savoir_clients::hook::Event;
+use savoir_clients::transcript::Transcript;
 use savoir_system::fs::{self, Lock};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
@@ -30,11 +32,12 @@ pub(super) struct Memory {
     pub(super) context: Context,
     /// The position up to which the transcript has been taken in.
     pub(super) transcript_read: u64,
+    pub(super) transcript_file: Option<PathBuf>,
     /// The fingerprint of the last event, and when it was answered.
     last_event: Option<(u64, SystemTime)>,
 }
 
-/// What the model has now. A compaction empties it.
+/// What the model has now. A compaction empties it, and a rewind takes back a part.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Context {
@@ -51,15 +54,43 @@ pub(super) struct Context {
     search_in_mind_at: Option<u32>,
     /// Whether the agent has savoir's MCP server. Its settings may be long, so they are read once.
     pub(super) has_mcp_server: Option<bool>,
+    /// Where in the transcript the model got each of the above, so that a rewind can take it back.
+    history: Vec<(u64, Fact)>,
+    /// Where it gets what is recorded from now on.
+    #[serde(skip)]
+    pub(super) position: u64,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Fact {
+    Loaded(String),
+    OfferedForFiles(String),
+    Opened,
+    SearchInMind,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Mention {
     prompt: u32,
     pub(super) is_likely: bool,
+    #[serde(default)]
+    position: u64,
 }
 
 impl Memory {
+    /// Forgets what a rewind took from the model. What the user turned down stays so.
+    pub(super) fn catch_up(&mut self, transcript: &Transcript) {
+        for positions in &transcript.undone {
+            self.context.undo(positions);
+        }
+        if transcript.is_new_file {
+            self.context.restart_positions();
+        }
+        self.context.position = transcript.end;
+        self.transcript_read = transcript.end;
+        self.transcript_file.clone_from(&transcript.file);
+    }
+
     /// Records an event, and says whether another hook has just answered it.
     pub(super) fn is_second_call(&mut self, fingerprint: u64) -> bool {
         let last = self.last_event.replace((fingerprint, SystemTime::now()));
@@ -78,10 +109,24 @@ impl Context {
     pub(super) fn load(&mut self, name: &str) {
         self.loaded.retain(|loaded| loaded != name);
         self.loaded.push(name.into());
+        self.record(Fact::Loaded(name.into()));
+    }
+
+    pub(super) fn offer_for_files(&mut self, name: &str) {
+        self.offered_for_files.insert(name.into());
+        self.record(Fact::OfferedForFiles(name.into()));
+    }
+
+    pub(super) fn open(&mut self) {
+        self.is_opened = true;
+        self.record(Fact::Opened);
     }
 
     pub(super) fn mention(&mut self, name: &str, is_likely: bool) {
-        self.mentions.insert(name.into(), Mention { prompt: self.prompt, is_likely });
+        self.mentions.insert(
+            name.into(),
+            Mention { prompt: self.prompt, is_likely, position: self.position },
+        );
     }
 
     pub(super) fn recent_mention(&self, name: &str) -> Option<Mention> {
@@ -90,10 +135,37 @@ impl Context {
 
     pub(super) fn bring_search_to_mind(&mut self) {
         self.search_in_mind_at = Some(self.prompt);
+        self.record(Fact::SearchInMind);
     }
 
     pub(super) fn has_search_in_mind(&self) -> bool {
         self.search_in_mind_at.is_some_and(|prompt| self.prompt <= prompt + REMINDER_PROMPTS)
+    }
+
+    fn record(&mut self, fact: Fact) {
+        self.history.push((self.position, fact));
+    }
+
+    fn undo(&mut self, positions: &Range<u64>) {
+        self.mentions.retain(|_, mention| !positions.contains(&mention.position));
+        let undone = Vec::from_iter(self.history.extract_if(.., |(at, _)| positions.contains(at)));
+        for (_, fact) in undone {
+            let is_had_otherwise = self.history.iter().any(|(_, kept)| *kept == fact);
+            match fact {
+                Fact::SearchInMind => self.search_in_mind_at = None,
+                _ if is_had_otherwise => {}
+                Fact::Loaded(name) => self.loaded.retain(|loaded| *loaded != name),
+                Fact::OfferedForFiles(name) => self.offered_for_files.retain(|it| *it != name),
+                Fact::Opened => self.is_opened = false,
+            }
+        }
+    }
+
+    fn restart_positions(&mut self) {
+        let of_facts = self.history.iter_mut().map(|(position, _)| position);
+        for position in of_facts.chain(self.mentions.values_mut().map(|it| &mut it.position)) {
+            *position = 0;
+        }
     }
 }
 

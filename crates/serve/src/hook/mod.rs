@@ -11,8 +11,8 @@ mod wording;
 use std::path::Path;
 use std::process::Command;
 
-use savoir_clients::hook::Event;
-use savoir_clients::{Agent, Machine};
+use savoir_clients::hook::{Event, EventKind};
+use savoir_clients::{Agent, Machine, runs};
 use savoir_install::hub::Hub;
 use savoir_runtime::Runtime;
 use savoir_system::{Error, Result};
@@ -58,6 +58,10 @@ impl Hook {
             return None;
         }
         let event = &event.with_transcript(agent, &self.machine);
+        // An event that names no session comes from someone who tries the hook by hand.
+        if event.session_id.is_some() && matches!(agent.read_event(event), EventKind::Prompt(_)) {
+            runs::record(agent, &self.machine);
+        }
         let caller = self.selection.caller(Some(agent), Channel::Command, &self.machine);
         let load = || self.load(agent, progress).inspect_err(self.report).ok();
         event::answer(event, agent, caller, load)

@@ -1,6 +1,7 @@
 mod conversation;
 mod loading;
 mod note;
+mod rewind;
 mod transcripts;
 
 use serde_json::{Value, json};

@@ -75,6 +75,8 @@ pub(super) fn doctor(session: &mut Session) {
     session.sandbox.ok(&["connect", "codex"]);
     session.run("doctor release-notes -a codex");
     session.run("doctor nothing -a codex");
+    session.sandbox.ok(&["connect", "claude-code"]);
+    session.run("doctor release-notes -a claude-code --fix");
 }
 
 pub(super) fn shell(session: &mut Session) {

@@ -114,9 +114,9 @@ fn doctor_finds_a_releases_hooks() {
         for agent in AGENTS {
             let mut doctor = command(sandbox, "savoir", &["doctor", "--json", "--agent", agent]);
             let ran = Ran::of(&mut doctor, "");
-            // Codex counts as connected only once its user has trusted the hook.
+            // Some agents count as connected only once their user trusts the hook, or the folder.
             let is_found = ran.json()["agents"][0]["connected"] == true
-                || (agent == "codex" && ran.stdout.contains("hook-untrusted"));
+                || ran.json()["agents"][0]["hook"] == "untrusted";
             assert!(is_found, "{}", ran.stdout);
             assert!(!ran.stdout.contains("command-gone"), "{}", ran.stdout);
         }

@@ -1,12 +1,15 @@
 //! Claude Code.
 
+mod branch;
 mod commands;
+mod hook_faults;
 mod managed;
 mod permission;
 mod plugins;
 mod subfolders;
 mod switches;
 mod transcript;
+mod validity;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -23,6 +26,7 @@ use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
+use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::settings_file;
@@ -50,7 +54,12 @@ static FACTS: Facts = Facts {
     program: "claude",
     title: "Claude Code",
     checked_version: "2.1.358",
-    variables: &[START_VARIABLE, HOME_VARIABLE],
+    variables: &[
+        START_VARIABLE,
+        HOME_VARIABLE,
+        hook_faults::BARE_VARIABLE,
+        hook_faults::SAFE_VARIABLE,
+    ],
     search: Search {
         depth: 1..=1,
         hidden_folders_in: &["skills"],
@@ -170,6 +179,14 @@ impl Client for ClaudeCode {
 
     fn name_of(&self, skill: Skill<'_>) -> String {
         skill.folder().file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        hook_faults::find(hook, managed::folder())
+    }
+
+    fn hook_doubts(&self, hook: &RegisteredHook<'_>) -> Vec<String> {
+        hook_faults::doubts(hook, &state_file(hook.machine))
     }
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {

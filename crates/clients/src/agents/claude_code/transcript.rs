@@ -4,22 +4,27 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::branch::Branch;
 use crate::transcript::{Activity, Row, Step, items, text_of, tool_use};
 
 /// Opens the instructions that it adds for its `Skill` tool and for a `/name`.
 const SKILL_OPENING: &str = "Base directory for this skill: ";
-/// Open the rows that it writes in the user's name.
-const OWN_OPENINGS: [&str; 4] =
-    ["<command-", "<local-command-", "<bash-", "[Request interrupted by user"];
+/// Open the rows that stand for a command of the user's.
+const COMMAND_OPENINGS: [&str; 3] = ["<command-", "<local-command-", "<bash-"];
+const INTERRUPTION_OPENING: &str = "[Request interrupted by user";
 
 /// Reads rows from the last to the first, so it meets a result before its call.
 #[derive(Default)]
 pub(super) struct Reader {
     failed_calls: HashSet<String>,
+    branch: Branch,
 }
 
 impl Reader {
     pub(super) fn read(&mut self, row: &Row<'_>) -> Vec<Step> {
+        if self.branch.excludes(row) {
+            return vec![Step::Undone];
+        }
         // Only the rows of the conversation have this key. The others repeat them.
         let is_repeat = row.has(r#""api-request"#) && !row.has(r#""isSidechain""#);
         if is_repeat {
@@ -32,19 +37,23 @@ impl Reader {
         if !kinds.iter().any(|kind| row.has(kind)) {
             return Vec::new();
         }
-        let row = row.parse();
-        let content = &row["message"]["content"];
-        match row["type"].as_str() {
-            _ if row["isSidechain"] == true => Vec::new(),
-            Some("system") if row["subtype"] == "compact_boundary" => {
+        let parsed = row.parse();
+        let content = &parsed["message"]["content"];
+        match parsed["type"].as_str() {
+            _ if parsed["isSidechain"] == true => Vec::new(),
+            Some("system") if parsed["subtype"] == "compact_boundary" => {
                 vec![Step::Did(Activity::Compacted)]
             }
-            Some("assistant") if !is_made_up(&row) => self.assistant_steps(content),
+            Some("assistant") if !is_made_up(&parsed) => self.assistant_steps(content),
             Some("user") => {
                 let failures = items(content).filter(|block| block["is_error"] == true);
                 let ids = failures.filter_map(|block| block["tool_use_id"].as_str());
                 self.failed_calls.extend(ids.map(String::from));
-                Vec::from_iter(user_step(&row, text_of(content)))
+                let text = text_of(content);
+                if is_command(&text) || (is_typed(&parsed, &text) && !text.is_empty()) {
+                    self.branch.follow(row);
+                }
+                Vec::from_iter(user_step(&parsed, text))
             }
             _ => Vec::new(),
         }
@@ -70,10 +79,20 @@ fn user_step(row: &Value, text: String) -> Option<Step> {
     if row["isMeta"] == true {
         return tool_use::load(text.strip_prefix(SKILL_OPENING)?.lines().next()?);
     }
-    let is_typed = row["origin"]["kind"].as_str().is_none_or(|kind| kind == "human")
+    is_typed(row, &text).then_some(Step::User(text))
+}
+
+/// It writes other rows in the user's name too.
+fn is_typed(row: &Value, text: &str) -> bool {
+    row["origin"]["kind"].as_str().is_none_or(|kind| kind == "human")
+        && row["isMeta"] != true
         && row["isCompactSummary"] != true
-        && !OWN_OPENINGS.iter().any(|opening| text.starts_with(opening));
-    is_typed.then_some(Step::User(text))
+        && !is_command(text)
+        && !text.starts_with(INTERRUPTION_OPENING)
+}
+
+fn is_command(text: &str) -> bool {
+    COMMAND_OPENINGS.iter().any(|opening| text.starts_with(opening))
 }
 
 fn call_steps(tool: &str, input: &Value) -> Vec<Step> {

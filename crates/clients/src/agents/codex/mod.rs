@@ -2,6 +2,7 @@
 
 mod budget;
 mod hook_faults;
+mod hook_trust;
 mod plugins;
 mod reading;
 mod transcript;
@@ -23,7 +24,7 @@ use crate::reading::Reading;
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::{RulesFile, SwitchStyle};
-use crate::transcript::{Collector, read_backwards};
+use crate::transcript::Collector;
 use crate::view::Entry;
 use crate::{Level, Machine, Problem, Root};
 
@@ -130,7 +131,11 @@ impl Client for Codex {
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
-        hook_faults::find(hook)
+        hook_faults::find(hook, hook_faults::policy_folder())
+    }
+
+    fn hook_doubts(&self, _hook: &RegisteredHook<'_>) -> Vec<String> {
+        hook_faults::doubts()
     }
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
@@ -193,7 +198,7 @@ impl Client for Codex {
     }
 
     fn read_transcript(&self, event: &Event, collector: &mut Collector<'_>) {
-        read_backwards(event.transcript_path.as_deref(), collector, transcript::read);
+        transcript::read(event.transcript_path.as_deref(), collector);
     }
 
     /// It takes `$name`, or a Markdown link to the file. For a name that two skills share, even

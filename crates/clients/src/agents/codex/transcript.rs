@@ -1,10 +1,32 @@
 //! Codex's transcript. Its `item_completed` rows hold what the user sees, and no injected text.
 
+use std::path::Path;
+
 use serde_json::Value;
 
-use crate::transcript::{Activity, Row, Step, items, text_of, tool_use};
+use crate::transcript::{
+    Activity, Collector, Row, Step, first_row, items, read_backwards, text_of, tool_use,
+};
 
-pub(super) fn read(row: &Row<'_>) -> Vec<Step> {
+pub(super) fn read(file: Option<&Path>, collector: &mut Collector<'_>) {
+    if let (Some(file), Some(previous)) = (file, collector.previous_file())
+        && file.file_name() != previous.file_name()
+    {
+        collector.continue_in_new_file(kept_bytes(file, previous).unwrap_or_default());
+    }
+    read_backwards(file, collector, row_steps);
+}
+
+/// A rewind starts a new file, whose first row says where it cuts an older one. A cut of a file
+/// before the `previous` one gives `None`, as does a rewind to the start.
+fn kept_bytes(file: &Path, previous: &Path) -> Option<u64> {
+    let base = &first_row(file)["payload"]["history_base"];
+    let name = previous.file_stem()?.to_str()?;
+    let cuts_previous = base["thread_id"].as_str().is_none_or(|id| name.ends_with(id));
+    base["end_byte_offset"].as_u64().filter(|_| cuts_previous)
+}
+
+fn row_steps(row: &Row<'_>) -> Vec<Step> {
     if row.has(r#""item_completed""#) {
         let mut steps = item_steps(&row.parse()["payload"]["item"]);
         steps.extend(row.instructions());

@@ -1,8 +1,10 @@
 //! Gemini CLI.
 
-mod permission;
 mod extensions;
+mod hook_faults;
+mod permission;
 mod transcript;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
@@ -17,11 +19,12 @@ use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
+use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
 use crate::registration::{
     self, HookCommands, HookRegistration, McpRegistration, Permission, StartEvent,
 };
-use crate::settings_file::{self, AgentSettings, SettingsFile};
+use crate::settings_file::{AgentSettings, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::SwitchStyle;
 use crate::transcript::{Collector, read_backwards};
@@ -43,7 +46,14 @@ static FACTS: Facts = Facts {
     program: "gemini",
     title: "Gemini CLI",
     checked_version: "0.72.0",
-    variables: &[HOME_VARIABLE, SYSTEM_SETTINGS_VARIABLE],
+    variables: &[
+        HOME_VARIABLE,
+        SYSTEM_SETTINGS_VARIABLE,
+        hook_faults::DEFAULTS_VARIABLE,
+        trust::TRUST_VARIABLE,
+        trust::RESTRICTED_VARIABLE,
+        trust::FILE_VARIABLE,
+    ],
     search: Search {
         depth: 0..=1,
         hidden_folders_in: &[],
@@ -138,16 +148,13 @@ impl Client for GeminiCli {
     }
 
     fn distrusts_project(&self, machine: &Machine, settings: &AgentSettings) -> Option<Problem> {
-        let checks_trust =
-            settings.get(&["security", "folderTrust", "enabled"]) != Some(&Value::Bool(false));
-        let trust_file = self.home(machine).join("trustedFolders.json");
-        (checks_trust && !is_trusted(&machine.locations.cwd, &trust_file)).then(|| {
-            Problem::new(
-                "untrusted",
-                "it reads a project's skills only in a trusted folder",
-                "run `/permissions` in Gemini CLI to trust the folder",
-            )
-        })
+        let distrust = trust::distrust(machine, &self.home(machine), settings)?;
+        let cause = "it reads a project's skills only in a trusted folder";
+        Some(Problem::new("untrusted", cause, distrust.fix))
+    }
+
+    fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        hook_faults::find(hook)
     }
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
@@ -246,23 +253,6 @@ fn forgives(_document: &Document, quirk: &Quirk) -> bool {
         | QuirkKind::TabIndent
         | QuirkKind::RepeatedKey(_)
         | QuirkKind::Unquoted { .. } => true,
-    }
-}
-
-/// The most specific entry of the file that covers `cwd` decides.
-fn is_trusted(cwd: &Path, trust_file: &Path) -> bool {
-    let content = settings_file::read(trust_file).unwrap_or_default();
-    let entries = content.as_object().into_iter().flatten();
-    entries
-        .filter(|(folder, trust)| cwd.starts_with(covered_folder(Path::new(folder), trust)))
-        .max_by_key(|(folder, _)| folder.len())
-        .is_some_and(|(_, trust)| trust != "DO_NOT_TRUST")
-}
-
-fn covered_folder<'a>(folder: &'a Path, trust: &Value) -> &'a Path {
-    match folder.parent() {
-        Some(parent) if trust == "TRUST_PARENT" => parent,
-        _ => folder,
     }
 }
 

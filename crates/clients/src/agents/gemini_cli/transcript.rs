@@ -29,7 +29,8 @@ impl Reader {
         let id = message["id"].as_str();
         if self.rewound_to.is_some() {
             self.rewound_to.take_if(|first| Some(first.as_str()) == id);
-            return Vec::new();
+            self.seen.extend(id.map(String::from));
+            return vec![Step::Undone];
         }
         self.rewound_to = message["$rewindTo"].as_str().map(String::from);
         if !id.is_some_and(|id| self.seen.insert(id.into())) {

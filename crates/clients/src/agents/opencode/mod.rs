@@ -131,6 +131,10 @@ impl Client for OpenCode {
         hook_faults::find(hook)
     }
 
+    fn hook_doubts(&self, _hook: &RegisteredHook<'_>) -> Vec<String> {
+        vec!["the flag `--pure`".into()]
+    }
+
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
         let folder = match level {
             Level::User => self.home(machine),

@@ -10,7 +10,12 @@ const SKILL_CLOSING: &str = "Base directory for this skill: ";
 /// A message's position is the time of its creation.
 pub(super) fn read(messages: &Value, collector: &mut Collector<'_>) {
     let time = |message: &Value| message["time"].as_u64().unwrap_or_default();
-    collector.set_end(items(messages).map(time).max().unwrap_or_default());
+    let end = items(messages).map(time).max().unwrap_or_default();
+    collector.set_end(end);
+    // A rewind deletes messages. Each earlier prompt that is left is later than its own hook.
+    if messages.is_array() {
+        collector.undo_from(end);
+    }
     for message in items(messages).rev() {
         let steps = items(&message["parts"]).flat_map(|part| part_steps(message, part));
         collector.add(time(message), steps.collect());

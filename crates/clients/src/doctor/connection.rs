@@ -1,0 +1,128 @@
+//! Whether an agent runs savoir's hook: what its files say, and what the hook itself recorded.
+
+use std::path::{Path, PathBuf};
+
+use tracing::debug;
+
+use super::{HookStatus, Repair};
+use crate::hook_fault::{HookFault, RegisteredHook};
+use crate::registration::HookRegistration;
+use crate::runs::{self, Run};
+use crate::view::View;
+use crate::{Agent, Level, Machine, Problem, settings_file};
+
+/// The last time that the agent called the hook for a prompt.
+#[derive(Debug)]
+pub enum LastRun {
+    Never,
+    /// Never in this project.
+    Elsewhere(Run),
+    /// In this project, before this file, which registers the hook, last changed.
+    Outdated(Run, PathBuf),
+    /// In this project, as the hook is registered now.
+    Current(Run),
+}
+
+impl LastRun {
+    pub fn run(&self) -> Option<&Run> {
+        match self {
+            Self::Never => None,
+            Self::Elsewhere(run) | Self::Outdated(run, _) | Self::Current(run) => Some(run),
+        }
+    }
+
+    fn of(agent: Agent, machine: &Machine, files: &[PathBuf]) -> Self {
+        let Some(run) = runs::here(agent, machine) else {
+            return runs::anywhere(agent, machine).map_or(Self::Never, Self::Elsewhere);
+        };
+        // Any edit counts: one wrong value can make an agent drop the whole file.
+        match files.iter().find(|file| runs::modified(file) > Some(run.time)) {
+            Some(file) => Self::Outdated(run, file.clone()),
+            None => Self::Current(run),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Connection {
+    /// Empty when nothing that can be seen stops the hook, at one level at least.
+    pub(super) faults: Vec<HookFault>,
+    /// What else could stop it.
+    pub(super) doubts: Vec<String>,
+    /// The files that register it.
+    files: Vec<PathBuf>,
+}
+
+impl Connection {
+    pub(super) fn of(view: &View, machine: &Machine) -> Self {
+        let (agent, settings) = (view.agent, &view.switches.settings);
+        let mut connection = Self::default();
+        let mut works = false;
+        for level in Level::BOTH {
+            let registration = agent.client().hook_registration(machine, level);
+            let hook =
+                RegisteredHook { agent, machine, level, file: registration.file(), settings };
+            // For someone who works in the home, the two levels are one file.
+            if connection.files.iter().any(|file| file == hook.file) {
+                continue;
+            }
+            let Some(program) = registration.registered_program() else {
+                connection.faults.extend(unreadable(&registration));
+                continue;
+            };
+            debug!(?agent, ?level, program, "found savoir's hook");
+            let mut faults = Vec::from_iter(missing_program(&hook, &program));
+            faults.extend(agent.client().hook_faults(&hook));
+            works |= faults.is_empty();
+            connection.faults.extend(faults);
+            connection.doubts = agent.client().hook_doubts(&hook);
+            connection.files.push(hook.file.into());
+        }
+        if works {
+            connection.faults.clear();
+        } else if connection.faults.is_empty() {
+            let problem =
+                Problem::new("not-connected", "savoir's hook is not connected", connect(agent));
+            connection.faults.push(HookFault::new(HookStatus::Absent, problem));
+        }
+        connection
+    }
+
+    pub(super) fn status(&self) -> HookStatus {
+        self.faults.first().map_or(HookStatus::Connected, |fault| fault.status)
+    }
+
+    pub(super) fn last_run(&self, agent: Agent, machine: &Machine) -> LastRun {
+        LastRun::of(agent, machine, &self.files)
+    }
+}
+
+fn connect(agent: Agent) -> String {
+    format!("run `savoir connect {}`", agent.id())
+}
+
+/// A file of hooks that does not parse, and seems to hold savoir's.
+fn unreadable(registration: &HookRegistration) -> Option<HookFault> {
+    let HookRegistration::Commands(commands) = registration else { return None };
+    let error = settings_file::read(&commands.file).err().filter(|_| names_hook(&commands.file))?;
+    let problem = Problem::new("settings", error.to_string(), error.hint().unwrap_or_default());
+    Some(HookFault::new(HookStatus::Broken, problem))
+}
+
+fn names_hook(file: &Path) -> bool {
+    savoir_system::fs::TextFile::read(file).is_ok_and(|it| it.text.contains(" hook --agent "))
+}
+
+fn missing_program(hook: &RegisteredHook<'_>, program: &str) -> Option<HookFault> {
+    if hook.machine.find_program(program).is_some() {
+        return None;
+    }
+    let cause = format!("the hook's command `{program}` is gone, in `{}`", hook.file.display());
+    let (fix, repair) = match hook.level {
+        Level::User => (connect(hook.agent), Some(Repair::reconnect(hook.agent))),
+        // A project's file is shared, and holds no path of this machine.
+        Level::Project => (format!("put savoir on the PATH, or {}", connect(hook.agent)), None),
+    };
+    let problem = Problem::new("command-gone", cause, fix);
+    Some(HookFault { status: HookStatus::Broken, problem, repair })
+}
