@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use savoir_runtime::internal::Settings;
+use savoir_runtime::internal::experience::Experience;
 use savoir_runtime::{Locations, Options, Scope};
 use savoir_system::fs::Lock;
 use savoir_system::project::Confinement;
@@ -117,7 +118,22 @@ impl Machine {
 
     /// The folders, cache and rules with which savoir loads skills here.
     pub fn options(&self) -> Result<Options> {
-        Ok(self.settings()?.options(&self.locations))
+        let options = self.settings()?.options(&self.locations);
+        if !self.learns() {
+            return Ok(options);
+        }
+        // Routing works without it, and `teach --list` tells why it cannot be read.
+        Ok(Experience::read(&self.experience_file()).unwrap_or_default().given_to(options))
+    }
+
+    /// Whether routing learns from use. A slip in the setting counts as a no.
+    pub fn learns(&self) -> bool {
+        let setting = self.settings().and_then(|settings| settings.value::<bool>("learn"));
+        setting.is_ok_and(|learn| learn != Some(false))
+    }
+
+    pub fn experience_file(&self) -> PathBuf {
+        self.state.join("learned.txt")
     }
 
     /// The folder that a variable names, if it is set.

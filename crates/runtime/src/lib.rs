@@ -33,6 +33,7 @@ mod index;
 #[doc(hidden)]
 pub mod internal;
 mod language;
+mod lessons;
 mod load;
 mod locations;
 mod lookup;

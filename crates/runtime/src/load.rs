@@ -145,6 +145,8 @@ impl Loader {
             entries: self.entries,
             copies: Vec::new(),
             rules: options.rules.clone(),
+            lessons: options.lessons.clone(),
+            taught_words: Default::default(),
             withheld: None,
             pool: Default::default(),
             offer_from: options.offer_from.unwrap_or(route::OFFER_FROM),

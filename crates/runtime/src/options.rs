@@ -8,6 +8,8 @@ use savoir_system::{Result, fs, git};
 
 use crate::catalog::Guidance;
 use crate::extra::Extra;
+use crate::lessons::Lessons;
+use crate::lessons::teachings::{self, Teacher};
 use crate::settings::Settings;
 use crate::settings::rules::{self, Rule};
 use crate::{Locations, Problem};
@@ -67,6 +69,7 @@ pub struct Options {
     /// Where the built-in skills are written, when they are wanted.
     pub(crate) builtins: Option<PathBuf>,
     pub(crate) rules: Vec<Rule>,
+    pub(crate) lessons: Lessons,
     pub(crate) problems: Vec<Problem>,
     pub(crate) short_lived: bool,
     pub(crate) offer_from: Option<f32>,
@@ -99,6 +102,7 @@ impl Options {
         options.rules = rules::read_codex(locations, &mut options.problems);
         options.rules.extend_from_slice(&settings.rules);
         options.problems.extend_from_slice(&settings.problems);
+        options.lessons.teachings = teachings::read_all(locations, &mut options.problems);
 
         for (path, scope) in standard_roots(locations) {
             options.roots.push(Root { path, scope, required: false });
@@ -120,9 +124,17 @@ impl Options {
         Self { builtins: None, ..self }
     }
 
-    /// Forgets every folder so far, and the built-in skills. The cache and the settings stay.
-    pub fn without_roots(self) -> Self {
+    /// Forgets every folder so far, the built-in skills and the project's teachings. The cache and
+    /// the user's settings stay.
+    pub fn without_roots(mut self) -> Self {
+        self.lessons.teachings.retain(|teaching| teaching.teacher == Teacher::User);
         Self { roots: Vec::new(), extras: Vec::new(), ..self.without_builtins() }
+    }
+
+    /// Ranks by the skills' own text alone, without what `savoir teach` was told. That is how a
+    /// skill fares on somebody else's machine.
+    pub fn untaught(self) -> Self {
+        Self { lessons: Lessons::default(), ..self }
     }
 
     /// Maps the index instead of copying it. That loads faster, but another program that overwrote

@@ -12,6 +12,8 @@ use crate::catalog::Guidance;
 use crate::discover::Found;
 use crate::index::Place;
 use crate::index::segment::Segment;
+use crate::language::words::Word;
+use crate::lessons::Lessons;
 use crate::meaning::Meaning;
 use crate::options::Root;
 use crate::pool::Pool;
@@ -50,6 +52,9 @@ pub struct Runtime {
     /// The copies that are left out of `entries`, each with the number of its skill there.
     pub(crate) copies: Vec<(Entry, usize)>,
     pub(crate) rules: Vec<Rule>,
+    pub(crate) lessons: Lessons,
+    /// The words of each teaching, analysed for the first request.
+    pub(crate) taught_words: OnceLock<Vec<Vec<Word>>>,
     pub(crate) withheld: Option<Withheld>,
     pub(crate) pool: Pool,
     pub(crate) offer_from: f32,

@@ -5,7 +5,9 @@
 mod access;
 pub mod caller;
 pub mod hook;
+pub mod learning;
 pub mod loading;
 pub mod mcp;
 pub mod search;
+pub mod teaching;
 pub mod tools;

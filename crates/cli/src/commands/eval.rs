@@ -68,7 +68,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let machine = environment.machine()?;
     let evaluation = Evaluation::read(&args.paths)?;
     let judge = args.judge(machine)?;
-    let mut rivals = args.skills.options(machine)?;
+    let mut rivals = args.skills.options(machine)?.untaught();
     if args.skills.skills_dir.is_empty() {
         rivals = evaluation.with_neighbours(rivals);
     }

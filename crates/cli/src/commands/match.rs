@@ -1,4 +1,5 @@
-use savoir_runtime::{Evidence, Offer, Reason, Routing, Runtime, Turn};
+use savoir_runtime::internal::ruled_out;
+use savoir_runtime::{Evidence, EvidenceKind, Offer, Reason, Routing, Runtime, Turn};
 use savoir_skill::text::shorten;
 use savoir_system::Result;
 use serde_json::{Value, json};
@@ -124,11 +125,17 @@ fn tell_of_absentees(runtime: &Runtime, request: &str) {
             if skill.is_enabled() { "manual-only" } else { "disabled" }
         ));
     }
+    for teaching in ruled_out(runtime, request) {
+        let (name, taught) = (&teaching.skill, shorten(&teaching.request, 72));
+        ui::message(format!("`{name}` is ruled out: it was taught not to be for \"{taught}\""));
+    }
 }
 
 fn describe(evidence: &[Evidence]) -> String {
-    // What counts against a skill is small, and is what its author most wants to see.
-    let shown = evidence.iter().enumerate().filter(|(rank, it)| *rank < SHOWN || it.score < 0.0);
+    // What counts against a skill, or is not in its text, may be small and is the hardest to guess.
+    let is_hidden = |it: &Evidence| matches!(it.kind, EvidenceKind::Learned | EvidenceKind::Taught);
+    let shown = evidence.iter().enumerate();
+    let shown = shown.filter(|(rank, it)| *rank < SHOWN || it.score < 0.0 || is_hidden(it));
     let pieces =
         shown.map(|(_, it)| format!("{} {:+.1} ({})", it.words, it.score, it.kind.as_str()));
     pieces.collect::<Vec<_>>().join(", ")

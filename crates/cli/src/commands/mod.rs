@@ -34,6 +34,7 @@ mod show;
 mod site;
 mod switch;
 mod sync;
+mod teach;
 mod to_prompt;
 mod update;
 mod validate;
@@ -53,6 +54,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
         ],
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
+    ("Correct", &["teach"]),
     ("Install", &["add", "remove", "move", "sync", "update", "outdated", "search", "import"]),
     ("Write", &["new", "validate", "lint", "audit", "eval", "overlap", "bump"]),
     ("Publish", &["pack", "site"]),
@@ -85,6 +87,7 @@ pub(crate) enum Command {
     Enable(switch::Args),
     /// Switch skills off without deleting them
     Disable(switch::Args),
+    Teach(teach::Args),
     Index(index::Args),
     Validate(validate::Args),
     ReadProperties(read_properties::Args),
@@ -129,6 +132,7 @@ impl Command {
             Self::Run(args) => run::run(args, environment),
             Self::Enable(args) => switch::run(args, true, environment),
             Self::Disable(args) => switch::run(args, false, environment),
+            Self::Teach(args) => teach::run(args, environment),
             Self::Index(args) => index::run(args, environment),
             Self::Validate(args) => validate::run(args),
             Self::ReadProperties(args) => read_properties::run(args),

@@ -34,7 +34,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let comparison = Comparison::load(args.skills.options(environment.machine()?)?, &args.names)?;
+    let comparison =
+        Comparison::load(args.skills.options(environment.machine()?)?.untaught(), &args.names)?;
     warn_of_some_problems(&comparison.runtime);
     let found = prompt::spinning("comparing the skills", || {
         comparison.run(args.threshold, args.limit.max(EXPLAINED))

@@ -73,6 +73,7 @@ fn a_missing_dependency_is_told_by_remove_lint_doctor_and_the_loaded_text() {
     sandbox.ok(&["add", &url, "--skill", "invoice"]);
     sandbox.ok(&["show", "invoice"]).prints(&format!("- pdf: {}", sandbox.path(PDF).display()));
     assert!(!sandbox.run(&["lint", "."]).stdout.contains("missing-dependency"));
+    assert!(!sandbox.run(&["doctor", "invoice"]).stdout.contains("is needed"));
 
     sandbox.ok(&["disable", "pdf"]);
     sandbox.ok(&["show", "invoice"]).prints("- pdf: only the user can turn it on");
@@ -81,6 +82,7 @@ fn a_missing_dependency_is_told_by_remove_lint_doctor_and_the_loaded_text() {
     sandbox.ok(&["remove", "pdf"]).says("`pdf` is still needed by invoice");
     sandbox.ok(&["show", "invoice"]).prints("- pdf: no such skill is installed");
     sandbox.run(&["lint", "."]).prints("it needs the skill `pdf`, which is missing");
+    sandbox.run(&["doctor", "invoice"]).prints("the skill `pdf` is needed, and is not installed");
 
     // The user chose to do without it, so only asking again brings it back.
     sandbox.ok(&["update"]);

@@ -22,7 +22,7 @@ pub(super) fn losses(
         let folders = files.iter().filter_map(|file| file.parent()?.file_name());
         losses.extend(folders.map(|name| format!("`{}` (from a plugin)", name.display())));
     }
-    if agent.client().list_switch().stops_loading {
+    if agent.client().list_switch().is_some_and(|switch| switch.stops_loading) {
         losses.push(format!("the skills built into {agent}"));
     }
     if !has_server && !agent.client().hook_reaches_subagents() {

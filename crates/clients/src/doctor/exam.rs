@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use savoir_runtime::Scope;
-use savoir_skill::Document;
 use savoir_skill::openai::{self, Dependency, OpenAiYaml, Policy};
+use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::{fs, path};
 use serde_json::Value;
 

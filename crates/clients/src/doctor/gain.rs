@@ -32,7 +32,8 @@ impl Gain {
         listing: &Listing,
         offered: impl Iterator<Item = Status>,
     ) -> Self {
-        let tokens = listing.tokens.saturating_sub(tokens_when_hidden(view, machine));
+        let hidden = tokens_when_hidden(view, machine).unwrap_or(listing.tokens);
+        let tokens = listing.tokens.saturating_sub(hidden);
         let mut gain = Self { tokens, ..Self::default() };
         for status in offered {
             match status {
@@ -60,12 +61,13 @@ impl Gain {
     }
 }
 
-fn tokens_when_hidden(view: &View, machine: &Machine) -> usize {
+/// `None` for an agent whose list cannot be hidden.
+fn tokens_when_hidden(view: &View, machine: &Machine) -> Option<usize> {
     let client = view.agent.client();
     let mut switches = Switches::read(view.agent, machine);
-    let switch = client.list_switch();
+    let switch = client.list_switch()?;
     let keys = switch.keys.iter().rev();
     let content = keys.fold(switch.off, |value, key| serde_json::json!({*key: value}));
     switches.settings.add_stronger(Layer { file: "".into(), is_managed: false, content });
-    client.listing(&budget::listed(view), &switches).tokens
+    Some(client.listing(&budget::listed(view), &switches).tokens)
 }

@@ -1,6 +1,7 @@
 //! Sets the skills against the agents, and explains each problem.
 
 mod connection;
+mod dependencies;
 mod exam;
 mod gain;
 mod links;
@@ -16,6 +17,7 @@ use savoir_system::fs;
 use tracing::debug;
 
 pub use self::connection::LastRun;
+use self::dependencies::Present;
 use self::exam::Exam;
 pub use self::gain::Gain;
 pub use self::repair::{Action, FileChange, Repair};
@@ -181,15 +183,12 @@ pub fn examine(
     let views: Vec<View> = agents.iter().map(|agent| View::of(*agent, machine)).collect();
     let exams: Vec<Exam<'_>> = views.iter().map(|view| Exam::new(view, machine, only)).collect();
     let mut subjects = subjects(runtime, &views);
+    let present = Present::of(&subjects);
     if let Some(reference) = only {
         subjects.retain(|subject| subject.answers_to(reference));
     }
     debug!(?agents, skills = subjects.len(), "examining");
-    let skills = subjects.iter().map(|subject| SkillReport {
-        verdicts: exams.iter().map(|exam| exam.verdict(subject)).collect(),
-        name: subject.name.clone(),
-        file: subject.file.clone(),
-    });
+    let skills = subjects.iter().map(|subject| skill_report(subject, &exams, &present));
     let mut report = Report { agents: Vec::new(), skills: skills.collect(), repairs: Vec::new() };
     for (position, exam) in exams.iter().enumerate() {
         let verdicts = report.skills.iter().map(|skill| &skill.verdicts[position]);
@@ -201,6 +200,18 @@ pub fn examine(
     let mut seen = HashSet::new();
     report.repairs.retain(|it| seen.insert(it.summary.clone()) && it.is_confined(machine));
     report
+}
+
+fn skill_report(subject: &Subject, exams: &[Exam<'_>], present: &Present) -> SkillReport {
+    let mut verdicts: Vec<Verdict> = exams.iter().map(|exam| exam.verdict(subject)).collect();
+    let lacks = present.lacks_for(subject);
+    for verdict in &mut verdicts {
+        // A skill that the agent cannot use needs nothing there.
+        if !matches!(verdict.status, Status::Off | Status::Dropped | Status::Unseen) {
+            verdict.problems.extend_from_slice(&lacks);
+        }
+    }
+    SkillReport { name: subject.name.clone(), file: subject.file.clone(), verdicts }
 }
 
 /// A skill that savoir or some agent has found.

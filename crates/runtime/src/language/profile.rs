@@ -32,7 +32,7 @@ enum Field {
 const FIELDS: usize = 7;
 const LEAD_WORDS: usize = 60;
 const USAGE_WORDS: usize = 250;
-const SATURATION: f32 = 1.2;
+pub(crate) const SATURATION: f32 = 1.2;
 const PAIR_IN_BODY: f32 = 0.4;
 const TRANSLATION: f32 = 0.7;
 

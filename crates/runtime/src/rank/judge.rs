@@ -7,10 +7,11 @@
 
 use std::sync::LazyLock;
 
+use super::learned::Learned;
 use super::shortlist::{CANDIDATES, Candidate};
-use super::signals;
 use super::situation::Situation;
 use super::weights::{Signal, Weights, value_of};
+use super::{signals, taught};
 use crate::language::cues::IN_REQUESTS;
 use crate::{Scope, Skill};
 
@@ -21,7 +22,7 @@ const VETO_FROM: f32 = 0.7;
 const NAMED_LEAD: f32 = 1.0;
 /// How many times its score the best candidate gains for each unit of the order's sum. It only
 /// keeps the scores in the unit of the words' own.
-const SCORE_PER_UNIT: f32 = 0.15;
+pub(super) const SCORE_PER_UNIT: f32 = 0.15;
 
 const LEXICAL_TABLE: &str = include_str!("../../data/weights/lexical.txt");
 const HYBRID_TABLE: &str = include_str!("../../data/weights/hybrid.txt");
@@ -65,6 +66,7 @@ impl<'a> Situation<'a> {
             ceiling = ceiling.min(other.score);
             judged.push(Judged { skill: other.skill, score: ceiling, chance: 0.0 });
         }
+        taught::apply(&self.taught, &mut judged);
         if let Some(skill) = self.naming.asked {
             let score = judged.first().map_or(0.0, |best| best.score) + NAMED_LEAD;
             judged.retain(|it| it.skill != skill);
@@ -111,10 +113,11 @@ impl<'a> Situation<'a> {
             // Its author has said that these very words call for a skill.
             let need = if self.asked.is_quoted_by(candidate.skill) { 1.0 } else { need };
             tracing::trace!(skill = candidate.skill.name(), is_vetoed, ?signals, "a candidate");
+            let trust = self.asked.learned_of(candidate.skill).map_or(1.0, Learned::trust);
             judged.push(Judged {
                 skill: candidate.skill,
-                score: best_score * (SCORE_PER_UNIT * (sum - best_sum)).exp(),
-                chance: if is_vetoed { 0.0 } else { need * model.fit.chance(&signals) },
+                score: best_score * (SCORE_PER_UNIT * (sum - best_sum + trust.ln())).exp(),
+                chance: if is_vetoed { 0.0 } else { trust * need * model.fit.chance(&signals) },
             });
         }
         judged.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -5,12 +5,14 @@
 
 mod body;
 pub(crate) mod judge;
+mod learned;
 mod named;
 mod query;
 mod rarity;
 mod shortlist;
 mod signals;
 mod situation;
+pub(crate) mod taught;
 mod weights;
 
 pub(crate) use self::judge::Judged;
@@ -68,6 +70,12 @@ pub enum EvidenceKind {
     Meaning,
     /// The request asks for the skill by name, which puts it first.
     Named,
+    /// Somebody taught that the skill is, or is not, for a request like this one.
+    Taught,
+    /// The word was in requests for which the skill was loaded.
+    Learned,
+    /// The skill was offered for such requests, and not loaded.
+    Ignored,
 }
 
 impl EvidenceKind {
@@ -82,6 +90,9 @@ impl EvidenceKind {
             Self::Excluded => "excluded",
             Self::Meaning => "meaning",
             Self::Named => "named",
+            Self::Taught => "taught",
+            Self::Learned => "learned",
+            Self::Ignored => "ignored",
         }
     }
 }
@@ -94,7 +105,7 @@ pub struct Evidence {
     pub words: String,
     /// How they bear on the skill.
     pub kind: EvidenceKind,
-    /// What they add to the score; negative for [`EvidenceKind::Excluded`].
+    /// What they add to the score; negative for what counts against the skill.
     pub score: f32,
 }
 
@@ -116,8 +127,9 @@ impl Runtime {
             let words = "the whole request".into();
             evidence.push(Evidence { words, kind: EvidenceKind::Meaning, score: meaning });
         }
+        let by_the_rest: f32 = evidence.iter().map(|it| it.score).sum();
+        evidence.extend(situation.lessons_about(skill, by_the_rest));
         if situation.naming.asked == Some(skill) {
-            let by_the_rest: f32 = evidence.iter().map(|it| it.score).sum();
             let score = situation.judge(1)[0].score - by_the_rest;
             evidence.push(Evidence { words: fold(skill.name()), kind: EvidenceKind::Named, score });
         }

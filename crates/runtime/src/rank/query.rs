@@ -1,5 +1,6 @@
 //! A text as clues to look up, and the score that its words give each skill.
 
+use super::learned::Learned;
 use super::{Evidence, EvidenceKind, rarity};
 use crate::language::Term;
 use crate::language::profile::Strength;
@@ -44,6 +45,10 @@ pub(super) struct Query<'a> {
     /// For each word of the request, its weight times its rarity.
     pub(super) importance: Vec<f32>,
     clues: Vec<Clue>,
+    /// Empty but for the request itself: see [`Query::with_experience`].
+    learned: Vec<Learned<'a>>,
+    /// One for each word of the request, with no term of its own.
+    learned_clues: Vec<Clue>,
 }
 
 impl<'a> Query<'a> {
@@ -74,7 +79,35 @@ impl<'a> Query<'a> {
             clue.terms.retain(|(term, _)| runtime.is_held(*term));
         }
         clues.retain(|clue| !clue.terms.is_empty());
-        Self { runtime, request, importance, clues }
+        Self { runtime, request, importance, clues, learned: Vec::new(), learned_clues: Vec::new() }
+    }
+
+    /// Makes the past uses of each skill count.
+    pub(super) fn with_experience(mut self) -> Self {
+        self.learned = Learned::about(self.runtime, &self.request, &self.importance);
+        if !self.learned.is_empty() {
+            let words = self.request.words.iter().enumerate();
+            self.learned_clues.extend(words.map(|(position, word)| Clue {
+                words: word.text.clone(),
+                kind: EvidenceKind::Learned,
+                terms: Vec::new(),
+                word: Some(position),
+            }));
+        }
+        self
+    }
+
+    pub(super) fn learned_of(&self, skill: Skill<'_>) -> Option<&Learned<'a>> {
+        self.learned.iter().find(|learned| learned.skill.index == skill.index)
+    }
+
+    fn learned_hits(&self, learned: &Learned<'_>) -> impl Iterator<Item = Hit<'_>> {
+        let hits = self.learned_clues.iter().enumerate().map(|(position, clue)| {
+            let stem = self.request.words[position].word.stem;
+            let score = learned.gain(position, stem, self.importance[position]);
+            Hit { clue, kind: clue.kind, score }
+        });
+        hits.filter(|hit| hit.score > 0.0)
     }
 
     /// The score of each skill, in the pool's order.
@@ -95,12 +128,18 @@ impl<'a> Query<'a> {
                 *score += std::mem::take(best);
             }
         }
+        for learned in &self.learned {
+            if let Some(at) = self.runtime.pool.position(learned.skill) {
+                scores[at] += self.learned_hits(learned).map(|hit| hit.score).sum::<f32>();
+            }
+        }
         scores
     }
 
     /// What each clue gives one skill, in the pool or not.
     pub(super) fn hits(&self, skill: Skill<'_>) -> Vec<Hit<'_>> {
-        self.clues.iter().filter_map(|clue| clue.hit(skill)).collect()
+        let learned = self.learned_of(skill).into_iter().flat_map(|it| self.learned_hits(it));
+        self.clues.iter().filter_map(|clue| clue.hit(skill)).chain(learned).collect()
     }
 
     pub(super) fn score_of(&self, skill: Skill<'_>) -> f32 {

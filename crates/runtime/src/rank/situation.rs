@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::named::Naming;
 use super::query::{self, Query};
 use super::rarity;
+use super::taught::Taught;
 use crate::language::Term;
 use crate::language::intent::{self, Intent};
 use crate::language::prompt::Prompt;
@@ -32,6 +33,8 @@ pub(crate) struct Situation<'a> {
     /// The request, with the assistant's proposal if the user agrees to one.
     pub(super) asked: Query<'a>,
     pub(super) asked_terms: FxHashSet<Term>,
+    /// The teachings that are close to it, weakest first.
+    pub(super) taught: Vec<Taught<'a>>,
     /// The last exchange.
     pub(super) recent: Query<'a>,
     pub(super) recent_terms: FxHashSet<Term>,
@@ -74,7 +77,8 @@ impl<'a> Situation<'a> {
         let recent = last_exchange(turn);
         let said =
             [&prompt.written, &prompt.pasted, &recent.written].map(|it| Technologies::in_text(it));
-        let (asked, recent) = (Query::new(runtime, &prompt), Query::new(runtime, &recent));
+        let asked = Query::new(runtime, &prompt).with_experience();
+        let recent = Query::new(runtime, &recent);
         let meaning = runtime.meaning.as_ref().and_then(|meaning| meaning.as_ref().ok());
         let sentence = if is_request { &prompt.written } else { &prompt.pasted };
         Self {
@@ -85,6 +89,7 @@ impl<'a> Situation<'a> {
             agreement,
             has_paste: !prompt.pasted.is_empty(),
             is_first_turn: turn.earlier.is_empty(),
+            taught: Taught::about(runtime, &asked),
             asked_terms: terms_of(&asked),
             recent_terms: terms_of(&recent),
             project_terms: turn.project.map(project_terms).unwrap_or_default(),

@@ -159,7 +159,8 @@ impl<'a> Choice<'a, '_> {
         let mut offers = if self.is_settled(judged) { Vec::new() } else { self.by_chance(judged) };
         if self.turn.kind == Kind::Request {
             for skill in paths::called_for(self.runtime, self.turn) {
-                if self.is_new(skill) && offers.iter().all(|offer| !offer.skill.reads_like(skill)) {
+                let is_offered = offers.iter().any(|offer| offer.skill.reads_like(skill));
+                if self.is_new(skill) && !is_offered && !self.situation.is_ruled_out(skill) {
                     offers.push(Offer::certain(skill, Reason::Files));
                 }
             }
@@ -172,7 +173,8 @@ impl<'a> Choice<'a, '_> {
 
     fn wants_skills(&self) -> bool {
         let refuses_any = self.situation.naming.nameless_refusal == Some(NamelessRefusal::Any);
-        self.turn.kind == Kind::Opening || (self.situation.is_request && !refuses_any)
+        let is_request = self.situation.is_request || self.situation.is_taught();
+        self.turn.kind == Kind::Opening || (is_request && !refuses_any)
     }
 
     /// The skill for this subject is one that the user has turned down, or that the model already

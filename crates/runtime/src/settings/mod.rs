@@ -22,6 +22,7 @@ const KEYS: &[&str] = &[
     "skills",
     "catalogues",
     "offer-from",
+    "learn",
     "ranker",
     "sentence-model",
     "chat",

@@ -15,7 +15,7 @@ pub use memmap2::Mmap;
 pub use self::folder::{mirror, remove_folder};
 pub use self::lock::Lock;
 pub use self::text::{Decoded, Edit, TextFile, decode};
-pub use self::write::{replace, write_atomic, write_cache};
+pub use self::write::{replace, write_atomic, write_cache, write_private};
 use crate::platform;
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused without waiting.
