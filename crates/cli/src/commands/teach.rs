@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long)]
     project: bool,
     /// Show what was taught, and what was learned from use
-    #[arg(long, conflicts_with_all = ["undo", "request"])]
+    #[arg(short, long, conflicts_with_all = ["undo", "request"])]
     list: bool,
     /// Take back the last teaching; with a name, all that was taught and learned of that skill;
     /// with a request too, that one teaching

@@ -100,7 +100,7 @@ fn doctor_names_the_cause_of_each_gap() {
         "~/.agents/skills/careful",
     ]
     .iter()
-    .for_each(|it| sandbox.skill(it, "A."));
+    .for_each(|it| sandbox.skill(it, &format!("Lies in {it}.")));
     sandbox.link("~/.agents/skills/linked/SKILL.md", sandbox.path("away/linked/SKILL.md"));
     let policy = "policy:\n  allow_implicit_invocation: false\n\
         dependencies:\n  tools:\n    - {type: mcp, value: tracker}";

@@ -27,7 +27,7 @@ fn every_root_is_searched_up_to_the_git_root_and_no_further() {
         "../.agents/skills/above",
         "../away",
     ] {
-        sandbox.skill(folder, "Does a thing.");
+        sandbox.skill(folder, &format!("Does a thing in {folder}."));
     }
     sandbox.link(".agents/skills/away", sandbox.path("../away"));
     sandbox.link(".agents/skills/web/loop", "..");

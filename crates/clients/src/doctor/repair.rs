@@ -84,9 +84,9 @@ impl FileChange {
     /// Refuses a file that has changed since the repair was planned, as while a prompt was open.
     pub fn apply(&self, machine: &Machine) -> Result<()> {
         let _lock = machine.lock_settings(false)?;
-        let found = TextFile::read(self.path())?;
+        let found = TextFile::read_verbatim(self.path())?;
         match self {
-            Self::Rewrite { file, before, after } if found.as_saved(&found.text) == *before => {
+            Self::Rewrite { file, before, after } if found.text == *before => {
                 fs::write_atomic(file, after.as_bytes())
             }
             Self::Link { link, target }

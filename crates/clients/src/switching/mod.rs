@@ -275,10 +275,10 @@ impl Switcher<'_> {
         }
         for agent in machine.present() {
             let SwitchStyle::ByName(usual) = agent.client().switch_style(machine) else { continue };
-            // Of the rules that `disable` writes, only a plugin's has such a name.
+            // `db:seed` may have been a plugin's skill, or a command in a folder.
             let for_plugin = agent.client().plugin_switch().filter(|_| name.contains(':'));
-            let switch = for_plugin.map_or(usual, |it| it.switch);
-            plan.edits.extend(self.plan_by_name(agent, switch, name).ok().flatten());
+            let mut switches = for_plugin.map(|it| it.switch).into_iter().chain([usual]);
+            plan.edits.extend(switches.find_map(|it| self.plan_by_name(agent, it, name).ok()?));
         }
         Ok(plan)
     }
