@@ -23,8 +23,7 @@ pub(crate) enum Flaw {
 
 /// Why an agent that takes none of the `refused` flaws does not read `file`.
 pub(crate) fn fault(file: &Path, refused: &[Flaw]) -> Option<HookFault> {
-    let read = TextFile::read(file).ok()?;
-    let text = read.as_saved(&read.text);
+    let text = TextFile::read_verbatim(file).ok()?.text;
     let mut flaws = flaws(&text);
     flaws.retain(|(flaw, _)| refused.contains(flaw));
     // A comment is the user's own text, so only they may take it out.

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use savoir_clients::Machine;
 use savoir_runtime::{ErrorKind, Runtime};
 use savoir_serve::learning::{self, Outcome};
+use savoir_serve::loading::Selection;
 use savoir_serve::teaching::{self, Teacher, Teaching};
 use savoir_skill::text::{count, shorten};
 use savoir_system::{Error, Result};
@@ -80,7 +81,7 @@ fn last_prompt(_machine: &Machine) -> Result<String> {
 
 /// A teaching goes by the name, so it holds for each skill that has it.
 fn name_to_teach(typed: &str, machine: &Machine) -> Result<String> {
-    let runtime = Runtime::load(&machine.options()?);
+    let runtime = Runtime::load(&Selection::Standard.options(None, machine)?);
     let skill = match runtime.find_to_switch(typed, false) {
         Err(error) if error.kind() == ErrorKind::Ambiguous => return Ok(typed.into()),
         found => found?,

@@ -32,6 +32,7 @@ mod repositories;
 mod sandbox;
 mod settings;
 mod switching;
+mod teaching;
 mod triggering;
 mod updating;
 mod upstream;

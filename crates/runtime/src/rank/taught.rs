@@ -143,10 +143,11 @@ fn likeness(taught: &[Word], query: &Query<'_>) -> f32 {
     let asked = &query.request.words;
     let meet = |a: &Word, b: &Word| a.forms().any(|form| b.forms().any(|it| it == form));
     let is_asked = |word: &Word| asked.iter().any(|it| meet(&it.word, word));
-    let of_teaching = share(taught.iter().map(|word| (weight(word), is_asked(word))));
-    if of_teaching == 0.0 {
+    // One word, however rare, has other senses: « clôture » is also a fence.
+    if taught.iter().filter(|word| is_asked(word)).count() < taught.len().clamp(1, 2) {
         return 0.0;
     }
+    let of_teaching = share(taught.iter().map(|word| (weight(word), is_asked(word))));
     let is_taught = |word: &Word| taught.iter().any(|it| meet(it, word));
     let of_request =
         share(asked.iter().map(|it| (it.weight * weight(&it.word), is_taught(&it.word))));
