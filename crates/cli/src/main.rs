@@ -10,6 +10,7 @@ mod environment;
 mod findings;
 mod help;
 mod installing;
+mod picks;
 mod prompt;
 mod ranker;
 mod refusals;

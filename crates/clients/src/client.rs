@@ -17,7 +17,7 @@ use crate::reading::Reading;
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::AgentSettings;
 use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
-use crate::switching::{PluginSwitch, SwitchStyle};
+use crate::switching::{PluginSwitch, ProjectFile, SwitchStyle};
 use crate::transcript::Collector;
 use crate::view::Entry;
 use crate::{Level, Machine, Problem, Root};
@@ -139,6 +139,9 @@ pub(crate) trait Client: Sync {
 
     /// How `enable` and `disable` write its switch.
     fn switch_style(&self, machine: &Machine) -> SwitchStyle;
+
+    /// Where they write it for one project. `None` if it obeys no such switch.
+    fn project_file(&self, machine: &Machine) -> Option<ProjectFile>;
 
     /// How they switch one skill of a plugin, where its usual switch passes those over.
     fn plugin_switch(&self) -> Option<PluginSwitch> {

@@ -31,7 +31,7 @@ pub(crate) struct Group {
 impl Group {
     pub(crate) fn skill(&self, file: PathBuf, name: ExtraName) -> Extra {
         let Self { agent, origin, scope, .. } = *self;
-        Extra { agent, origin, scope, group: self.folder.clone(), file, name }
+        Extra { agent, origin, scope, group: self.folder.clone(), file, name, extension: None }
     }
 }
 

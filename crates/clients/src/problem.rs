@@ -15,6 +15,8 @@ impl Problem {
     pub const BUDGET: &str = "budget";
     /// The kind for a skill that the user has switched off.
     pub const DISABLED: &str = "disabled";
+    /// The kind for a switch of the project that the agent has no way to obey.
+    pub const AGENT_LIMIT: &str = "agent-limit";
     /// The kind for a file that starts with a UTF-8 byte order mark.
     pub const BOM: &str = "bom";
     /// The kind for a `---` inside the frontmatter.

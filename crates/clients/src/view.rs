@@ -25,6 +25,7 @@ pub struct Entry {
     pub scope: Scope,
     /// `None` in a root.
     pub origin: Option<Origin>,
+    pub plugin: Option<String>,
     pub state: State,
     /// The error says why the agent drops it.
     pub reading: Result<Reading, Problem>,
@@ -82,6 +83,10 @@ impl View {
         view
     }
 
+    pub fn retain(&mut self, keep: impl FnMut(&Entry) -> bool) {
+        self.entries.retain(keep);
+    }
+
     pub fn loaded(&self) -> impl Iterator<Item = (&Entry, &Reading)> {
         self.entries.iter().filter_map(|entry| Some((entry, entry.reading.as_ref().ok()?)))
     }
@@ -101,7 +106,7 @@ impl Entry {
             .and_then(|()| reading::read(agent, folder, &file));
         let state = state_of(&reading, switches, &real_folder);
         let (root, scope) = (root.path.clone(), root.scope);
-        Self { file, real_folder, root, scope, origin: None, state, reading }
+        Self { file, real_folder, root, scope, origin: None, plugin: None, state, reading }
     }
 
     fn of_extra(agent: Agent, switches: &Switches, extra: &Extra) -> Self {
@@ -112,6 +117,7 @@ impl Entry {
             root: extra.group.clone(),
             scope: extra.scope,
             origin: Some(extra.origin),
+            plugin: extra.plugin().map(String::from),
             state: state_of(&reading, switches, &real_folder),
             real_folder,
             reading,
@@ -182,13 +188,21 @@ fn skill_file_bytes(location: &Path) -> Option<Vec<u8>> {
 
 /// savoir's own skills, and those that only this agent has.
 pub fn options_for(agent: Agent, machine: &Machine, standard: Options) -> Options {
-    let mut options = standard;
-    for root in agent.client().roots(machine) {
+    extras::add_to(with_roots_of([agent], machine, standard), [agent], machine)
+}
+
+/// Searches the roots of these agents too.
+pub(crate) fn with_roots_of(
+    agents: impl IntoIterator<Item = Agent>,
+    machine: &Machine,
+    mut options: Options,
+) -> Options {
+    for root in agents.into_iter().flat_map(|agent| agent.client().roots(machine)) {
         if root.scope != Scope::Builtin && root.path.is_dir() {
             options = options.root(root.path, root.scope);
         }
     }
-    extras::add_to(options, [agent], machine)
+    options
 }
 
 /// Every file that its author may have meant as a skill, whether an agent finds it or not.

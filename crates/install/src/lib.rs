@@ -34,6 +34,7 @@ mod patch;
 mod pinned;
 mod plan;
 mod planner;
+pub mod provenance;
 mod remove;
 mod resolve;
 pub mod search;

@@ -23,6 +23,8 @@ pub struct Extra {
     pub file: PathBuf,
     /// What that agent calls it.
     pub name: ExtraName,
+    /// Its plugin, when the name does not say.
+    pub extension: Option<String>,
 }
 
 /// How an agent came by a skill that is in none of its skill folders.
@@ -79,6 +81,13 @@ impl Extra {
     pub fn has_plugin_name(&self) -> bool {
         let (ExtraName::Given(start) | ExtraName::Prefixed(start)) = &self.name;
         self.origin == Origin::Plugin && start.contains(':')
+    }
+
+    /// The name of the plugin or the extension that brings it.
+    pub fn plugin(&self) -> Option<&str> {
+        let (ExtraName::Given(start) | ExtraName::Prefixed(start)) = &self.name;
+        let prefix = start.split(':').next().filter(|_| self.has_plugin_name());
+        self.extension.as_deref().or(prefix)
     }
 
     /// False when a file of plain text will do.

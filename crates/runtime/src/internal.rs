@@ -14,6 +14,8 @@ pub use crate::rank::judge::{Measured, measure};
 // `config.toml` is parsed once, here, and `enable` and `disable` edit its rules.
 pub use crate::settings::Settings;
 pub use crate::settings::rules::{Owner, Rule, Target};
+// A project's switches are read here, and edited by the same two commands.
+pub use crate::settings::{names, project as project_switches};
 // `teach` and the hook write what routing reads.
 pub use crate::lessons::{experience, teachings};
 pub use crate::rank::taught::{is_teachable, ruled_out};

@@ -57,7 +57,8 @@ impl Runtime {
         }
     }
 
-    /// Of the rules that cover a skill, by its name or by its folder, the last decides.
+    /// Of the rules that cover a skill, by its name or by its folder, the last decides. A project
+    /// can only switch off more.
     fn apply_rules(&mut self) {
         let mut by_name: FxHashMap<&str, usize> = FxHashMap::default();
         let mut by_folder: FxHashMap<&Path, usize> = FxHashMap::default();
@@ -74,7 +75,9 @@ impl Runtime {
             if !by_folder.is_empty() {
                 last = last.max(by_folder.get(&*skill.real_folder()));
             }
+            let is_off = self.project_switches.as_ref().is_some_and(|it| it.is_off(skill));
             self.entries[index].rule = last.copied();
+            self.entries[index].is_off_in_project = is_off;
         }
     }
 }
@@ -126,7 +129,14 @@ impl Loader {
                     broken.push(Root { path: skill.folder_in(root), ..found.root.clone() });
                 }
             } else {
-                self.entries.push(Entry { found: number, candidate, place, rule: None });
+                let (rule, is_off_in_project) = (None, false);
+                self.entries.push(Entry {
+                    found: number,
+                    candidate,
+                    place,
+                    rule,
+                    is_off_in_project,
+                });
             }
         }
         broken
@@ -145,6 +155,7 @@ impl Loader {
             entries: self.entries,
             copies: Vec::new(),
             rules: options.rules.clone(),
+            project_switches: options.project_switches.clone(),
             lessons: options.lessons.clone(),
             taught_words: Default::default(),
             withheld: None,

@@ -126,7 +126,9 @@ impl Skill<'_> {
         let Some(file) = self.disabled_by() else { return Ok(()) };
         let message = format!("`{reference}` is disabled in `{}`", file.display());
         let id = self.id();
-        let hint = format!("run `savoir enable {}`", shlex::try_quote(&id).unwrap_or_default());
+        let flag = if self.disabled_by_user().is_none() { " --project" } else { "" };
+        let id = shlex::try_quote(&id).unwrap_or_default();
+        let hint = format!("run `savoir enable{flag} {id}`");
         Err(Error::new(ErrorKind::Disabled, message).with_hint(hint))
     }
 }

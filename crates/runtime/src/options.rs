@@ -11,6 +11,7 @@ use crate::extra::Extra;
 use crate::lessons::Lessons;
 use crate::lessons::teachings::{self, Teacher};
 use crate::settings::Settings;
+use crate::settings::project::ProjectSwitches;
 use crate::settings::rules::{self, Rule};
 use crate::{Locations, Problem};
 
@@ -69,6 +70,7 @@ pub struct Options {
     /// Where the built-in skills are written, when they are wanted.
     pub(crate) builtins: Option<PathBuf>,
     pub(crate) rules: Vec<Rule>,
+    pub(crate) project_switches: Option<Arc<ProjectSwitches>>,
     pub(crate) lessons: Lessons,
     pub(crate) problems: Vec<Problem>,
     pub(crate) short_lived: bool,
@@ -102,6 +104,7 @@ impl Options {
         options.rules = rules::read_codex(locations, &mut options.problems);
         options.rules.extend_from_slice(&settings.rules);
         options.problems.extend_from_slice(&settings.problems);
+        options.project_switches = read_project_switches(locations, &mut options.problems);
         options.lessons.teachings = teachings::read_all(locations, &mut options.problems);
 
         for (path, scope) in standard_roots(locations) {
@@ -124,10 +127,11 @@ impl Options {
         Self { builtins: None, ..self }
     }
 
-    /// Forgets every folder so far, the built-in skills and the project's teachings. The cache and
-    /// the user's settings stay.
+    /// Forgets every folder so far, the built-in skills, and the project's teachings and switches.
+    /// The cache and the user's settings stay.
     pub fn without_roots(mut self) -> Self {
         self.lessons.teachings.retain(|teaching| teaching.teacher == Teacher::User);
+        self.project_switches = None;
         Self { roots: Vec::new(), extras: Vec::new(), ..self.without_builtins() }
     }
 
@@ -172,8 +176,21 @@ impl Options {
     /// Whether the settings have a rule that switches a skill off. When they have none, every skill
     /// is enabled, and there is no need to load them to know it.
     pub fn may_disable_skills(&self) -> bool {
-        self.rules.iter().any(|rule| !rule.enabled)
+        self.project_switches.is_some() || self.rules.iter().any(|rule| !rule.enabled)
     }
+}
+
+/// A file that cannot be read must not silence the hook, so it is only reported.
+fn read_project_switches(
+    locations: &Locations,
+    problems: &mut Vec<Problem>,
+) -> Option<Arc<ProjectSwitches>> {
+    let file = ProjectSwitches::file(locations)?;
+    let switches = ProjectSwitches::read_file(file.clone()).inspect_err(|error| {
+        let message = format!("its switches are not applied: {}", error.one_line());
+        problems.push(Problem::new(file, message));
+    });
+    switches.ok()?.map(Arc::new)
 }
 
 /// The folders that most agents share, nearest first.

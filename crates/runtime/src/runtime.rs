@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use savoir_skill::text::one_line;
 
@@ -17,6 +17,7 @@ use crate::lessons::Lessons;
 use crate::meaning::Meaning;
 use crate::options::Root;
 use crate::pool::Pool;
+use crate::settings::project::ProjectSwitches;
 use crate::settings::rules::Rule;
 
 /// A skill, folder or setting that could not be used.
@@ -52,6 +53,7 @@ pub struct Runtime {
     /// The copies that are left out of `entries`, each with the number of its skill there.
     pub(crate) copies: Vec<(Entry, usize)>,
     pub(crate) rules: Vec<Rule>,
+    pub(crate) project_switches: Option<Arc<ProjectSwitches>>,
     pub(crate) lessons: Lessons,
     /// The words of each teaching, analysed for the first request.
     pub(crate) taught_words: OnceLock<Vec<Vec<Word>>>,
@@ -78,6 +80,7 @@ pub(crate) struct Entry {
     pub(crate) place: Place,
     /// The last rule that covers the skill.
     pub(crate) rule: Option<usize>,
+    pub(crate) is_off_in_project: bool,
 }
 
 impl Runtime {

@@ -114,7 +114,7 @@ impl<'a> Skill<'a> {
         self.candidate().file_in(&self.found().root.path)
     }
 
-    /// False when a `[[skills.config]]` rule switches it off.
+    /// False when a `[[skills.config]]` rule or the project switches it off.
     pub fn is_enabled(self) -> bool {
         self.disabled_by().is_none()
     }
@@ -162,6 +162,12 @@ impl<'a> Skill<'a> {
 
     /// The settings file whose rule switches it off.
     pub(crate) fn disabled_by(self) -> Option<&'a Path> {
+        let project = self.runtime.project_switches.as_deref();
+        let project = project.filter(|_| self.entry().is_off_in_project);
+        self.disabled_by_user().or(project.map(|it| it.file.as_path()))
+    }
+
+    pub(crate) fn disabled_by_user(self) -> Option<&'a Path> {
         let rule = &self.runtime.rules[self.entry().rule?];
         (!rule.enabled).then_some(&rule.file)
     }

@@ -130,7 +130,7 @@ fn signature(options: &Options, broken: &[Root], switch_files: &[PathBuf]) -> u6
     broken.iter().for_each(|root| discovery.search(root.clone(), Depth::BelowRoot));
     let mut hasher = Xxh3Default::new();
     (&discovery.found, &discovery.problems, &options.rules, &options.problems).hash(&mut hasher);
-    options.lessons.hash(&mut hasher);
+    (&options.lessons, &options.project_switches).hash(&mut hasher);
     options.offer_from.map(f32::to_bits).hash(&mut hasher);
     for file in switch_files {
         fs::read_limited(file, SWITCH_FILE_BYTES).ok().hash(&mut hasher);

@@ -1,33 +1,55 @@
 //! `savoir list --agent`.
 
+use savoir_clients::picking::Candidate;
 use savoir_clients::reading::Reading;
 use savoir_clients::switches::State;
 use savoir_clients::view::{Entry, View};
-use savoir_clients::{Agent, Problem};
+use savoir_clients::{Agent, Machine, Problem};
+use savoir_runtime::internal::project_switches::ProjectSwitches;
 use savoir_skill::text::{count, one_line};
 use savoir_system::Result;
 use serde_json::{Value, json};
 
 use crate::environment::Environment;
+use crate::picks::Filter;
 use crate::selection::SkillArgs;
 use crate::{Exit, ui};
 
 pub(super) fn run(
     agent: Agent,
     skills: &SkillArgs,
+    filter: &Filter,
     as_json: bool,
     environment: &Environment,
 ) -> Result<Exit> {
-    let view = View::of_folders(agent, environment.machine()?, &skills.skills_dir);
+    let machine = environment.machine()?;
+    let mut view = View::of_folders(agent, machine, &skills.skills_dir);
+    let total = view.loaded().count();
+    view.retain(|entry| filter.takes(&Candidate::of_entry(entry)));
     if as_json {
         ui::json(&to_json(&view));
     } else {
-        print(&view);
+        print(&view, total);
+    }
+    if skills.skills_dir.is_empty() {
+        warn_of_project_switches(&view, machine);
     }
     Ok(Exit::SUCCESS)
 }
 
-fn print(view: &View) {
+/// The table is the agent's own view, which may not be savoir's.
+fn warn_of_project_switches(view: &View, machine: &Machine) {
+    let Ok(Some(project)) = ProjectSwitches::read(&machine.locations) else { return };
+    let kept = view.loaded().filter(|(entry, reading)| {
+        entry.state != State::Off && project.is_off_by_name(&reading.name, entry.scope)
+    });
+    if let number @ 1.. = kept.count() {
+        let (agent, skills) = (view.agent, count(number, "skill"));
+        ui::warning(format!("{agent} has {skills} that the project disables; see `savoir doctor`"));
+    }
+}
+
+fn print(view: &View, total: usize) {
     let agent = view.agent;
     ui::table(&["SKILL", "SCOPE", "STATE", "PATH"], view.loaded().map(row));
     for (entry, problem) in view.dropped() {
@@ -37,7 +59,7 @@ fn print(view: &View) {
     ui::message(format!(
         "{agent} {} loads {}. It searches {} deep, strongest root first:",
         agent.checked_version(),
-        count(view.loaded().count(), "skill"),
+        count(total, "skill"),
         count(agent.search_depth(), "level"),
     ));
     for root in &view.roots {

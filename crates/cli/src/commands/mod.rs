@@ -84,9 +84,9 @@ pub(crate) enum Command {
     Read(read::Args),
     Run(run::Args),
     /// Switch skills back on
-    Enable(switch::Args),
+    Enable(switch::EnableArgs),
     /// Switch skills off without deleting them
-    Disable(switch::Args),
+    Disable(switch::DisableArgs),
     Teach(teach::Args),
     Index(index::Args),
     Validate(validate::Args),
@@ -130,8 +130,8 @@ impl Command {
             Self::Show(args) => show::run(args, environment),
             Self::Read(args) => read::run(args, environment),
             Self::Run(args) => run::run(args, environment),
-            Self::Enable(args) => switch::run(args, true, environment),
-            Self::Disable(args) => switch::run(args, false, environment),
+            Self::Enable(args) => switch::enable(args, environment),
+            Self::Disable(args) => switch::disable(args, environment),
             Self::Teach(args) => teach::run(args, environment),
             Self::Index(args) => index::run(args, environment),
             Self::Validate(args) => validate::run(args),

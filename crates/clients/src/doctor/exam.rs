@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use savoir_runtime::Scope;
+use savoir_runtime::internal::project_switches::ProjectSwitches;
 use savoir_skill::openai::{self, Dependency, OpenAiYaml, Policy};
 use savoir_skill::{Document, SKILL_FILE};
-use savoir_system::{fs, path};
+use savoir_system::{Result, fs, path};
 use serde_json::Value;
 
 use super::connection::Connection;
 use super::links::{self, BadLink};
-use super::{AgentReport, Gain, Repair, Status, Subject, Verdict, setup};
+use super::{AgentReport, Gain, Repair, Status, Subject, Verdict, project, setup};
 use crate::budget::{self, Listing, Loss};
 use crate::reading::Reading;
 use crate::switches::State;
@@ -24,6 +25,7 @@ pub(super) struct Exam<'a> {
     agent: Agent,
     machine: &'a Machine,
     view: &'a View,
+    project: &'a Result<Option<ProjectSwitches>>,
     by_real_folder: HashMap<&'a Path, &'a Entry>,
     listing: Listing,
     /// By real folder.
@@ -37,7 +39,12 @@ pub(super) struct Exam<'a> {
 }
 
 impl<'a> Exam<'a> {
-    pub(super) fn new(view: &'a View, machine: &'a Machine, only: Option<&'a str>) -> Self {
+    pub(super) fn new(
+        view: &'a View,
+        machine: &'a Machine,
+        project: &'a Result<Option<ProjectSwitches>>,
+        only: Option<&'a str>,
+    ) -> Self {
         let agent = view.agent;
         let listing = agent.client().listing(&budget::listed(view), &view.switches);
         let losses = listing
@@ -48,6 +55,7 @@ impl<'a> Exam<'a> {
             agent,
             machine,
             view,
+            project,
             by_real_folder: view.entries.iter().map(|it| (it.real_folder.as_path(), it)).collect(),
             losses: losses.collect(),
             listing,
@@ -62,6 +70,7 @@ impl<'a> Exam<'a> {
         let mut problems =
             Vec::from_iter(self.connection.faults.iter().map(|it| it.problem.clone()));
         problems.extend_from_slice(&self.view.switches.problems);
+        problems.extend(project::unreadable(self.project));
         problems.extend(setup::idle_rules(self.view));
         problems.extend(self.links_of_note(results).map(BadLink::problem));
         if let Some(hook_problem) = self.hook_problem() {
@@ -127,6 +136,7 @@ impl<'a> Exam<'a> {
 
     fn gain(&self, results: &[(&Subject, &Verdict)]) -> Gain {
         let offered = results.iter().filter(|(skill, verdict)| match verdict.status {
+            _ if self.project_against(skill).is_some() => false,
             // The hook reads the agent's own roots too.
             Status::Ok | Status::NameOnly | Status::Cut | Status::Omitted => true,
             Status::ByHook if self.entry_of(skill).is_some() => true,
@@ -155,6 +165,10 @@ impl<'a> Exam<'a> {
 
         let (status, cause_of_loss) = self.place_in_list(entry, reading);
         let mut problems = Vec::from_iter(cause_of_loss.map(|cause| self.budget_problem(cause)));
+        if self.project_against(skill).is_some() {
+            problems = vec![project::still_on(skill, self.view, self.machine)];
+            return Verdict { status, problems };
+        }
         problems.extend(reading.misread.clone());
         let openai_yaml = OpenAiYaml::read(&skill.real_folder).ok().flatten();
         problems.extend(self.manual_only_elsewhere(entry));
@@ -163,6 +177,12 @@ impl<'a> Exam<'a> {
         }
         problems.extend(self.agent.client().advice_on_skill(self.machine, entry));
         Verdict { status, problems }
+    }
+
+    /// The project's switches, if they have the skill off.
+    fn project_against(&self, skill: &Subject) -> Option<&ProjectSwitches> {
+        let project = self.project.as_ref().ok()?.as_ref();
+        project.filter(|it| it.is_off_by_name(&skill.plain_name, skill.scope))
     }
 
     fn hook_runs(&self) -> bool {
@@ -194,6 +214,13 @@ impl<'a> Exam<'a> {
     }
 
     fn verdict_on_unseen(&self, skill: &Subject) -> Verdict {
+        if let Some(project) = self.project_against(skill).filter(|_| !skill.is_extra) {
+            return Verdict { status: Status::Off, problems: vec![project::off(project)] };
+        }
+        if let Some(file) = skill.disabled_by.as_ref().filter(|_| skill.scope == Scope::Library) {
+            let fix = format!("run `savoir enable {}` to have it back", skill.name);
+            return Verdict { status: Status::Off, problems: vec![disabled(file, fix)] };
+        }
         if let Some(link) = self.bad_link_to(skill) {
             return Verdict { status: Status::Unseen, problems: vec![link.problem()] };
         }
@@ -224,11 +251,7 @@ impl<'a> Exam<'a> {
     fn disabling_rule(&self, skill: &Subject, reading: &Reading) -> Option<Problem> {
         let rule = self.view.switches.rule_for(&reading.name, &skill.real_folder)?;
         (rule.state == State::Off).then(|| {
-            Problem::new(
-                Problem::DISABLED,
-                format!("it is disabled in `{}`", rule.file.display()),
-                format!("run `savoir enable {}` to have it back", skill.name),
-            )
+            disabled(&rule.file, project::undoing(rule, &skill.name, self.agent, self.machine))
         })
     }
 
@@ -301,6 +324,10 @@ impl<'a> Exam<'a> {
             )
         })
     }
+}
+
+fn disabled(file: &Path, fix: String) -> Problem {
+    Problem::new(Problem::DISABLED, format!("it is disabled in `{}`", file.display()), fix)
 }
 
 fn has_url(server: &Value, url: &str) -> bool {

@@ -5,6 +5,7 @@ mod dependencies;
 mod exam;
 mod gain;
 mod links;
+mod project;
 mod repair;
 mod setup;
 
@@ -12,6 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use savoir_runtime::internal::project_switches::{ProjectSwitches, disabled_by};
 use savoir_runtime::{Runtime, Scope, Skill};
 use savoir_system::fs;
 use tracing::debug;
@@ -151,7 +153,7 @@ impl Report {
         self.agents.iter().enumerate().any(|(position, agent)| {
             let of_skills = self.verdicts_of(position).flat_map(|(_, verdict)| &verdict.problems);
             agent.problems.iter().chain(of_skills).any(|problem| match problem.kind {
-                Problem::DISABLED => false,
+                Problem::DISABLED | Problem::AGENT_LIMIT => false,
                 // The hook makes up for what the list leaves out.
                 Problem::BUDGET => agent.hook != HookStatus::Connected,
                 _ => true,
@@ -181,7 +183,8 @@ pub fn examine(
         agents.extend(Agent::all());
     }
     let views: Vec<View> = agents.iter().map(|agent| View::of(*agent, machine)).collect();
-    let exams: Vec<Exam<'_>> = views.iter().map(|view| Exam::new(view, machine, only)).collect();
+    let project = ProjectSwitches::read(&machine.locations);
+    let exams = Vec::from_iter(views.iter().map(|view| Exam::new(view, machine, &project, only)));
     let mut subjects = subjects(runtime, &views);
     let present = Present::of(&subjects);
     if let Some(reference) = only {
@@ -217,6 +220,11 @@ fn skill_report(subject: &Subject, exams: &[Exam<'_>], present: &Present) -> Ski
 /// A skill that savoir or some agent has found.
 struct Subject {
     name: String,
+    /// Without the scope or the path that tells namesakes apart.
+    plain_name: String,
+    /// The file that keeps savoir from serving it.
+    disabled_by: Option<PathBuf>,
+    has_enabled_namesake: bool,
     file: PathBuf,
     real_folder: PathBuf,
     scope: Scope,
@@ -230,6 +238,9 @@ impl Subject {
     fn of_skill(skill: Skill<'_>) -> Self {
         Self {
             name: skill.id(),
+            plain_name: skill.name().into(),
+            disabled_by: disabled_by(skill).map(PathBuf::from),
+            has_enabled_namesake: skill.namesakes().any(|it| it != skill && it.is_enabled()),
             file: skill.path(),
             real_folder: skill.real_folder(),
             scope: skill.scope(),
@@ -244,7 +255,10 @@ impl Subject {
             _ => entry.real_folder.file_name().unwrap_or_default().to_string_lossy().into(),
         };
         Self {
+            plain_name: entry.reading.as_ref().map_or(&name, |it| &it.name).clone(),
             name,
+            disabled_by: None,
+            has_enabled_namesake: false,
             file: entry.file.clone(),
             real_folder: entry.real_folder.clone(),
             scope: entry.scope,

@@ -25,7 +25,7 @@ pub(crate) struct SettingsFile {
     pub(crate) path: PathBuf,
     before: TextFile,
     document: Box<dyn Syntax>,
-    is_changed: bool,
+    changes: usize,
     /// Keys that stay even when they are left empty.
     pub(crate) kept: Vec<Vec<String>>,
 }
@@ -104,11 +104,16 @@ impl SettingsFile {
             Error::refused(format!("`{}` does not parse: {cause}", path.display()))
                 .with_hint("correct it and try again; savoir has left it alone")
         })?;
-        Ok(Self { path, before, document, is_changed: false, kept: Vec::new() })
+        Ok(Self { path, before, document, changes: 0, kept: Vec::new() })
     }
 
     pub(crate) fn exists(&self) -> bool {
         self.before.exists
+    }
+
+    /// How many changes it has had since it was opened.
+    pub(crate) fn changes(&self) -> usize {
+        self.changes
     }
 
     pub(crate) fn get(&self, keys: &[&str]) -> Option<Value> {
@@ -117,7 +122,7 @@ impl SettingsFile {
 
     pub(crate) fn set(&mut self, keys: &[&str], value: &Value) -> Result<()> {
         if self.get(keys).as_ref() != Some(value) {
-            self.is_changed = true;
+            self.changes += 1;
             self.document.set(keys, value).ok_or_else(|| self.wrong_type(keys))?;
         }
         Ok(())
@@ -126,7 +131,7 @@ impl SettingsFile {
     /// Removes a key, and the keys above it that held nothing else.
     pub(crate) fn remove(&mut self, keys: &[&str]) {
         if self.get(keys).is_some() && self.document.remove(keys).is_some() {
-            self.is_changed = true;
+            self.changes += 1;
             self.prune(&keys[..keys.len() - 1]);
         }
     }
@@ -165,7 +170,7 @@ impl SettingsFile {
         if ours.iter().map(|(_, it)| *it).eq(wanted) {
             return Ok(());
         }
-        self.is_changed = true;
+        self.changes += 1;
         let removed =
             ours.iter().rev().try_for_each(|(index, _)| self.document.remove_item(keys, *index));
         let pushed = wanted.iter().try_for_each(|item| self.document.push(keys, item));
@@ -183,7 +188,7 @@ impl SettingsFile {
         if self.get(keys).unwrap_or_default().get(index) == value {
             return Ok(());
         }
-        self.is_changed = true;
+        self.changes += 1;
         let done = match value {
             Some(value) => self.document.set_item(keys, index, value),
             None => self.document.remove_item(keys, index),
@@ -207,6 +212,10 @@ impl SettingsFile {
         if !self.before.exists && !after.ends_with('\n') {
             after.push('\n');
         }
-        self.is_changed.then_some(Edit { path: self.path, before: self.before, after: Some(after) })
+        (self.changes > 0).then_some(Edit {
+            path: self.path,
+            before: self.before,
+            after: Some(after),
+        })
     }
 }

@@ -70,11 +70,21 @@ impl RulesFile {
         Ok(Some(Edit { path: self.path, before, after: Some(document.to_string()) }))
     }
 
-    /// The edit that undoes the rules left by a skill named `name` that is gone, if there are any.
-    pub(super) fn plan_forgetting(self, machine: &Machine, name: &str) -> Result<Option<Edit>> {
+    /// The rules that switch something off.
+    pub(super) fn disabling_rules(&self, machine: &Machine) -> Result<Vec<Rule>> {
+        let rules = self.owner.rules_in(&TextFile::read(&self.path)?.text, &machine.locations)?;
+        Ok(rules.into_iter().filter(|rule| !rule.enabled).collect())
+    }
+
+    /// The edit that undoes the rules left by a skill that is gone, if there are any.
+    pub(super) fn plan_forgetting(
+        self,
+        machine: &Machine,
+        is_left: impl Fn(&Rule) -> bool,
+    ) -> Result<Option<Edit>> {
         let before = TextFile::read(&self.path)?;
         let mut rules = self.owner.rules_in(&before.text, &machine.locations)?;
-        rules.retain(|rule| !rule.enabled && is_left_by(rule, name));
+        rules.retain(|rule| !rule.enabled && is_left(rule));
         if rules.is_empty() {
             return Ok(None);
         }
@@ -85,16 +95,6 @@ impl RulesFile {
             remove_or_enable(list, rule);
         }
         Ok(Some(Edit { path: self.path, before, after: Some(document.to_string()) }))
-    }
-}
-
-fn is_left_by(rule: &Rule, name: &str) -> bool {
-    match &rule.target {
-        Target::Name(written) => written == name,
-        Target::Folder(folder) => {
-            let command = format!("{}.md", name.rsplit(':').next().unwrap_or(name));
-            (folder.ends_with(name) || folder.ends_with(command)) && !folder.exists()
-        }
     }
 }
 

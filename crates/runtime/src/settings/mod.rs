@@ -2,6 +2,8 @@
 
 #![allow(missing_docs, reason = "docs/using.md describes the settings")]
 
+pub mod names;
+pub mod project;
 pub(crate) mod rules;
 
 use std::path::{Path, PathBuf};

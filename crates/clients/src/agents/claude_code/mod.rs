@@ -31,7 +31,7 @@ use crate::reading::{self, Reading};
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::settings_file;
 use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
-use crate::switching::{PluginSwitch, SwitchStyle};
+use crate::switching::{PluginSwitch, ProjectFile, SwitchStyle};
 use crate::transcript::{Collector, read_backwards};
 use crate::{Level, Machine, Problem, Root};
 
@@ -175,6 +175,11 @@ impl Client for ClaudeCode {
 
     fn plugin_switch(&self) -> Option<PluginSwitch> {
         Some(switches::FOR_PLUGINS)
+    }
+
+    /// Unlike the shared settings, these hold when it is started in a subfolder.
+    fn project_file(&self, machine: &Machine) -> Option<ProjectFile> {
+        self.local_settings_file(machine).map(ProjectFile::at)
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {

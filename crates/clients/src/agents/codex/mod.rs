@@ -23,7 +23,7 @@ use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Switches, Target};
-use crate::switching::{RulesFile, SwitchStyle};
+use crate::switching::{ProjectFile, RulesFile, SwitchStyle};
 use crate::transcript::Collector;
 use crate::view::Entry;
 use crate::{Level, Machine, Problem, Root};
@@ -124,6 +124,10 @@ impl Client for Codex {
     fn switch_style(&self, machine: &Machine) -> SwitchStyle {
         let path = self.settings_file(machine, Level::User);
         SwitchStyle::Rules(RulesFile { path, owner: Owner::Codex })
+    }
+
+    fn project_file(&self, _machine: &Machine) -> Option<ProjectFile> {
+        None
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {

@@ -22,13 +22,13 @@ pub(super) fn skills(home: &Path, cwd: &Path) -> Vec<Extra> {
     let mut skills = Vec::new();
     for extension in installed.into_iter().map(source_of) {
         let manifest = extras::read_json(&extension.join("gemini-extension.json"));
-        if manifest["name"].as_str().is_some_and(|name| is_enabled(&enablement[name], cwd)) {
+        if let Some(own) = manifest["name"].as_str().filter(|it| is_enabled(&enablement[it], cwd)) {
             for folder in extras::skills_at(&extension.join("skills")) {
                 let name = ExtraName::Prefixed(String::new());
-                skills.extend(
-                    (!extras::is_hidden(&folder))
-                        .then(|| group.skill(folder.join(SKILL_FILE), name)),
-                );
+                if !extras::is_hidden(&folder) {
+                    let skill = group.skill(folder.join(SKILL_FILE), name);
+                    skills.push(Extra { extension: Some(own.into()), ..skill });
+                }
             }
         }
     }

@@ -24,9 +24,9 @@ use crate::reading::{self, Reading};
 use crate::registration::{
     self, HookCommands, HookRegistration, McpRegistration, Permission, StartEvent,
 };
-use crate::settings_file::{AgentSettings, SettingsFile};
+use crate::settings_file::{self, AgentSettings, Layer, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
-use crate::switching::SwitchStyle;
+use crate::switching::{ProjectFile, SwitchStyle};
 use crate::transcript::{Collector, read_backwards};
 use crate::{Level, Machine, Problem, Root};
 
@@ -132,11 +132,22 @@ impl Client for GeminiCli {
 
     fn rules(&self, source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {
         let names = source.items(DISABLED_KEYS).filter_map(Value::as_str);
-        names.map(|name| Ok(source.rule(Target::Name(name.into()), State::Off))).collect()
+        let mut rules = Vec::from_iter(
+            names.map(|name| Ok(source.rule(Target::Name(name.into()), State::Off))),
+        );
+        if source.level == Level::Project && !rules.is_empty() && !reads_project(source.machine) {
+            rules.clear();
+        }
+        rules
     }
 
     fn switch_style(&self, _machine: &Machine) -> SwitchStyle {
         SwitchStyle::ByName(switch)
+    }
+
+    fn project_file(&self, machine: &Machine) -> Option<ProjectFile> {
+        let limit = Some("a project's switch holds only when it is started at the project's top");
+        Some(ProjectFile { limit, ..ProjectFile::at(self.settings_file(machine, Level::Project)) })
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {
@@ -254,6 +265,15 @@ fn forgives(_document: &Document, quirk: &Quirk) -> bool {
         | QuirkKind::RepeatedKey(_)
         | QuirkKind::Unquoted { .. } => true,
     }
+}
+
+/// It reads the settings of the folder that it was started in, if it trusts that folder.
+fn reads_project(machine: &Machine) -> bool {
+    let file = GeminiCli.settings_file(machine, Level::User);
+    let content = settings_file::read(&file).unwrap_or_default();
+    let users = AgentSettings::from_iter([Layer { file, is_managed: false, content }]);
+    machine.locations.cwd == machine.project()
+        && trust::distrust(machine, &GeminiCli.home(machine), &users).is_none()
 }
 
 fn switch(settings: &mut SettingsFile, name: &str, enabled: bool) -> savoir_system::Result<()> {

@@ -21,7 +21,7 @@ use crate::reading::Reading;
 use crate::registration::{HookCommands, HookRegistration, McpRegistration, Permission};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
-use crate::switching::SwitchStyle;
+use crate::switching::{ProjectFile, SwitchStyle};
 use crate::transcript::{Collector, items, read_backwards};
 use crate::{Level, Machine, Problem, Root};
 
@@ -124,6 +124,10 @@ impl Client for GithubCopilot {
 
     fn switch_style(&self, _machine: &Machine) -> SwitchStyle {
         SwitchStyle::ByName(switch)
+    }
+
+    fn project_file(&self, _machine: &Machine) -> Option<ProjectFile> {
+        None
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {

@@ -22,7 +22,7 @@ use crate::reading::Reading;
 use crate::registration::{HookRegistration, McpRegistration, Permission, SERVER};
 use crate::settings_file::{self, AgentSettings};
 use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
-use crate::switching::SwitchStyle;
+use crate::switching::{ProjectFile, SwitchStyle};
 use crate::transcript::{Collector, items};
 use crate::{Level, Machine, Problem, Root};
 
@@ -103,6 +103,10 @@ impl Client for MistralVibe {
 
     fn switch_style(&self, _machine: &Machine) -> SwitchStyle {
         SwitchStyle::ByName(switches::switch)
+    }
+
+    fn project_file(&self, machine: &Machine) -> Option<ProjectFile> {
+        Some(ProjectFile::at(self.settings_file(machine, Level::Project)))
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {

@@ -21,7 +21,7 @@ use crate::reading::{self, Reading};
 use crate::registration::{HookRegistration, McpRegistration, Permission};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::{ListSwitch, Rule, RuleSource, State, Switches, Target};
-use crate::switching::SwitchStyle;
+use crate::switching::{ProjectFile, SwitchStyle};
 use crate::transcript::Collector;
 use crate::{Level, Machine, Problem, Root};
 
@@ -121,6 +121,24 @@ impl Client for OpenCode {
 
     fn switch_style(&self, _machine: &Machine) -> SwitchStyle {
         SwitchStyle::ByName(switch)
+    }
+
+    fn project_file(&self, machine: &Machine) -> Option<ProjectFile> {
+        let users = self.settings_file(machine, Level::User);
+        let content = settings_file::read(&users).unwrap_or_default();
+        let word = settings_file::at(&content, PERMISSION_KEYS).and_then(Value::as_str);
+        // A project's map replaces the user's one word, which would allow every other skill.
+        let obstacle = word.filter(|word| *word != "allow").map(|word| {
+            format!(
+                "a project's switch would lift your `\"skill\": \"{word}\"` in `{}`, so write \
+                 that as `{{\"*\": \"{word}\"}}`",
+                users.display()
+            )
+        });
+        Some(ProjectFile {
+            obstacle,
+            ..ProjectFile::at(self.settings_file(machine, Level::Project))
+        })
     }
 
     fn name_of(&self, skill: Skill<'_>) -> String {
