@@ -1,6 +1,6 @@
 //! Finds the skills that a list of paths stands for. `savoir_skill::layout` holds the rule.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::ffi::OsString;
 use std::fs::FileType;
 use std::io;
@@ -58,6 +58,15 @@ impl Held {
         let reasons = layout::by_reason(skills.iter().map(|(at, it)| (&**at, it.reason())));
         let skills = (!skills.is_empty()).then(|| count(skills.len(), "skill"))?;
         Some(format!("{skills}; name a folder to have it\n    {}", reasons.join("\n    ")))
+    }
+
+    /// Each group of offered skills whose folders have one name.
+    pub fn namesakes(&self) -> Vec<Vec<PathBuf>> {
+        let mut by_name: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
+        for folder in self.offered() {
+            by_name.entry(folder.file_name().map(OsString::from)).or_default().push(folder);
+        }
+        by_name.into_values().filter(|folders| folders.len() > 1).collect()
     }
 
     fn folders(&self, keep: impl Fn(&Standing) -> bool) -> Vec<PathBuf> {

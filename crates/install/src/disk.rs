@@ -63,6 +63,13 @@ fn entries(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
     walk.filter_entry(|it| !it.file_name().to_str().is_some_and(is_disposable))
 }
 
+/// Whether a real folder is at `path`, with installed packages in it.
+pub(crate) fn has_packages(path: &Path) -> bool {
+    let mut entries =
+        WalkDir::new(path).follow_root_links(false).min_depth(1).into_iter().flatten();
+    entries.any(|it| it.file_name().to_str().is_some_and(files::is_package_folder))
+}
+
 /// Moves the packages and caches that only `old` has into `new`, the folder that replaced it. No
 /// fingerprint covers them, and they may have come after `new` was staged.
 pub(crate) fn carry_over_packages(old: &Path, new: &Path) -> io::Result<()> {

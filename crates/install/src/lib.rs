@@ -30,6 +30,7 @@ pub mod lockfile;
 mod manifest;
 mod merge;
 pub mod moving;
+mod neighbours;
 mod patch;
 mod pinned;
 mod plan;

@@ -31,6 +31,14 @@ pub(crate) fn restored(base: &Tree, tree: &Tree) -> Tree {
     })
 }
 
+/// `new`, with each file that differs only in its line ends as `found` has it.
+pub(crate) fn keeping_those_of(found: &Tree, new: &Tree) -> Tree {
+    converted(new, |path, text| {
+        let found = found.0.get(path)?.text()?;
+        (lf(found) == lf(text)).then(|| found.into())
+    })
+}
+
 /// The version with this `hash`, if `found` is a checkout of it. The hash alone cannot tell for a
 /// skill that mixes both kinds of line end.
 pub(crate) fn original(found: &Tree, hash: &str) -> Option<Tree> {

@@ -40,6 +40,22 @@ pub struct Placement {
     pub library: bool,
 }
 
+impl Locked {
+    /// As in "2.1 from `example/skills#v2`".
+    pub(crate) fn described(&self) -> String {
+        let number = self.version.as_ref().map(|it| format!("{it} ")).unwrap_or_default();
+        format!("{number}from `{}`", self.revision())
+    }
+
+    /// The source, as `add` takes it.
+    pub(crate) fn revision(&self) -> String {
+        match &self.reference {
+            Some(reference) => format!("{}#{reference}", self.source),
+            None => self.source.clone(),
+        }
+    }
+}
+
 impl Placement {
     /// With the agents and the folders of `other` too. The library has neither.
     pub(crate) fn with_readers_of(&self, other: &Self) -> Self {

@@ -15,6 +15,7 @@ use crate::{Plan, Workspace};
 pub fn remove(workspace: &Workspace, names: &[String], force: bool) -> Result<Plan> {
     let on_edit = if force { OnEdit::BackUp } else { OnEdit::Merge };
     let mut planner = Planner::new(workspace, None);
+    planner.removes_packages = true;
     let names = names.iter().map(|name| installed_name(workspace, name));
     let names = Vec::from_iter(names.collect::<Result<BTreeSet<_>>>()?);
     // From the end, so that no entry of the manifest has to move up.
@@ -24,6 +25,7 @@ pub fn remove(workspace: &Workspace, names: &[String], force: bool) -> Result<Pl
     let mut plan = planner.finish()?;
     plan.changes.reverse();
     plan.warnings.extend(unmet::after_leaving(workspace, &names));
+    plan.warnings.extend(unmet::in_project_after_leaving(workspace, &names));
     Ok(plan)
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use savoir_clients::{Level, Machine, folders};
 use savoir_system::fs::{self, Lock, TextFile};
 use savoir_system::path::{expand, real};
-use savoir_system::project::Project;
+use savoir_system::project::{self, Project};
 use savoir_system::{Error, ErrorKind, Result, digest, git};
 use tracing::debug;
 
@@ -236,7 +236,12 @@ impl Workspace {
             folders.push(self.skills_folder(&folder)?.join(name));
         }
         for dir in &placement.dirs {
-            folders.push(self.chosen_folder(dir)?.join(name));
+            let folder = self.chosen_folder(dir)?;
+            if folder.ancestors().skip(1).any(|it| Some(it) == main.parent()) {
+                let message = format!("`{dir}` is inside a skill, or beside them");
+                return Err(Error::refused(message).with_hint("name your agent's own folder"));
+            }
+            folders.push(folder.join(name));
         }
         folders.retain(|folder| *folder != main);
         folders.sort();
@@ -295,9 +300,10 @@ impl Workspace {
     /// The real path of a place to write. A cloned project's links must not lead it elsewhere.
     pub(crate) fn confined(&self, path: &Path) -> Result<PathBuf> {
         let Some(project) = &self.project else { return Ok(real(path)) };
-        project
-            .resolve(path)
-            .map_err(|it| it.with_hint("remove the link, or install with `--global`"))
+        project.resolve(path).map_err(|error| {
+            let hint = format!("{}, or install with `--global`", project::remedy(path));
+            error.with_hint(hint)
+        })
     }
 
     /// What local sources are written relative to.

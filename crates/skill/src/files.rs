@@ -46,6 +46,11 @@ impl Listing {
     }
 }
 
+/// Whether a folder of this name holds what a package manager installed.
+pub fn is_package_folder(name: &str) -> bool {
+    matches!(name, "node_modules" | ".venv")
+}
+
 /// Folders and files that tools leave behind. They hold no skill and are no part of one.
 pub fn is_litter(name: &str) -> bool {
     matches!(
@@ -54,8 +59,6 @@ pub fn is_litter(name: &str) -> bool {
             | ".hg"
             | ".jj"
             | ".svn"
-            | "node_modules"
-            | ".venv"
             | "__pycache__"
             | ".mypy_cache"
             | ".pytest_cache"
@@ -63,7 +66,8 @@ pub fn is_litter(name: &str) -> bool {
             | "__MACOSX"
             | ".DS_Store"
             | "Thumbs.db"
-    ) || name.ends_with(".pyc")
+    ) || is_package_folder(name)
+        || name.ends_with(".pyc")
         || name.starts_with(STAGING_PREFIX)
 }
 

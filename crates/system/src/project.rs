@@ -42,18 +42,25 @@ impl Project {
             return Err(Error::refused(message).with_hint("remove the link"));
         };
         let enters_git = |inner: &Path| inner.iter().any(|it| it.eq_ignore_ascii_case(".git"));
-        if real.strip_prefix(&self.root).is_ok_and(|inner| !enters_git(inner)) {
-            return Ok(real);
-        }
-        let (path, real) = (path.display(), real.display());
-        Err(Error::refused(format!("`{path}` leads outside the project, to `{real}`"))
-            .with_hint("remove the link; a command goes outside only to a path that you name"))
+        let fault = match real.strip_prefix(&self.root) {
+            Ok(inner) if !enters_git(inner) => return Ok(real),
+            Ok(_) if real == path => "is git's own, and no part of the project".into(),
+            _ if real == path => "is outside the project".into(),
+            _ => format!("leads outside the project, to `{}`", real.display()),
+        };
+        let hint = format!("{}; a command goes outside only to a path that you name", remedy(path));
+        Err(Error::refused(format!("`{}` {fault}", path.display())).with_hint(hint))
     }
 
     pub fn read(&self, path: &Path) -> Result<TextFile> {
         self.resolve(path)?;
         TextFile::read(path)
     }
+}
+
+/// What to do about a path that is not in its project.
+pub fn remedy(path: &Path) -> &'static str {
+    if path.ancestors().any(Path::is_symlink) { "remove the link" } else { "name another path" }
 }
 
 /// For the paths that a command is given, or takes by default. The user may name any place, and

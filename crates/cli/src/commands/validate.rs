@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use savoir_check::{Report, validate, walk};
-use savoir_skill::text::{count, one_line};
+use savoir_skill::text::{count, one_line, some_of};
 use savoir_system::Result;
 use serde_json::json;
 
@@ -24,6 +24,10 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     let reports: Vec<Report> = held.to_check().par_iter().map(|folder| validate(folder)).collect();
     if let Some(skills) = held.left_out() {
         ui::message(format!("`add`, `pack` and `site` leave out {skills}"));
+    }
+    for folders in held.namesakes() {
+        let folders = some_of(&Vec::from_iter(folders.iter().map(|it| it.to_string_lossy())));
+        ui::message(format!("`add` takes only one of these, which share a name: {folders}"));
     }
     let invalid = reports.iter().filter(|report| report.has_errors()).count();
     if args.json {

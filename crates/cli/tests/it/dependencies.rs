@@ -180,3 +180,41 @@ fn a_folder_that_is_added_alone_brings_the_skill_beside_it() {
         assert_eq!(sandbox.installed(), ["invoice", "pdf"]);
     }
 }
+
+#[test]
+fn an_update_whose_new_need_clashes_leaves_that_skill_alone() {
+    let sandbox = Sandbox::new();
+    let (url, forms) = (sandbox.upstream(), sandbox.forms());
+    sandbox.release_needing("invoice", &format!("{forms}#v1@forms"));
+    sandbox.ok(&["add", &url, "--skill", "invoice,pdf"]);
+    sandbox.release_needing("invoice", &format!("{forms}#v2@forms"));
+    sandbox.release("pdf", "2.2", "second");
+    for _ in 0..2 {
+        sandbox.run(&["update"]).exits(1).says("a clash of versions");
+        assert!(sandbox.read(".agents/skills/invoice/SKILL.md").contains("#v1@"));
+        assert!(sandbox.read(PDF).contains("second"));
+    }
+}
+
+#[test]
+fn a_need_that_a_model_could_not_follow_is_told() {
+    let sandbox = Sandbox::new();
+    let url = sandbox.upstream();
+    sandbox.release_needing("invoice", "pdf, xlsx>=2");
+    sandbox.ok(&["add", &url, "--skill", "pdf", "--as", "reader"]);
+    let added = sandbox.ok(&["add", &url, "--skill", "invoice"]);
+    added.says("which is installed as `reader`").says("`xlsx>=2`, which is neither");
+
+    sandbox.release("pdf", "2.2", "Read ../xlsx/SKILL.md");
+    sandbox.ok(&["update"]).says("refers to what is not installed: ../xlsx/SKILL.md");
+    sandbox.release("pdf", "2.3", "Read ../xlsx/SKILL.md again");
+    assert!(!sandbox.ok(&["update"]).stderr.contains("refers to"));
+}
+
+#[test]
+fn removing_a_skill_of_the_users_warns_for_the_project_that_needs_it() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "--skill", "pdf", "--global"]);
+    sandbox.skill_needing(".agents/skills/invoice", "pdf");
+    sandbox.ok(&["remove", "--global", "pdf"]).says("needed by this project's `invoice`");
+}

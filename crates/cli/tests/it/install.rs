@@ -325,6 +325,9 @@ fn autocrlf_is_no_edit_to_a_skill_that_mixes_line_ends() {
     check_out();
     sandbox.remove("~/.cache");
     assert!(!sandbox.ok(&["sync"]).stderr.contains("edited"));
+    assert_eq!(sandbox.read(".agents/skills/pdf/notes.md"), "a\r\nb\r\n");
+    sandbox.ok(&["sync", "--force"]);
+    assert_eq!(sandbox.read(".agents/skills/pdf/notes.md"), "a\nb\n");
     check_out();
     sandbox.ok(&["remove", "pdf"]);
 }

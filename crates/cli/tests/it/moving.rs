@@ -168,3 +168,55 @@ fn version_2_of_the_manifest_and_the_lockfile_opens_whole() {
     assert_eq!(sandbox.read("savoir.lock"), lockfile);
     assert!(!sandbox.ok(&["lint", "vendor"]).stdout.contains("no-when"));
 }
+
+#[test]
+fn packages_are_never_deleted_on_the_way() {
+    let sandbox = Sandbox::new();
+    let url = sandbox.upstream();
+    sandbox.ok(&["add", &url, "--skill", "pdf", "--dir", ".robot/skills", "--copy"]);
+    sandbox.ok(&["add", &url, "--skill", "pdf", "--global"]);
+    for folder in [".agents", ".robot", "~/.agents"] {
+        sandbox.write(&format!("{folder}/skills/pdf/node_modules/a.js"), folder);
+    }
+    let moved = sandbox.ok(&["move", "project:pdf", "--to", "user"]);
+    moved.says(".robot/skills/pdf` stay there").says("kept a backup");
+    assert_eq!(sandbox.read("~/.agents/skills/pdf/node_modules/a.js"), ".agents");
+    assert_eq!(sandbox.read(".robot/skills/pdf/node_modules/a.js"), ".robot");
+    assert!(!sandbox.has(".robot/skills/pdf/SKILL.md"));
+}
+
+#[test]
+fn packages_outlast_an_entry_that_goes_and_comes_back() {
+    let sandbox = with_pdf();
+    let manifest = sandbox.read("savoir.toml");
+    sandbox.write(".agents/skills/pdf/.venv/a.py", "a");
+    sandbox.write("savoir.toml", "version = 1\n");
+    sandbox.ok(&["sync"]).says("stay there");
+    assert!(!sandbox.has(PDF));
+    sandbox.write("savoir.toml", manifest);
+    sandbox.ok(&["sync"]);
+    assert!(sandbox.has(PDF) && sandbox.has(".agents/skills/pdf/.venv/a.py"));
+    sandbox.ok(&["remove", "pdf"]);
+    assert!(!sandbox.has(".agents/skills/pdf"));
+}
+
+#[test]
+fn what_a_skill_refers_to_and_leaves_behind_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(".agents/skills/brand", "Holds the colours.");
+    sandbox.skill(".agents/skills/deck", "Makes a deck, as ../brand/SKILL.md says.");
+    sandbox.write("logo.svg", "");
+    sandbox.link(".agents/skills/deck/logo.svg", "../../../logo.svg");
+    let alone = sandbox.ok(&["move", "deck", "--to", "user", "--dry-run"]);
+    alone.says("stays behind: ../brand/SKILL.md, ../../../logo.svg");
+    sandbox.ok(&["move", "deck", "brand", "--to", "user"]).says("behind: ../../../logo.svg");
+}
+
+#[test]
+fn a_chosen_folder_is_neither_in_a_skill_nor_in_git() {
+    let sandbox = with_pdf();
+    sandbox.commit(".");
+    let add = |dir| sandbox.run(&["add", "../up", "--skill", "xlsx", "--dir", dir]).exits(1);
+    add(".agents/skills/pdf").says("inside a skill");
+    add(".git/hooks").says("git's own").says("name another path");
+}

@@ -44,3 +44,11 @@ fn properties_and_prompt_have_the_forms_of_skills_ref() {
         .ok(&["to-prompt", "a"])
         .prints("<available_skills>\n<skill>\n<name>\na\n</name>\n<description>\nR&amp;D\n");
 }
+
+#[test]
+fn namesakes_of_which_add_takes_one_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("ios/review", "Reviews an app.");
+    sandbox.skill("web/review", "Reviews a site.");
+    sandbox.ok(&["validate"]).says("share a name: ios/review, web/review");
+}

@@ -2,7 +2,6 @@
 //! [`Selection::plan`] plans their install.
 
 mod left_out;
-mod neighbours;
 mod plan;
 
 use std::sync::Arc;

@@ -9,7 +9,6 @@ use savoir_system::path::real;
 use savoir_system::{Error, ErrorKind, Result};
 use tracing::debug;
 
-use super::neighbours::Neighbours;
 use super::{EVERY, Selection};
 use crate::dependencies::{self, Need, unmet};
 use crate::entry::{Incoming, installed_name};
@@ -17,6 +16,7 @@ use crate::fetch::{Fetched, Fetcher, Offer, Remote};
 use crate::inner_path::join;
 use crate::lockfile::{Locked, Placement, sorted};
 use crate::manifest::{Wanted, Whole};
+use crate::neighbours::Neighbours;
 use crate::planner::{OnEdit, Planner};
 use crate::source::{Origin, Source};
 use crate::{Action, Plan, Workspace};
@@ -93,11 +93,13 @@ impl Selection {
         }
         let mut plan = planner.finish()?;
         if let Remote::Files(snapshot) = &*self.remote {
-            let neighbours = Neighbours::new(snapshot, &plan.changes);
+            let neighbours = Neighbours::after(&plan.changes);
             let changes = plan.changes.iter();
-            plan.warnings
-                .extend(changes.filter_map(|it| neighbours.warning(it, paths.get(&it.name)?)));
+            plan.warnings.extend(
+                changes.filter_map(|it| neighbours.warning(it, snapshot, paths.get(&it.name)?)),
+            );
         }
+        plan.warnings.extend(unmet::unreadable(&plan.changes));
         plan.warnings.extend(self.left_out.notes());
         Ok((plan, refusals))
     }

@@ -24,25 +24,13 @@ pub(super) fn explain(
     };
     let message = format!(
         "a clash of versions: `{dependent}` needs `{name}` {}, and {holder} {}",
-        version(needed),
-        version(here)
+        needed.described(),
+        here.described()
     );
     let replace = if needed.source == here.source { "add" } else { "remove it, add" };
     Error::refused(message).with_hint(format!(
         "a name holds one skill. For that of `{dependent}`, {replace} `{}` with `--skill {name}`; \
          to keep the other, add `{dependent}` with `--no-deps`",
-        revision(needed)
+        needed.revision()
     ))
-}
-
-fn version(entry: &Locked) -> String {
-    let number = entry.version.as_ref().map(|it| format!("{it} ")).unwrap_or_default();
-    format!("{number}from `{}`", revision(entry))
-}
-
-fn revision(entry: &Locked) -> String {
-    match &entry.reference {
-        Some(reference) => format!("{}#{reference}", entry.source),
-        None => entry.source.clone(),
-    }
 }

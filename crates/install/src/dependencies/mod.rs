@@ -92,7 +92,10 @@ pub(crate) fn bring(
             continue;
         }
         match bringer.meet(&first, &need) {
-            Ok(name) => bringer.met.entry(need.dependent).or_default().extend(name),
+            Ok(name) => {
+                bringer.warn_if_renamed(&need, name.as_deref());
+                bringer.met.entry(need.dependent).or_default().extend(name);
+            }
             Err(error) => failures.extend([(first, error)]),
         }
     }
@@ -140,6 +143,19 @@ impl Bringer<'_, '_> {
         match located.map_err(|cause| cannot_bring(need, cause))? {
             Some(located) => self.install(first, need, &dependent, &located).map(Some),
             None => Ok(self.do_without(need, "which its source does not have")),
+        }
+    }
+
+    /// A model, `lint` and `doctor` look a dependency up by its name.
+    fn warn_if_renamed(&mut self, need: &Need, installed: Option<&str>) {
+        if let Some((needed, installed)) = need.requirement.name().zip(installed)
+            && needed != installed
+        {
+            self.planner.warn(format!(
+                "`{}` needs `{needed}`, which is installed as `{installed}`: a model will not find \
+                 it under the name that it is given",
+                need.dependent
+            ));
         }
     }
 
@@ -254,6 +270,7 @@ impl Bringer<'_, '_> {
 fn cannot_bring(need: &Need, cause: Error) -> Error {
     let Need { dependent, requirement } = need;
     let message = format!("`{dependent}` needs `{}`: {cause}", requirement.as_str());
-    let hint = format!("add that skill yourself first, or add `{dependent}` with `--no-deps`");
+    let first = cause.hint().unwrap_or("add that skill yourself first");
+    let hint = format!("{first}; or add `{dependent}` with `--no-deps`");
     Error::new(cause.kind(), message).with_hint(hint)
 }

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use savoir_skill::text::some_of;
+use savoir_clients::{Level, folders};
+use savoir_skill::requires::Declared;
+use savoir_skill::text::{shorten, some_of};
+use savoir_skill::tree::Tree;
 use savoir_skill::{Document, SKILL_FILE};
 
 use super::{Need, locate};
@@ -22,8 +25,12 @@ pub(super) fn has_folder(workspace: &Workspace, name: &str) -> bool {
 
 /// The needs of the skills on disk, the user's own included.
 fn on_disk(workspace: &Workspace) -> Vec<Need> {
+    needs_in(shelves(workspace))
+}
+
+fn needs_in(shelves: impl Iterator<Item = PathBuf>) -> Vec<Need> {
     let mut needs = Vec::new();
-    for entry in shelves(workspace).filter_map(|shelf| shelf.read_dir().ok()).flatten().flatten() {
+    for entry in shelves.filter_map(|shelf| shelf.read_dir().ok()).flatten().flatten() {
         if let Ok(document) = Document::read(&entry.path().join(SKILL_FILE)) {
             needs.extend(Need::declared(&entry.file_name().to_string_lossy(), &document));
         }
@@ -66,6 +73,33 @@ pub(crate) fn after_leaving(workspace: &Workspace, names: &[String]) -> Vec<Stri
     warnings
 }
 
+/// For skills that leave the user's level: which skills of the current project relied on them.
+pub(crate) fn in_project_after_leaving(workspace: &Workspace, names: &[String]) -> Vec<String> {
+    let root =
+        Workspace::project_root(&workspace.machine).filter(|_| workspace.level == Level::User);
+    let Some(shelf) = root.map(|root| root.join(folders::SHARED)) else { return Vec::new() };
+    let needs = needs_in([shelf.clone()].into_iter());
+    let warnings = needs.iter().filter_map(|need| {
+        let name = need.requirement.name().filter(|name| names.iter().any(|it| it == name))?;
+        let warning = format!("`{name}` is still needed by this project's `{}`", need.dependent);
+        (!shelf.join(name).exists()).then_some(warning)
+    });
+    warnings.collect()
+}
+
+/// The items of `metadata.requires` that a plan brings in, and that name no skill.
+pub(crate) fn unreadable(changes: &[Change]) -> Vec<String> {
+    let items = |tree: Option<&Tree>| Some(Declared::by(&tree?.document().ok()?).unreadable);
+    let warnings =
+        changes.iter().filter(|it| it.action.brings_new_content()).filter_map(|change| {
+            let known = items(change.old.as_deref()).unwrap_or_default();
+            let item = items(change.new.as_deref())?.into_iter().find(|it| !known.contains(it))?;
+            let (name, item) = (&change.name, shorten(&item, 60));
+            Some(format!("`{name}` needs `{item}`, which is neither a skill's name nor a source"))
+        });
+    warnings.collect()
+}
+
 /// For skills that arrive with nothing brought: what they need that is not there. `arriving` holds
 /// the names of them all.
 pub(crate) fn after_arriving(
@@ -78,11 +112,11 @@ pub(crate) fn after_arriving(
         _ => workspace.lockfile.keys().any(|name| is_of(workspace, need, name)),
     };
     let unmet = needs.iter().filter(|need| !is_met(need));
-    unmet
-        .map(|it| {
-            format!("`{}` needs `{}`, which is not here", it.dependent, it.requirement.as_str())
-        })
-        .collect()
+    let place = if workspace.level == Level::User { "among your own" } else { "in the project" };
+    let warnings = unmet.map(|Need { dependent, requirement }| {
+        format!("`{dependent}` needs `{}`, which is not {place}", requirement.as_str())
+    });
+    warnings.collect()
 }
 
 /// As [`after_arriving`], for what a plan adds.

@@ -8,7 +8,7 @@ use savoir_system::{Error, Result};
 
 use super::Place;
 use super::find::Mover;
-use crate::disk::Found;
+use crate::disk::{self, Found};
 use crate::location::{self, Expected, Location};
 use crate::lockfile::{Locked, Placement};
 use crate::manifest::Wanted;
@@ -25,22 +25,36 @@ pub(super) fn plan(planner: &mut Planner<'_>, mover: &Mover<'_>, to: Place) -> R
     let layout =
         Locked { placement: Placement { link: false, ..placement.clone() }, ..Locked::default() };
     let locations = location::read_all(destination, name, &layout)?;
-    for (position, location) in locations.iter().enumerate() {
+    for location in &locations {
         let content = match &location.expected {
             Expected::Link(target) => Content::Link { target: target.clone(), copy: None },
             Expected::Folder => content(destination, mover, location, to)?,
         };
         if !is_free(location, &content, mover) {
-            let fault = if position == 0 { "holds another skill" } else { "is in the way" };
-            return Err(Error::refused(format!("`{}` {fault}", location.path.display()))
-                .with_hint("nothing was changed; remove or rename that one first"));
+            return Err(occupied(location, mover));
         }
-        planner.put(location, content);
+        if disk::has_packages(&location.path) {
+            planner.replace_with_backup(location, content);
+        } else {
+            planner.put(location, content);
+        }
     }
     if let Some(entry) = mover.entry() {
         record(planner, mover, entry, placement)?;
     }
     Ok(locations[0].path.clone())
+}
+
+fn occupied(location: &Location, mover: &Mover<'_>) -> Error {
+    let fault = match (&location.found, &mover.main().found) {
+        (Found::Folder { tree: there, .. }, Found::Folder { tree: here, .. }) => {
+            let files = Vec::from_iter(here.changes(there).into_iter().map(|(path, ..)| path));
+            format!("holds another skill, which differs in {}", some_of(&files))
+        }
+        _ => "is in the way".into(),
+    };
+    Error::refused(format!("`{}` {fault}", location.path.display()))
+        .with_hint("nothing was changed; remove or rename that one first")
 }
 
 fn check_name_is_free(destination: &Workspace, mover: &Mover<'_>, to: Place) -> Result<()> {
@@ -56,7 +70,7 @@ fn check_name_is_free(destination: &Workspace, mover: &Mover<'_>, to: Place) -> 
     if is_same {
         return Ok(());
     }
-    let message = format!("another `{}` is installed there, from `{}`", mover.name, there.source);
+    let message = format!("another `{}` is installed there, {}", mover.name, there.described());
     Err(Error::refused(message).with_hint("nothing was changed; remove that one first"))
 }
 
@@ -99,7 +113,7 @@ fn content(
     Ok(Content::Link { target, copy: None })
 }
 
-/// An identical copy gives way, as after an interrupted move. The transaction keeps its packages.
+/// An identical copy gives way, as after an interrupted move.
 fn is_free(location: &Location, content: &Content, mover: &Mover<'_>) -> bool {
     match (&location.found, content) {
         (Found::Nothing, _) => true,

@@ -135,7 +135,12 @@ impl<'a> Mover<'a> {
                 return Err(Error::refused(format!("`{main}` and `{other}` differ"))
                     .with_hint("nothing was changed; make them the same, or remove one"));
             }
-            planner.clear(location);
+            // Only the main folder's packages go along.
+            if location.path == self.main().path {
+                planner.clear(location);
+            } else {
+                planner.take_skill_from(location);
+            }
         }
         if self.entry().is_some() && self.place.level() != to.level() {
             planner.forget(&self.name)?;

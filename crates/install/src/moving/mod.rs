@@ -7,20 +7,17 @@
 
 mod arrival;
 mod find;
+mod warnings;
 
 use std::fmt;
 use std::path::PathBuf;
 
 use savoir_clients::{Level, Machine, switching};
-use savoir_skill::text::some_of;
-use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::fs::Edit;
 use savoir_system::path::real;
 use savoir_system::{Error, Result};
 
 use self::find::Mover;
-use crate::dependencies::{Need, unmet};
-use crate::disk::Found;
 use crate::planner::Planner;
 use crate::{Access, Plan, Workspace};
 
@@ -119,10 +116,12 @@ impl Workspaces {
         if let Some(other) = other {
             let crossing: Vec<_> =
                 movers.iter().filter(|it| it.place.level() == other.level).collect();
-            warnings.extend(dependency_warnings(other, destination, &crossing));
+            warnings.extend(warnings::dependencies(other, destination, &crossing));
         }
+        let moved = movers.iter().zip(&moves);
+        warnings.extend(moved.filter_map(|(it, moved)| warnings::neighbours(it, moved, &moves)));
         if to == Place::Project {
-            warnings.extend(movers.iter().filter_map(secrets_warning));
+            warnings.extend(movers.iter().filter_map(warnings::secrets));
         }
 
         let mut plans = Vec::new();
@@ -167,25 +166,4 @@ impl Moves<'_> {
         self.edits.iter().try_for_each(Edit::apply)?;
         Ok(notes)
     }
-}
-
-/// A team has only the project's skills, and the user's other projects only the user's.
-fn dependency_warnings(from: &Workspace, to: &Workspace, movers: &[&Mover<'_>]) -> Vec<String> {
-    let names: Vec<String> = movers.iter().map(|mover| mover.name.clone()).collect();
-    let needs = movers.iter().filter_map(|mover| {
-        let document = Document::read(&mover.main().path.join(SKILL_FILE)).ok()?;
-        Some(Need::declared(&mover.name, &document))
-    });
-    let arriving: Vec<&str> = names.iter().map(String::as_str).collect();
-    let mut warnings = unmet::after_leaving(from, &names);
-    warnings.extend(unmet::after_arriving(to, &needs.flatten().collect::<Vec<_>>(), &arriving));
-    warnings
-}
-
-fn secrets_warning(mover: &Mover<'_>) -> Option<String> {
-    let Found::Folder { tree, .. } = &mover.main().found else { return None };
-    let secrets: Vec<&str> =
-        tree.0.keys().map(String::as_str).filter(|path| files::is_secret(path)).collect();
-    let secrets = (!secrets.is_empty()).then(|| some_of(&secrets))?;
-    Some(format!("`{}` brings {secrets} into the project: keep that out of git", mover.name))
 }

@@ -159,7 +159,14 @@ impl<'a> Decider<'a> {
     /// Even a folder that is not edited may hold packages, empty folders and the user's modes.
     fn over_unedited(&self, location: &Location, incoming: &Incoming) -> Step {
         match (&location.found, &location.expected, &incoming.tree) {
-            (Found::Folder { tree, .. }, Expected::Folder, Some(new)) => {
+            (Found::Folder { tree, hash }, Expected::Folder, Some(new)) => {
+                // Line ends that git changed are left as git wants them, unless the user insists.
+                let is_exact = self.known.iter().any(|entry| entry.hash == *hash);
+                let new = if is_exact || self.on_edit == OnEdit::BackUp {
+                    &**new
+                } else {
+                    &line_ends::keeping_those_of(tree, new)
+                };
                 Step::Patch(edited::replace(tree, tree, self.previous(), new).patch)
             }
             _ => Step::Write,

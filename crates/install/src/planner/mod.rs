@@ -10,6 +10,7 @@ mod edited;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use savoir_clients::Level;
 use savoir_skill::tree::Tree;
 use savoir_system::Result;
 use savoir_system::fs::TextFile;
@@ -18,7 +19,7 @@ use tracing::debug;
 pub(crate) use self::decide::OnEdit;
 use self::decide::{Decider, Departure, Step};
 use crate::consent::{self, Consent};
-use crate::disk::Found;
+use crate::disk::{self, Found};
 use crate::entry::Incoming;
 use crate::fetch::Fetcher;
 use crate::location::{self, Expected, Location};
@@ -38,6 +39,8 @@ pub(crate) struct Planner<'a> {
     lockfile: Lockfile,
     installed: Lockfile,
     consent: Consent,
+    /// The packages in a skill's folder go with it only when the user asks to remove that skill.
+    pub(crate) removes_packages: bool,
     plan: Plan,
 }
 
@@ -50,6 +53,7 @@ impl<'a> Planner<'a> {
             lockfile: workspace.lockfile.clone(),
             installed: workspace.installed.clone(),
             consent: workspace.consent.clone(),
+            removes_packages: false,
             plan: Plan::default(),
         }
     }
@@ -248,15 +252,21 @@ impl<'a> Planner<'a> {
     fn add_step(&mut self, location: &Location, step: Step, incoming: &Incoming) {
         let path = location.path.display();
         match step {
+            Step::Write if disk::has_packages(&location.path) => {
+                self.replace_with_backup(location, new_content(location, incoming));
+            }
             Step::Write => self.put(location, new_content(location, incoming)),
             Step::BackUpAndWrite => self.replace_work(location, new_content(location, incoming)),
             Step::Patch(patch) => self.patch(location, patch),
             Step::BackUpAndPatch(patch) => self.replace_work(location, Content::Patched(patch)),
-            Step::KeepEdits { .. } => self.plan.warnings.push(format!(
-                "`{path}` was edited, and is kept: `savoir update` merges the edits, and \
-                 `savoir sync --force` undoes them, with a backup; to own the skill, delete its \
-                 entry from savoir.toml"
-            )),
+            Step::KeepEdits { .. } => {
+                let global = if self.workspace.level == Level::User { " --global" } else { "" };
+                self.plan.warnings.push(format!(
+                    "`{path}` was edited, and is kept: `savoir update{global}` merges the edits, \
+                     and `savoir sync{global} --force` undoes them, with a backup; to own the \
+                     skill, delete its entry from savoir.toml"
+                ));
+            }
             Step::Merge { patch, warning } => {
                 self.plan.warnings.extend(warning);
                 self.patch(location, patch);
@@ -280,7 +290,7 @@ impl<'a> Planner<'a> {
         match departure {
             Departure::Remove { unedited, to_back_up } => {
                 for location in unedited {
-                    self.clear(&location);
+                    self.take_skill_from(&location);
                 }
                 for location in to_back_up {
                     self.replace_with_backup(&location, Content::Nothing);
@@ -290,6 +300,19 @@ impl<'a> Planner<'a> {
                 "`{}` is no longer wanted there, but was edited, and is kept as your own",
                 edited.path.display()
             )),
+        }
+    }
+
+    /// Plans that a location hold no skill. The packages that were installed in it stay.
+    pub(crate) fn take_skill_from(&mut self, location: &Location) {
+        match &location.found {
+            Found::Folder { tree, .. }
+                if !self.removes_packages && disk::has_packages(&location.path) =>
+            {
+                self.warn(format!("the packages in `{}` stay there", location.path.display()));
+                self.patch(location, Patch::between(tree, &Tree::default()));
+            }
+            _ => self.clear(location),
         }
     }
 
@@ -304,7 +327,7 @@ impl<'a> Planner<'a> {
         self.plan.operations.push(Operation { path: location.path.clone(), content, old });
     }
 
-    fn replace_with_backup(&mut self, location: &Location, content: Content) {
+    pub(crate) fn replace_with_backup(&mut self, location: &Location, content: Content) {
         let path = location.path.clone();
         self.plan.operations.push(Operation { path, content, old: Old::BackUp });
     }

@@ -10,13 +10,15 @@ use savoir_system::{Error, ErrorKind, Result};
 use tracing::debug;
 
 pub use self::news::News;
-use crate::dependencies::{self, Need};
+use crate::dependencies::{self, Need, unmet};
 use crate::entry::Incoming;
-use crate::fetch::Fetcher;
+use crate::fetch::{Extent, Fetcher, Remote};
 use crate::lockfile::Locked;
 use crate::manifest::Wanted;
+use crate::neighbours::Neighbours;
 use crate::planner::{OnEdit, Planner};
-use crate::{Plan, Workspace, location, resolve};
+use crate::source::Source;
+use crate::{Change, Plan, Workspace, location, resolve};
 
 /// How a skill's source differs from the locked copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,55 +176,98 @@ pub fn plan(
     names: &[String],
     options: &Options,
 ) -> Result<Update> {
-    let mut planner = Planner::new(workspace, Some(fetcher));
-    let mut held_back = Vec::new();
-    let mut errors = Vec::new();
-    let mut news = Vec::new();
-    let Latest { skills, mut moved } = latest(workspace, fetcher, names)?;
+    let Latest { skills, moved } = latest(workspace, fetcher, names)?;
+    let (mut taken, mut held_back, mut errors) = (BTreeMap::new(), Vec::new(), Vec::new());
     for (name, incoming) in skills {
-        let mut incoming = match incoming {
-            Ok(incoming) => incoming,
-            Err(error) => {
-                errors.push(error);
-                continue;
-            }
-        };
-        if let Some(locked) = workspace.lockfile.get(name) {
-            let latest = &mut incoming.locked;
-            let drift = Drift::between(locked, latest);
-            debug!(name, drift = drift.as_str(), "compared with its source");
-            let has_same_source =
-                locked.source == latest.source && locked.reference == latest.reference;
-            if drift == Drift::None && has_same_source {
-                // A commit that changed only other skills is no reason to touch the lockfile.
-                if locked.path == latest.path {
-                    latest.commit.clone_from(&locked.commit);
-                    latest.digest.clone_from(&locked.digest);
-                }
-            } else if options.corrections_only && drift != Drift::Version(Step::Correction) {
-                held_back.push(name.clone());
-                continue;
-            }
+        match incoming.map(|it| to_take(workspace, name, it, options)) {
+            Ok(Some(incoming)) => taken.extend([(name, incoming)]),
+            Ok(None) => held_back.push(name.clone()),
+            Err(error) => errors.push(error),
         }
-        if let Some(wanted) = moved.remove(name) {
-            planner.manifest.set(name, wanted)?;
-            news.push(News::Moved { skill: name.clone(), path: incoming.locked.path.clone() });
-        }
-        install(&mut planner, name, incoming, options.on_conflict)?;
     }
     errors.dedup();
-    let needs = planner.changes().iter().filter(|it| it.action.brings_new_content());
-    let needs =
-        needs.filter_map(|it| Some(Need::added(&it.name, it.old.as_deref(), it.new.as_deref()?)));
-    let needs = needs.flatten().collect();
-    errors.extend(dependencies::bring(&mut planner, fetcher, needs, &[]).into_values());
+    // A skill whose new needs cannot be met stays as it is, and the others are planned again.
+    let mut plan = loop {
+        let mut planner = Planner::new(workspace, Some(fetcher));
+        for (name, incoming) in &taken {
+            if let Some(wanted) = moved.get(name) {
+                planner.manifest.set(name, wanted.clone())?;
+            }
+            install(&mut planner, name, incoming.clone(), options.on_conflict)?;
+        }
+        let failures = bring_new_needs(&mut planner, fetcher);
+        if failures.is_empty() {
+            break planner.finish()?;
+        }
+        taken.retain(|name, _| !failures.contains_key(*name));
+        errors.extend(failures.into_values());
+    };
+    plan.warnings.extend(unmet::unreadable(&plan.changes));
+    plan.warnings.extend(missing_neighbours(workspace, fetcher, &plan.changes, &taken));
+    for (name, incoming) in taken.iter().filter(|(name, _)| moved.contains_key(*name)) {
+        let news = News::Moved { skill: (*name).clone(), path: incoming.locked.path.clone() };
+        plan.warnings.push(news.to_string());
+    }
     if names.is_empty() {
         // News that cannot be had is no reason for an update to fail. `outdated` tells why.
-        news.extend(news::new_skills(workspace, fetcher).into_iter().flatten());
+        let news = news::new_skills(workspace, fetcher).into_iter().flatten();
+        plan.warnings.extend(news.map(|it| it.to_string()));
     }
-    let mut plan = planner.finish()?;
-    plan.warnings.extend(news.iter().map(News::to_string));
     Ok(Update { plan, held_back, errors })
+}
+
+/// `None` for a skill that is held back.
+fn to_take(
+    workspace: &Workspace,
+    name: &str,
+    mut incoming: Incoming,
+    options: &Options,
+) -> Option<Incoming> {
+    let Some(locked) = workspace.lockfile.get(name) else { return Some(incoming) };
+    let latest = &mut incoming.locked;
+    let drift = Drift::between(locked, latest);
+    debug!(name, drift = drift.as_str(), "compared with its source");
+    let has_same_source = locked.source == latest.source && locked.reference == latest.reference;
+    if drift == Drift::None && has_same_source {
+        // A commit that changed only other skills is no reason to touch the lockfile.
+        if locked.path == latest.path {
+            latest.commit.clone_from(&locked.commit);
+            latest.digest.clone_from(&locked.digest);
+        }
+    } else if options.corrections_only && drift != Drift::Version(Step::Correction) {
+        return None;
+    }
+    Some(incoming)
+}
+
+/// Returns the failure of each skill whose new version needs what cannot be had.
+fn bring_new_needs(planner: &mut Planner<'_>, fetcher: &Fetcher) -> BTreeMap<String, Error> {
+    let changes = planner.changes().iter().filter(|it| it.action.brings_new_content());
+    let needs =
+        changes.filter_map(|it| Some(Need::added(&it.name, it.old.as_deref(), it.new.as_deref()?)));
+    let needs = needs.flatten().collect();
+    dependencies::bring(planner, fetcher, needs, &[])
+}
+
+fn missing_neighbours(
+    workspace: &Workspace,
+    fetcher: &Fetcher,
+    changes: &[Change],
+    taken: &BTreeMap<&String, Incoming>,
+) -> Vec<String> {
+    let neighbours = Neighbours::after(changes);
+    let updated = changes.iter().filter(|it| it.action.brings_new_content());
+    let warnings = updated.filter_map(|change| {
+        let entry = &taken.get(&change.name)?.locked;
+        let reference = entry.reference.clone();
+        let source = Source { reference, ..workspace.parse_source(&entry.source).ok()? };
+        // The fetcher has it open already.
+        match &*fetcher.open(&source, Extent::OnDemand).ok()? {
+            Remote::Files(snapshot) => neighbours.warning(change, snapshot, &entry.path),
+            Remote::Site(_) => None,
+        }
+    });
+    warnings.collect()
 }
 
 fn install(

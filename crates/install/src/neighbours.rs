@@ -14,30 +14,31 @@ use crate::Change;
 use crate::fetch::snapshot::Snapshot;
 use crate::inner_path::{self, join};
 
-pub(super) struct Neighbours<'a> {
-    source: &'a Snapshot,
+pub(crate) struct Neighbours<'a> {
     /// The files that are about to be installed, by their skill's folder.
     planned: HashMap<&'a Path, &'a Tree>,
 }
 
 impl<'a> Neighbours<'a> {
-    pub(super) fn new(source: &'a Snapshot, changes: &'a [Change]) -> Self {
+    pub(crate) fn after(changes: &'a [Change]) -> Self {
         let planned = changes.iter().filter_map(|it| Some((&*it.folder, it.new.as_deref()?)));
-        Self { source, planned: planned.collect() }
+        Self { planned: planned.collect() }
     }
 
     /// `path` is the skill's folder in the source.
-    pub(super) fn warning(&self, change: &Change, path: &str) -> Option<String> {
+    pub(crate) fn warning(&self, change: &Change, source: &Snapshot, path: &str) -> Option<String> {
         let mut missing = BTreeSet::new();
         let mut skills_to_add = BTreeSet::new();
-        for (target, is_link) in outward_paths(change.new.as_deref()?) {
+        // Of those that the old version had, the user was told at the time.
+        let known = change.old.as_deref().map(outward_paths).unwrap_or_default();
+        for (target, is_link) in &outward_paths(change.new.as_deref()?) - &known {
             if self.will_exist(&path_clean::clean(change.folder.join(&target))) {
                 continue;
             }
             // Pages are full of samples such as `../src/app.ts`, which name nothing in the source.
             let in_source = files::slashed(&path_clean::clean(join(path, &target)));
-            if self.has(&in_source) && !inner_path::is_within(path, &in_source) {
-                skills_to_add.extend(self.skill_holding(&in_source).map(String::from));
+            if has(source, &in_source) && !inner_path::is_within(path, &in_source) {
+                skills_to_add.extend(skill_holding(source, &in_source).map(String::from));
                 missing.insert(target);
             } else if is_link && in_source.starts_with("../") {
                 missing.insert(target);
@@ -45,7 +46,7 @@ impl<'a> Neighbours<'a> {
         }
         let remedy = match Vec::from_iter(skills_to_add).join(",") {
             paths if paths.is_empty() => "only a skill's own folder is installed".into(),
-            paths => format!("add `--skill {paths}` too"),
+            paths => format!("add `--skill {paths}` too, or update yours"),
         };
         let missing = (!missing.is_empty()).then(|| some_of(&Vec::from_iter(missing)))?;
         Some(format!("`{}` refers to what is not installed: {missing}; {remedy}", change.name))
@@ -57,20 +58,20 @@ impl<'a> Neighbours<'a> {
         let inside = files::slashed(path.strip_prefix(folder).unwrap_or(path));
         tree.0.keys().any(|file| inner_path::is_within(file, &inside))
     }
+}
 
-    fn has(&self, path: &str) -> bool {
-        self.source.entries.contains_key(path) || self.source.below(path).next().is_some()
-    }
+fn has(source: &Snapshot, path: &str) -> bool {
+    source.entries.contains_key(path) || source.below(path).next().is_some()
+}
 
-    fn skill_holding<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let mut folders = inner_path::parents(path).chain([path]);
-        folders.find(|folder| self.source.entries.contains_key(&join(folder, SKILL_FILE)))
-    }
+fn skill_holding<'p>(source: &Snapshot, path: &'p str) -> Option<&'p str> {
+    let mut folders = inner_path::parents(path).chain([path]);
+    folders.find(|folder| source.entries.contains_key(&join(folder, SKILL_FILE)))
 }
 
 /// The paths in a skill's pages that lead out of it, from its folder, and whether each is the
 /// target of a Markdown link.
-fn outward_paths(tree: &Tree) -> BTreeSet<(String, bool)> {
+pub(crate) fn outward_paths(tree: &Tree) -> BTreeSet<(String, bool)> {
     let mut paths = BTreeSet::new();
     for (page, file) in tree.0.iter().filter(|(page, _)| is_markdown(page)) {
         let Some(text) = file.text().filter(|text| text.contains("../")) else { continue };
