@@ -9,6 +9,7 @@ import authoring
 import installing
 import runtime
 import scale
+import transcripts
 from measure import Bench
 
 BENCHMARKS = {
@@ -19,6 +20,7 @@ BENCHMARKS = {
         runtime.validate,
         agents.hook,
         agents.mcp,
+        transcripts.stats,
         installing.install,
         authoring.lint,
         authoring.audit,

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use savoir_runtime::Skill;
 use savoir_runtime::internal::extra_of;
 
+use crate::Machine;
 use crate::agents::REGISTRY;
 use crate::client::{Client, Facts};
 
@@ -49,6 +50,11 @@ impl Agent {
     /// How many levels below a root it searches.
     pub fn search_depth(self) -> usize {
         *self.facts().search.depth.end()
+    }
+
+    /// Whether `disable --project` takes a skill out of its own list.
+    pub fn has_project_switch(self, machine: &Machine) -> bool {
+        self.client().project_file(machine).is_some()
     }
 
     /// What it calls one of savoir's skills.

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use crate::access::FreeReads;
 use crate::budget::{Listed, Listing};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
@@ -261,6 +262,11 @@ pub(crate) trait Client: Sync {
     fn injects(&self, _prompt: &str, _skill: Skill<'_>) -> bool {
         false
     }
+
+    // `stats`.
+
+    /// Every session that it has kept on this machine.
+    fn history(&self, machine: &Machine) -> Sources;
 
     // `doctor`.
 

@@ -14,7 +14,7 @@ use savoir_runtime::{Runtime, Scope, Skill};
 use savoir_skill::SKILL_FILE;
 use tracing::debug;
 
-use crate::budget::Listed;
+use crate::budget::{Listed, Loss};
 use crate::switches::{State, Switches};
 use crate::{Agent, Machine, Root, view};
 
@@ -52,6 +52,33 @@ impl<'a> Described<'a> {
     pub fn count_others(&self) -> usize {
         let installed = self.runtime.offered().filter(|skill| skill.scope() != Scope::Builtin);
         installed.filter(|skill| !self.skills().contains(skill)).count()
+    }
+
+    /// Each skill that it would list, with the tokens of what its list really holds of that skill.
+    pub fn costs(&self) -> Vec<(Skill<'a>, usize)> {
+        let all: Vec<Skill<'a>> = self.runtime.skills().collect();
+        let (client, listed) = (self.agent.client(), self.listed(&all));
+        let listing = client.listing(&listed, self.switches);
+        let cost = |skill: &Listed<'_>| {
+            let kept = match listing.losses.get(&skill.key) {
+                None => skill.description.len(),
+                Some(Loss::Shortened) => {
+                    skill.description.floor_char_boundary(listing.shortened_to)
+                }
+                Some(Loss::NamesOnly | Loss::Description) => 0,
+                Some(Loss::Omitted) => return 0,
+            };
+            let alone = Listed { description: &skill.description[..kept], ..*skill };
+            client.listing(&[alone], self.switches).tokens
+        };
+        listed.iter().map(|skill| (all[skill.key], cost(skill))).collect()
+    }
+
+    /// What its list would cost without the skills whose name `is_gone` accepts.
+    pub fn tokens_without(&self, is_gone: impl Fn(&str) -> bool) -> usize {
+        let mut listed = self.listed(&Vec::from_iter(self.runtime.skills()));
+        listed.retain(|skill| !is_gone(skill.name));
+        self.agent.client().listing(&listed, self.switches).tokens
     }
 
     #[allow(clippy::mutable_key_type, reason = "a skill is hashed by its number alone")]

@@ -155,6 +155,11 @@ impl Agent {
         self.client().keeps_start_reply()
     }
 
+    /// Whether savoir's hook is in the user's own settings of the agent, and so in every project.
+    pub fn has_hook(self, machine: &Machine) -> bool {
+        self.client().hook_registration(machine, Level::User).registered_program().is_some()
+    }
+
     /// Whether the agent has savoir's MCP server, at either level.
     pub fn has_mcp_server(self, machine: &Machine) -> bool {
         Level::BOTH.into_iter().any(|it| self.client().mcp_registration(machine, it).is_made())

@@ -9,5 +9,6 @@ pub mod learning;
 pub mod loading;
 pub mod mcp;
 pub mod search;
+pub mod stats;
 pub mod teaching;
 pub mod tools;

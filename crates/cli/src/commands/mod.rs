@@ -32,6 +32,7 @@ mod run;
 mod search;
 mod show;
 mod site;
+mod stats;
 mod switch;
 mod sync;
 mod teach;
@@ -54,7 +55,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
         ],
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
-    ("Correct", &["teach"]),
+    ("Correct", &["stats", "teach"]),
     ("Install", &["add", "remove", "move", "sync", "update", "outdated", "search", "import"]),
     ("Write", &["new", "validate", "lint", "audit", "eval", "overlap", "bump"]),
     ("Publish", &["pack", "site"]),
@@ -87,6 +88,7 @@ pub(crate) enum Command {
     Enable(switch::EnableArgs),
     /// Switch skills off without deleting them
     Disable(switch::DisableArgs),
+    Stats(stats::Args),
     Teach(teach::Args),
     Index(index::Args),
     Validate(validate::Args),
@@ -132,6 +134,7 @@ impl Command {
             Self::Run(args) => run::run(args, environment),
             Self::Enable(args) => switch::enable(args, environment),
             Self::Disable(args) => switch::disable(args, environment),
+            Self::Stats(args) => stats::run(args, environment),
             Self::Teach(args) => teach::run(args, environment),
             Self::Index(args) => index::run(args, environment),
             Self::Validate(args) => validate::run(args),

@@ -33,6 +33,7 @@ mod released;
 mod repositories;
 mod sandbox;
 mod settings;
+mod stats;
 mod switching;
 mod teaching;
 mod triggering;

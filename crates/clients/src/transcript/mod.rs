@@ -195,7 +195,7 @@ impl<'a> Collector<'a> {
     }
 }
 
-fn both_ends(text: &str) -> String {
+pub(crate) fn both_ends(text: &str) -> String {
     if text.len() <= 2 * END_BYTES {
         return text.into();
     }

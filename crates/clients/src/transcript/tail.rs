@@ -25,7 +25,8 @@ const INSTRUCTIONS: &str = r#"<skill_content name=\""#;
 /// One line, which is parsed only if the agent's module asks.
 pub(crate) struct Row<'a> {
     bytes: &'a [u8],
-    parsed: &'a Parsed,
+    /// `None` where parsing has no limit.
+    parsed: Option<&'a Parsed>,
     /// The next row of the file was too long, and was skipped.
     pub(crate) is_before_gap: bool,
 }
@@ -43,7 +44,16 @@ impl Parsed {
     }
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// A row on its own.
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, parsed: None, is_before_gap: false }
+    }
+
+    pub(crate) fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// Whether this text is in the row, with its quotes. No string's content can pass for it, since
     /// a quote is escaped there.
     pub(crate) fn has(&self, quoted: &str) -> bool {
@@ -60,8 +70,10 @@ impl Row<'_> {
 
     /// Null for a row that is damaged, or still being written.
     pub(crate) fn parse(&self) -> Value {
-        self.parsed.rows.update(|rows| rows + 1);
-        self.parsed.bytes.update(|bytes| bytes + self.bytes.len());
+        if let Some(parsed) = self.parsed {
+            parsed.rows.update(|rows| rows + 1);
+            parsed.bytes.update(|bytes| bytes + self.bytes.len());
+        }
         let json = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.bytes);
         serde_json::from_slice(json).unwrap_or_default()
     }
@@ -100,7 +112,7 @@ pub(crate) fn read_backwards(
             next_start = end - bytes.len() as u64;
             let is_wanted = collector.wants(end) && !parsed.is_at_limit();
             if is_wanted {
-                collector.add(end, read_row(&Row { bytes, parsed: &parsed, is_before_gap }));
+                collector.add(end, read_row(&Row { bytes, parsed: Some(&parsed), is_before_gap }));
             }
             is_wanted
         })

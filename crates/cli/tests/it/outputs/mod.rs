@@ -53,6 +53,7 @@ scenarios![
     using::doctor,
     using::list,
     using::shell,
+    using::stats,
     using::switch,
 ];
 

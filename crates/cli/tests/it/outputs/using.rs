@@ -44,6 +44,14 @@ pub(super) fn disclose(session: &mut Session) {
     session.run_text("to-prompt nothing");
 }
 
+pub(super) fn stats(session: &mut Session) {
+    session.run("stats");
+    session.copy_examples("~/.claude/skills");
+    crate::stats::write_a_month(&session.sandbox);
+    session.run("stats");
+    session.run("stats --project nowhere");
+}
+
 pub(super) fn switch(session: &mut Session) {
     session.copy_examples(".agents/skills");
     session.sandbox.write("~/.codex/config.toml", "model = \"m\"\n");

@@ -2,6 +2,7 @@
 
 mod branch;
 mod commands;
+mod history;
 mod hook_faults;
 mod managed;
 mod permission;
@@ -25,6 +26,7 @@ use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
@@ -232,6 +234,10 @@ impl Client for ClaudeCode {
         } else {
             Vec::new()
         }
+    }
+
+    fn history(&self, machine: &Machine) -> Sources {
+        history::sources(&self.home(machine))
     }
 
     fn resemblance(&self, _event: &Event) -> Resemblance {

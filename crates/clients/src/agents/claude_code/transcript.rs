@@ -8,7 +8,7 @@ use super::branch::Branch;
 use crate::transcript::{Activity, Row, Step, items, text_of, tool_use};
 
 /// Opens the instructions that it adds for its `Skill` tool and for a `/name`.
-const SKILL_OPENING: &str = "Base directory for this skill: ";
+pub(super) const SKILL_OPENING: &str = "Base directory for this skill: ";
 /// Open the rows that stand for a command of the user's.
 const COMMAND_OPENINGS: [&str; 3] = ["<command-", "<local-command-", "<bash-"];
 const INTERRUPTION_OPENING: &str = "[Request interrupted by user";
@@ -83,7 +83,7 @@ fn user_step(row: &Value, text: String) -> Option<Step> {
 }
 
 /// It writes other rows in the user's name too.
-fn is_typed(row: &Value, text: &str) -> bool {
+pub(super) fn is_typed(row: &Value, text: &str) -> bool {
     row["origin"]["kind"].as_str().is_none_or(|kind| kind == "human")
         && row["isMeta"] != true
         && row["isCompactSummary"] != true
@@ -91,11 +91,11 @@ fn is_typed(row: &Value, text: &str) -> bool {
         && !text.starts_with(INTERRUPTION_OPENING)
 }
 
-fn is_command(text: &str) -> bool {
+pub(super) fn is_command(text: &str) -> bool {
     COMMAND_OPENINGS.iter().any(|opening| text.starts_with(opening))
 }
 
-fn call_steps(tool: &str, input: &Value) -> Vec<Step> {
+pub(super) fn call_steps(tool: &str, input: &Value) -> Vec<Step> {
     let text = |key: &str| input[key].as_str().unwrap_or_default();
     Vec::from_iter(match tool {
         "Bash" | "PowerShell" => return tool_use::shell_line(text("command")),

@@ -1,6 +1,7 @@
 //! Codex.
 
 mod budget;
+mod history;
 mod hook_faults;
 mod hook_trust;
 mod plugins;
@@ -18,6 +19,7 @@ use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
@@ -182,6 +184,10 @@ impl Client for Codex {
             steps.push("trust the project when Codex asks");
         }
         steps
+    }
+
+    fn history(&self, machine: &Machine) -> Sources {
+        history::sources(&self.home(machine))
     }
 
     fn resemblance(&self, event: &Event) -> Resemblance {

@@ -26,7 +26,7 @@ fn kept_bytes(file: &Path, previous: &Path) -> Option<u64> {
     base["end_byte_offset"].as_u64().filter(|_| cuts_previous)
 }
 
-fn row_steps(row: &Row<'_>) -> Vec<Step> {
+pub(super) fn row_steps(row: &Row<'_>) -> Vec<Step> {
     if row.has(r#""item_completed""#) {
         let mut steps = item_steps(&row.parse()["payload"]["item"]);
         steps.extend(row.instructions());
@@ -38,7 +38,7 @@ fn row_steps(row: &Row<'_>) -> Vec<Step> {
     }
 }
 
-fn item_steps(item: &Value) -> Vec<Step> {
+pub(super) fn item_steps(item: &Value) -> Vec<Step> {
     match item["type"].as_str().unwrap_or_default() {
         _ if item["status"] == "declined" => Vec::new(),
         "UserMessage" => vec![Step::User(text_of(&item["content"]))],

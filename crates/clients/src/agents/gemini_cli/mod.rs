@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod extensions;
+mod history;
 mod hook_faults;
 mod permission;
 mod transcript;
@@ -18,6 +19,7 @@ use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
@@ -221,6 +223,10 @@ impl Client for GeminiCli {
             steps.push("connect without `--project` too, or it asks before each search and load");
         }
         steps
+    }
+
+    fn history(&self, machine: &Machine) -> Sources {
+        history::sources(&self.home(machine))
     }
 
     fn resemblance(&self, event: &Event) -> Resemblance {

@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::transcript::{Activity, Row, Step, items, text_of, tool_use};
 
 /// Opens the summary that it puts in place of the turns that it compresses.
-const SUMMARY_TAG: &str = "<state_snapshot>";
-const SESSION_TAG: &str = "<session_context>";
+pub(super) const SUMMARY_TAG: &str = "<state_snapshot>";
+pub(super) const SESSION_TAG: &str = "<session_context>";
 const HOOK_TAGS: (&str, &str) = ("<hook_context>", "</hook_context>");
 
 /// Reads rows from the last to the first, so it meets the final form of a message first.
@@ -65,7 +65,7 @@ fn without_hook_text(text: &str) -> String {
     [first].into_iter().chain(others).collect::<String>().trim().into()
 }
 
-fn call_steps(call: &Value) -> Vec<Step> {
+pub(super) fn call_steps(call: &Value) -> Vec<Step> {
     let text = |key: &str| call["args"][key].as_str().unwrap_or_default();
     Vec::from_iter(match call["name"].as_str().unwrap_or_default() {
         "run_shell_command" => return tool_use::shell_line(text("command")),

@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI.
 
 mod budget;
+mod history;
 mod hook_faults;
 mod reading;
 mod transcript;
@@ -15,6 +16,7 @@ use crate::access::FreeReads;
 use crate::budget::{Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
@@ -196,6 +198,10 @@ impl Client for GithubCopilot {
     }
 
     /// Of the agents that date their events, it alone names no transcript.
+    fn history(&self, machine: &Machine) -> Sources {
+        history::sources(&self.home(machine))
+    }
+
     fn resemblance(&self, event: &Event) -> Resemblance {
         match event.timestamp.is_some() && event.transcript_path.is_none() {
             true => Resemblance::Field,

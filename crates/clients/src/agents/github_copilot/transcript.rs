@@ -42,12 +42,16 @@ impl Reader {
         if self.failed_calls.contains(&text_of(&call["toolCallId"])) {
             return Vec::new();
         }
-        let text = |key: &str| call["arguments"][key].as_str().unwrap_or_default();
-        Vec::from_iter(match call["toolName"].as_str().unwrap_or_default() {
-            "bash" | "powershell" => return tool_use::shell_line(text("command")),
-            "view" => tool_use::read(text("path")),
-            "edit" | "create" => tool_use::edit(text("path")),
-            tool => tool_use::mcp_call(tool, &call["arguments"]),
-        })
+        call_steps(call)
     }
+}
+
+pub(super) fn call_steps(call: &Value) -> Vec<Step> {
+    let text = |key: &str| call["arguments"][key].as_str().unwrap_or_default();
+    Vec::from_iter(match call["toolName"].as_str().unwrap_or_default() {
+        "bash" | "powershell" => return tool_use::shell_line(text("command")),
+        "view" => tool_use::read(text("path")),
+        "edit" | "create" => tool_use::edit(text("path")),
+        tool => tool_use::mcp_call(tool, &call["arguments"]),
+    })
 }

@@ -1,6 +1,7 @@
 //! Mistral Vibe. It has no hook for a prompt, so a note in its `AGENTS.md` tells the model to
 //! search.
 
+mod history;
 mod permission;
 mod reading;
 mod switches;
@@ -16,6 +17,7 @@ use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
@@ -176,6 +178,10 @@ impl Client for MistralVibe {
     }
 
     // It sends no event. What follows serves someone who runs `savoir hook` by hand.
+
+    fn history(&self, machine: &Machine) -> Sources {
+        history::sources(&self.home(machine))
+    }
 
     fn resemblance(&self, _event: &Event) -> Resemblance {
         Resemblance::None

@@ -1,5 +1,6 @@
 //! OpenCode. It has no hooks: savoir's plugin, `plugin.js`, sends the events and reads the reply.
 
+mod history;
 mod hook_faults;
 mod transcript;
 
@@ -15,6 +16,7 @@ use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
+use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
@@ -26,6 +28,7 @@ use crate::transcript::Collector;
 use crate::{Level, Machine, Problem, Root};
 
 const CONFIG_VARIABLE: &str = "XDG_CONFIG_HOME";
+const DATA_VARIABLE: &str = "XDG_DATA_HOME";
 const PERMISSION_KEYS: &[&str] = &["permission", "skill"];
 
 static FACTS: Facts = Facts {
@@ -35,6 +38,7 @@ static FACTS: Facts = Facts {
     checked_version: "1.19.5",
     variables: &[
         CONFIG_VARIABLE,
+        DATA_VARIABLE,
         hook_faults::NO_PLUGINS_VARIABLE,
         hook_faults::NO_PROJECT_VARIABLE,
     ],
@@ -184,6 +188,12 @@ impl Client for OpenCode {
     }
 
     /// The plugin always passes `--agent`.
+    fn history(&self, machine: &Machine) -> Sources {
+        let usual = machine.locations.home.join(".local").join("share");
+        let data = machine.folder_in(DATA_VARIABLE).unwrap_or(&usual);
+        history::sources(&data.join("opencode").join("opencode.db"))
+    }
+
     fn resemblance(&self, _event: &Event) -> Resemblance {
         Resemblance::None
     }

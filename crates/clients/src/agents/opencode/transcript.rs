@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::transcript::{Activity, Collector, Step, items, tool_use};
 
 /// Follows the instructions that it puts in the user's message for a `/name`.
-const SKILL_CLOSING: &str = "Base directory for this skill: ";
+pub(super) const SKILL_CLOSING: &str = "Base directory for this skill: ";
 
 /// A message's position is the time of its creation.
 pub(super) fn read(messages: &Value, collector: &mut Collector<'_>) {
@@ -36,7 +36,7 @@ fn part_steps(message: &Value, part: &Value) -> Vec<Step> {
     })
 }
 
-fn call_steps(call: &Value) -> Vec<Step> {
+pub(super) fn call_steps(call: &Value) -> Vec<Step> {
     let text = |key: &str| call["input"][key].as_str().unwrap_or_default();
     let mut steps = match call["tool"].as_str().unwrap_or_default() {
         "bash" => tool_use::shell_line(text("command")),
