@@ -119,10 +119,7 @@ def test_a_skill_is_found_loaded_and_read_and_the_files_come_back(machine, agent
         clients.skill_call(agent, own),
         clients.read_call(agent, own / "pastes.md"),
         clients.skill_call(agent, linked),
-        {
-            COPILOT: clients.read_call(COPILOT, linked / "knots.md"),
-            VIBE: clients.mcp_call(VIBE, "read_skill_resource", name="kites", path="knots.md"),
-        }[agent],
+        clients.mcp_call(agent, "read_skill_resource", name="kites", path="knots.md"),
         clients.read_call(agent, machine.path("~/secret.txt")),
         clients.shell_call(agent, "savoir new made"),
     )

@@ -13,6 +13,8 @@ pub(crate) enum FreeReads {
     Anywhere,
     /// In each skill that its own tool loads.
     OwnSkills,
+    /// Likewise, unless a link leads to the skill.
+    OwnUnlinkedSkills,
     /// Below these folders. A link and its target must both be there.
     Below(Vec<PathBuf>),
 }
@@ -32,7 +34,12 @@ impl Agent {
         match self.client().free_reads(machine) {
             FreeReads::Anywhere => return true,
             FreeReads::OwnSkills if loader == Loader::AgentsTool => return true,
-            FreeReads::OwnSkills => {}
+            FreeReads::OwnUnlinkedSkills
+                if loader == Loader::AgentsTool && skill.folder() == skill.real_folder() =>
+            {
+                return true;
+            }
+            FreeReads::OwnSkills | FreeReads::OwnUnlinkedSkills => {}
             FreeReads::Below(permitted) => folders.extend(permitted),
         }
         let both_ends = [skill.folder(), skill.real_folder()];

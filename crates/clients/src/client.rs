@@ -175,6 +175,22 @@ pub(crate) trait Client: Sync {
         Vec::new()
     }
 
+    /// What it leaves out of a hook that it runs on each prompt.
+    fn partial_faults(&self, _hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        Vec::new()
+    }
+
+    /// What in its settings overrules [`Self::permission`] for the model's search, which is this
+    /// shell `command`, or else savoir's MCP tool.
+    fn search_obstacle(
+        &self,
+        _machine: &Machine,
+        _settings: &AgentSettings,
+        _command: Option<&str>,
+    ) -> Option<Problem> {
+        None
+    }
+
     // Connecting.
 
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration;
@@ -272,6 +288,11 @@ pub(crate) trait Client: Sync {
 
     /// What else is wrong with its list while savoir's hook does not run, for the reason `hook`.
     fn advice_without_hook(&self, _listing: &Listing, _hook: &Problem) -> Option<Problem> {
+        None
+    }
+
+    /// The settings file that turns off the plugin of this name.
+    fn disables_plugin(&self, _: &Machine, _: &AgentSettings, _name: &str) -> Option<PathBuf> {
         None
     }
 

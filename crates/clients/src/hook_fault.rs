@@ -28,6 +28,9 @@ pub(crate) struct HookFault {
 
 /// One of savoir's commands in a file of hooks.
 pub(crate) struct Handler {
+    pub(crate) event: &'static str,
+    /// That of its group, or null.
+    pub(crate) matcher: Value,
     /// The place of its group under the event, and its own place in that group.
     pub(crate) position: (usize, usize),
     pub(crate) entry: Value,
@@ -35,7 +38,11 @@ pub(crate) struct Handler {
 
 impl RegisteredHook<'_> {
     /// For an agent that reads a project's `settings` only in the folder where it starts.
-    pub(crate) fn missed_from_subfolder(&self, settings: &Path, event: &str) -> Option<HookFault> {
+    pub(crate) fn missed_from_subfolder(
+        &self,
+        settings: &Path,
+        event: &'static str,
+    ) -> Option<HookFault> {
         if self.level == Level::User || !handlers(settings, event).is_empty() {
             return None;
         }
@@ -89,13 +96,14 @@ impl HookFault {
 }
 
 /// savoir's commands for an event, in a file of hooks.
-pub(crate) fn handlers(file: &Path, event: &str) -> Vec<Handler> {
+pub(crate) fn handlers(file: &Path, event: &'static str) -> Vec<Handler> {
     let content = settings_file::read(file).unwrap_or_default();
     let mut found = Vec::new();
     for (at_group, group) in content["hooks"][event].as_array().into_iter().flatten().enumerate() {
         for (at_entry, entry) in group["hooks"].as_array().into_iter().flatten().enumerate() {
             if registration::program_of_hook(entry).is_some() {
-                found.push(Handler { position: (at_group, at_entry), entry: entry.clone() });
+                let (matcher, entry) = (group["matcher"].clone(), entry.clone());
+                found.push(Handler { event, matcher, position: (at_group, at_entry), entry });
             }
         }
     }

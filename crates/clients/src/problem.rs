@@ -15,7 +15,7 @@ impl Problem {
     pub const BUDGET: &str = "budget";
     /// The kind for a skill that the user has switched off.
     pub const DISABLED: &str = "disabled";
-    /// The kind for a switch of the project that the agent has no way to obey.
+    /// The kind for what the agent has no way to do, such as obeying a switch of the project.
     pub const AGENT_LIMIT: &str = "agent-limit";
     /// The kind for a file that starts with a UTF-8 byte order mark.
     pub const BOM: &str = "bom";

@@ -80,8 +80,13 @@ pub(crate) fn read_extra(agent: Agent, extra: &Extra) -> Result<Reading, Problem
         && document.field("description").is_none()
     {
         let description = Some(internal::first_line(&document).into());
-        let manual = document.is_manual() || extra.origin == Origin::Plugin;
-        return Ok(Reading { manual, ..Reading::new(extra.full_name(""), description) });
+        let is_unlisted = extra.origin == Origin::Plugin && !document.is_manual();
+        let misread = is_unlisted.then(|| {
+            let cause = "it shows its model no file of a plugin that lacks a `description`";
+            Problem::new(Problem::AGENT_LIMIT, cause, "type its name, or ask its author to add one")
+        });
+        let manual = document.is_manual() || is_unlisted;
+        return Ok(Reading { manual, misread, ..Reading::new(extra.full_name(""), description) });
     }
     let reading = read(agent, extra.location(), &extra.file)?;
     Ok(Reading { name: extra.full_name(&reading.name), ..reading })

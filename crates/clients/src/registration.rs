@@ -71,7 +71,7 @@ pub(crate) enum Permission {
 }
 
 /// Where an agent lists its MCP servers.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct McpRegistration {
     pub(crate) file: PathBuf,
     /// The key that holds the servers: by name, or in a list if an entry has its own `name`.
@@ -100,7 +100,7 @@ impl HookRegistration {
             Self::Plugin { file, .. } => program_of_plugin(&TextFile::read(file).ok()?.text),
             Self::Note { file, server, .. } => {
                 let server = server.our_server().filter(|_| note::is_in(file))?;
-                server["command"].as_str().or(server["command"][0].as_str()).map(String::from)
+                program_of_server(&server).map(String::from)
             }
         }
     }
@@ -186,19 +186,30 @@ impl HookCommands {
     }
 }
 
-/// A group that also holds a hook of the user's is theirs.
-pub(crate) fn is_our_group(group: &Value) -> bool {
-    match group["hooks"].as_array().map(Vec::as_slice) {
-        Some([only]) => program_of_hook(only).is_some(),
-        _ => false,
-    }
-}
-
 /// The program of a hook that runs `savoir hook`.
 pub(crate) fn program_of_hook(hook: &Value) -> Option<String> {
     let words = shlex::split(hook["command"].as_str()?)?;
-    let [program, command, ..] = &words[..] else { return None };
+    let [program, command, ..] = &words[words_of_environment(&words)..] else { return None };
     (is_savoir(program) && command == "hook").then(|| program.clone())
+}
+
+/// What a hook's command has before its program, such as `SAVOIR_LOG=debug `, as it is written.
+pub(crate) fn environment_of_hook(hook: &Value) -> Option<&str> {
+    let command = hook["command"].as_str()?;
+    let words = shlex::split(command)?;
+    let wanted = &words[..words_of_environment(&words)];
+    let mut starts = command.match_indices([' ', '\t']).map(|(end, _)| &command[..=end]);
+    starts.find(|start| shlex::split(start).is_some_and(|it| it == wanted))
+}
+
+/// How many of a command's first words only set variables.
+fn words_of_environment(words: &[String]) -> usize {
+    words.iter().take_while(|word| Path::new(word).ends_with("env") || is_assignment(word)).count()
+}
+
+fn is_assignment(word: &str) -> bool {
+    let Some((name, _)) = word.split_once('=') else { return false };
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 pub(crate) fn as_keys(keys: &[String]) -> Vec<&str> {
@@ -234,8 +245,13 @@ pub(crate) fn usual_server(program: &str) -> Value {
 }
 
 /// A server's `command` is either the program, or a list that starts with it.
+pub(crate) fn program_of_server(server: &Value) -> Option<&str> {
+    server["command"].as_str().or(server["command"][0].as_str())
+}
+
+/// Whether it starts savoir, whoever wrote it.
 pub(crate) fn is_our_server(server: &Value) -> bool {
-    server["command"].as_str().or(server["command"][0].as_str()).is_some_and(is_savoir)
+    program_of_server(server).is_some_and(is_savoir)
 }
 
 /// Makes savoir's server honour the agent's own folders and switches, unless it names an agent.

@@ -76,6 +76,7 @@ impl View {
         entries.par_extend(extras.par_iter().map(|it| Entry::of_extra(agent, &switches, it)));
         keep_one_path_to_each_folder(&mut entries);
         drop_shadowed(&mut entries, search.namesakes);
+        forget_backups(&mut entries);
         let view = Self { agent, roots, entries, switches };
         for (entry, problem) in view.dropped() {
             debug!(?agent, file = ?entry.file, cause = problem.cause, "the agent drops a skill");
@@ -296,6 +297,15 @@ fn keep_one_path_to_each_folder(entries: &mut Vec<Entry>) {
     entries.retain(|entry| entry.reading.is_ok() || !loaded.contains(&entry.real_folder));
     let mut seen = HashSet::new();
     entries.retain(|entry| seen.insert(entry.real_folder.clone()));
+}
+
+/// An old version that the agent does not load, beside the one that it does, is as it should be.
+fn forget_backups(entries: &mut Vec<Entry>) {
+    let readings = entries.iter().filter_map(|entry| entry.reading.as_ref().ok());
+    let names: HashSet<&str> = readings.map(|reading| reading.name.as_str()).collect();
+    let backups = entries.iter().filter(|it| it.reading.is_err() && it.is_backup_of(&names));
+    let backups: HashSet<PathBuf> = backups.map(|entry| entry.file.clone()).collect();
+    entries.retain(|entry| !backups.contains(&entry.file));
 }
 
 /// The first skill of each name stays, since `entries` are strongest first. An identical copy

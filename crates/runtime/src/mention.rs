@@ -103,6 +103,7 @@ fn references<'a>(runtime: &Runtime, request: &'a str) -> Vec<&'a str> {
         let (word, rest) = after.split_at(after.find(|c| !is_name_char(c)).unwrap_or(after.len()));
         let reference = match linked_path(rest).filter(|_| before.ends_with('[')) {
             Some(path) => Some(path),
+            None if rest.starts_with('/') => subfolder_skill(runtime, after),
             None if is_variable(request, at, rest) => None,
             None if word.len() <= LONGEST => meant_by(runtime, word),
             None => None,
@@ -112,6 +113,17 @@ fn references<'a>(runtime: &Runtime, request: &'a str) -> Vec<&'a str> {
     references
 }
 
+/// The name at the start of `text`, if it is a skill's such as `apps/web:lint`. Any other word with
+/// a slash is a variable in a path.
+fn subfolder_skill<'a>(runtime: &Runtime, text: &'a str) -> Option<&'a str> {
+    let word = text[..text.floor_char_boundary(LONGEST)]
+        .split(|c| !is_name_char(c) && !matches!(c, '/' | '@'))
+        .next()?
+        .trim_end_matches(['.', ':', '-', '_']);
+    let (_, name) = word.rsplit_once(':')?;
+    runtime.with_short_name(name).any(|skill| skill.name() == word).then_some(word)
+}
+
 /// Whether the `$` at `at` is the shell's. `rest` follows its word.
 fn is_variable(request: &str, at: usize, rest: &str) -> bool {
     // A prompt may be one line of megabytes, so only the text nearby is read.
@@ -119,7 +131,7 @@ fn is_variable(request: &str, at: usize, rest: &str) -> bool {
     let end = request.floor_char_boundary(at + NEARBY);
     let before = request[start..at].rsplit('\n').next().unwrap_or_default();
     let after = request[at..end].split('\n').next().unwrap_or_default();
-    let is_used_as_value = rest.starts_with(['/', '=']) || rest.starts_with(" = ");
+    let is_used_as_value = rest.starts_with('=') || rest.starts_with(" = ");
     is_used_as_value || is_shell_variable(&[before, after].concat(), before)
 }
 

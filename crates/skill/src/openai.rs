@@ -51,13 +51,13 @@ impl Policy {
         }
     }
 
-    fn parse(bytes: &[u8]) -> Self {
+    pub fn parse(bytes: &[u8]) -> Self {
         let parsed = OpenAiYaml::parse(bytes);
         let switch = parsed.as_ref().ok().and_then(|file| file.implicit_policy()?.switch());
         if let Some(is_implicit) = switch {
             return Self { is_manual: !is_implicit, fault: None };
         }
-        if !seems_manual(&fs::decode(bytes).text) {
+        if !fs::decode(bytes).text.lines().any(seems_manual) {
             return Self { is_manual: false, fault: parsed.err() };
         }
         Self::manual_despite(parsed.err().unwrap_or_else(|| {
@@ -73,11 +73,11 @@ impl Policy {
     }
 }
 
-/// Whether the policy's key stands outside a comment, with any value but a plain yes.
-fn seems_manual(text: &str) -> bool {
-    let text = text.to_lowercase().replace('-', "_");
-    let code = text.lines().filter_map(|line| line.split('#').next());
-    code.filter_map(|line| line.split_once(POLICY_KEY)).any(|(_, rest)| {
+/// Whether a line has the policy's key outside a comment, however its words are joined, with any
+/// value but a plain yes.
+pub fn seems_manual(line: &str) -> bool {
+    let code = line.split('#').next().unwrap_or_default().to_lowercase().replace(['-', '_'], "");
+    code.split_once(&POLICY_KEY.replace('_', "")).is_some_and(|(_, rest)| {
         let value = rest.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
         !matches!(value, Some("true" | "yes" | "on"))
     })
@@ -149,6 +149,7 @@ mod tests {
             b"policy:\n  allow_implicit_invocation:false\n",
             b"policy:\nallow_implicit_invocation: false\n",
             b"policy:\n  allow-implicit-invocation: false\n",
+            b"policy:\n  allowImplicitInvocation: false\n",
             b"policy:\n  allow_implicit_invocation: faux\n",
             b"# d\xe9ploie\npolicy:\n  allow_implicit_invocation: false\n",
         ] {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use savoir_skill::openai::{self, OpenAiYaml};
+use savoir_skill::openai::{self, OpenAiYaml, Policy};
 use savoir_skill::text::lines;
 use savoir_skill::yaml::{Node, Value};
 use savoir_skill::{Fault, QuirkKind, files};
@@ -36,6 +36,9 @@ fn faults(skill: &Subject) -> Vec<Finding> {
         Some(Err(fault)) => vec![unreadable(skill, fault)],
         Some(Ok(file)) => {
             let mut findings = fatal_faults(&file);
+            if findings.is_empty() {
+                findings.extend(misplaced_policy(&file));
+            }
             findings.extend(dropped_values(skill, &file));
             findings
         }
@@ -89,6 +92,18 @@ fn fatal_faults(file: &OpenAiYaml) -> Vec<Finding> {
     findings
 }
 
+/// A policy under another key than the one that Codex reads, or in another place.
+fn misplaced_policy(file: &OpenAiYaml) -> Option<Finding> {
+    if let Some((key, _)) = file.root.entry("allow_implicit_invocation") {
+        let finding = Finding::at(key.span.clone(), "this has no effect here");
+        return Some(finding.hint("put it under `policy:`"));
+    }
+    let fault = Policy::parse(file.text.as_bytes()).fault?;
+    let (start, line) = lines(&file.text).find(|(_, line)| openai::seems_manual(line))?;
+    let message = "Codex cannot read this policy, and starts the skill by itself";
+    Some(Finding::at(start..start + line.trim_end().len(), message).hint(fault.hint))
+}
+
 fn dropped_values(skill: &Subject, file: &OpenAiYaml) -> Vec<Finding> {
     let interface = file.root.get("interface").map_or(&[][..], Node::entries);
     let mut findings: Vec<Finding> =
@@ -98,10 +113,6 @@ fn dropped_values(skill: &Subject, file: &OpenAiYaml) -> Vec<Finding> {
             let finding = Finding::at(tool.span.clone(), "Codex drops this tool");
             findings.push(finding.hint("give it both `type` and `value`"));
         }
-    }
-    if let Some((key, _)) = file.root.entry("allow_implicit_invocation") {
-        let finding = Finding::at(key.span.clone(), "this has no effect here");
-        findings.push(finding.hint("put it under `policy:`"));
     }
     findings
 }

@@ -92,7 +92,10 @@ impl Target {
     }
 
     fn print_edits(&self, agent: Agent, change: &Change, done: &str) {
-        if change.edits.is_empty() {
+        let done = if change.is_unfinished { "still connected in part" } else { done };
+        if change.edits.is_empty() && change.is_unfinished {
+            ui::message(format!("{agent} is still connected"));
+        } else if change.edits.is_empty() {
             ui::message(format!("{agent} is already {done}"));
         } else if self.dry_run {
             if !self.json {

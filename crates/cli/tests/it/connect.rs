@@ -284,12 +284,101 @@ fn the_users_hooks_keep_their_positions_where_trust_goes_by_position() {
     }
 }
 
+fn prompt_hooks(groups: Value) -> String {
+    json!({"hooks": {"UserPromptSubmit": groups}}).to_string()
+}
+
+fn parsed(sandbox: &Sandbox, file: &str) -> Value {
+    serde_json::from_str(&sandbox.read(file)).unwrap()
+}
+
 #[test]
-fn a_hook_that_the_user_moved_into_their_own_group_is_told_of() {
+fn a_hook_in_the_users_own_group_is_not_doubled_and_goes_where_nothing_moves() {
+    let (ours, own) = (json!({"command": "/old/savoir hook"}), json!({"command": "mine"}));
+    for (agent, file, hooks) in [
+        ("claude", "~/.claude/settings.json", [&ours, &own]),
+        ("codex", "~/.codex/hooks.json", [&own, &ours]),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, prompt_hooks(json!([{"hooks": hooks}])));
+        sandbox.ok(&["connect", agent]);
+        let groups = parsed(&sandbox, file)["hooks"]["UserPromptSubmit"].to_string();
+        assert!(groups.matches(" hook").count() == 1 && !groups.contains("/old"), "{groups}");
+        sandbox.ok(&["disconnect", agent]).says("is disconnected");
+        assert_eq!(parsed(&sandbox, file).to_string(), prompt_hooks(json!([{"hooks": [own]}])));
+    }
+}
+
+#[test]
+fn a_hook_that_sets_variables_is_savoirs_and_keeps_them() {
+    let file = "~/.claude/settings.json";
+    for variables in ["SAVOIR_LOG=debug ", "env A=\"$HOME/a b\" B='c d' "] {
+        let sandbox = Sandbox::new();
+        let command = format!("{variables}/old/savoir hook");
+        sandbox.write(file, prompt_hooks(json!([{"hooks": [{"command": command}]}])));
+        sandbox.run(&["doctor", "-a", "claude"]).prints("`/old/savoir` is gone");
+        sandbox.ok(&["connect", "claude"]);
+        let groups = parsed(&sandbox, file)["hooks"]["UserPromptSubmit"].take();
+        assert_eq!(groups.as_array().unwrap().len(), 1);
+        let command = groups[0]["hooks"][0]["command"].as_str().unwrap();
+        assert!(command.starts_with(variables) && !command.contains("/old"), "{command}");
+        sandbox.ok(&["disconnect", "claude"]);
+        assert!(!sandbox.read(file).contains("savoir"));
+    }
+}
+
+#[test]
+fn a_server_that_the_user_wrote_is_kept_or_restored() {
+    let codex =
+        "[mcp_servers.savoir]\ncommand = \"savoir\"\nargs = [\"mcp\", \"--allow-scripts\"]\n";
+    let claude = r#"{"mcpServers": {"savoir": {"command": "savoir", "args": ["mcp"]}}}"#;
+    let opencode =
+        r#"{"mcp": {"savoir": {"command": ["savoir", "mcp"], "environment": {"A": "s3cret"}}}}"#;
+    for (agent, file, text) in [
+        ("codex", "~/.codex/config.toml", codex),
+        ("claude", "~/.claude.json", claude),
+        ("opencode", "~/.config/opencode/opencode.json", opencode),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(file, text);
+        sandbox.ok(&["disconnect", agent]).says("as you wrote");
+        sandbox.ok(&["connect", agent]);
+        assert_eq!(sandbox.read(file), text);
+        sandbox.ok(&["disconnect", agent]);
+        assert_eq!(sandbox.read(file), text);
+        for flags in [&["--mcp"][..], &["--mcp"], &[]] {
+            sandbox.ok(&[&["connect", agent], flags].concat());
+            assert!(sandbox.read(file).contains("--agent"));
+        }
+        assert!(!sandbox.read("~/.local/state/savoir/connections.json").contains("s3cret"));
+        sandbox.ok(&["disconnect", agent]);
+        assert_eq!(sandbox.read(file), text);
+    }
+}
+
+#[test]
+fn connect_warns_of_what_doctor_would_name() {
+    for (text, cause) in [
+        ("{\"a\": [1,]}", "trailing comma; remove the comma"),
+        ("// mine\n{}", "has a comment"),
+        ("{\"disableAllHooks\": true}", "turns savoir's hook off"),
+        ("{\"permissions\": {\"deny\": [\"Bash\"]}}", "refuses the model's searches"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("~/.claude/settings.json", text);
+        sandbox.ok(&["connect", "claude"]).says(cause);
+        sandbox.ok(&["connect", "claude"]).says("already connected").says(cause);
+    }
+    let said = Sandbox::new().ok(&["connect", "claude", "codex"]).stderr;
+    assert!(!said.contains("warning"), "{said}");
+}
+
+#[test]
+fn a_hook_that_holds_the_users_in_position_stays_and_is_told_of() {
     let sandbox = Sandbox::new();
-    let group = json!({"hooks": [{"command": "savoir hook"}, {"command": "mine"}]});
-    let text = json!({"hooks": {"UserPromptSubmit": [group]}}).to_string();
+    let text = prompt_hooks(json!([{"hooks": [{"command": "savoir hook"}, {"command": "mine"}]}]));
     sandbox.write("~/.codex/hooks.json", &text);
-    sandbox.ok(&["disconnect", "codex"]).says("shares a group with yours");
+    let ran = sandbox.ok(&["disconnect", "codex"]).says("still connected").says("by hand");
+    assert!(!ran.stderr.contains("disconnected"));
     assert_eq!(sandbox.read("~/.codex/hooks.json"), text);
 }

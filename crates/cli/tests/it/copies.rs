@@ -63,3 +63,31 @@ fn a_policy_that_cannot_be_read_keeps_the_skill_manual_with_the_reason() {
     sandbox.ok(&["context", "$deploy"]).prints("Steps of deploy.");
     sandbox.run(&["doctor", "--agent", "codex"]).prints("automatic here (`agents/openai.yaml`");
 }
+
+#[test]
+fn an_agents_list_has_no_warning_for_a_hidden_backup() {
+    let sandbox = Sandbox::new();
+    for folder in ["same", ".backup/same", ".backup/alone"] {
+        sandbox.skill(&format!("~/.agents/skills/{folder}"), &format!("Lies in {folder}."));
+    }
+    for agent in ["codex", "gemini-cli"] {
+        let said = sandbox.ok(&["list", "--agent", agent]).says(".backup/alone").stderr;
+        assert!(!said.contains(".backup/same"), "{said}");
+    }
+}
+
+#[test]
+fn lint_reports_each_policy_that_list_cannot_read() {
+    let sandbox = Sandbox::new();
+    sandbox.skill(".agents/skills/deploy", "Deploys.");
+    for policy in [
+        "policy:\n  allowImplicitInvocation: false\n",
+        "policy:\r\n  allow-implicit-invocation: false\r\n",
+        "policy.allow_implicit_invocation: false\n",
+        "interface:\n  policy:\n    allow_implicit_invocation: false\n",
+    ] {
+        sandbox.write(".agents/skills/deploy/agents/openai.yaml", policy);
+        sandbox.ok(&["list"]).says("savoir keeps the skill manual-only");
+        sandbox.run(&["lint", ".agents/skills"]).prints("Codex cannot read this policy");
+    }
+}

@@ -143,3 +143,18 @@ fn a_resources_type_describes_its_content() {
         assert_eq!(reply["result"]["contents"][0]["mimeType"], mime, "{name}");
     }
 }
+
+#[test]
+fn a_skill_with_a_slash_in_its_name_is_read_by_its_uri() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    for folder in [".claude/skills/apps", ".claude/skills/lint", "apps/a/.claude/skills/lint"] {
+        sandbox.skill(folder, &format!("Lies in {folder}."));
+    }
+    let mut client = serve(&sandbox, &["--agent", "claude"]);
+    let listed = client.ask("resources/list", &json!({}));
+    let uris = column(&listed["result"]["resources"], "uri");
+    assert!(uris.contains(&"skill://apps/a%3Alint/SKILL.md"), "{uris:?}");
+    let reply = read(&mut client, "apps/a%3Alint/SKILL.md").to_string();
+    assert!(reply.contains("Lies in apps/a/"), "{reply}");
+}

@@ -153,3 +153,48 @@ fn connect_shows_what_vibe_is_permitted_and_a_colleague_can_undo_it() {
     assert_eq!(sandbox.read(".vibe/config.toml"), "# ours\n");
     assert!(!sandbox.path("AGENTS.md").exists());
 }
+
+#[test]
+fn doctor_names_the_list_that_takes_the_search_from_vibe() {
+    for (line, is_hit) in [
+        ("disabled_tools = [\"savoir_*\"]", true),
+        ("disabled_tools = [\"re:RUN_.*\"]", true),
+        ("enabled_tools = [\"bash\"]", true),
+        ("enabled_tools = [\"savoir_*\", \"run_typescript\"]", false),
+        ("disabled_tools = [\"bash\"]", false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(VIBE_SETTINGS, format!("{line}\n"));
+        sandbox.ok(&["connect", "vibe"]);
+        assert_eq!(problems(&sandbox, "vibe").contains("abled_tools` in"), is_hit, "{line}");
+    }
+}
+
+#[test]
+fn doctor_speaks_of_vibes_note_and_server_and_of_no_hook() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("~/.local/share/savoir/library/zymurgy", "Brews.");
+    assert!(problems(&sandbox, "vibe").ends_with(".vibe/AGENTS.md`"));
+    sandbox.ok(&["connect", "vibe"]);
+    let report = sandbox.ok(&["doctor", "-a", "vibe"]).prints("has no hook").prints("by search");
+    assert!(!report.stdout.contains("savoir's hook"), "{}", report.stdout);
+    sandbox.write(VIBE_SETTINGS, "");
+    assert!(problems(&sandbox, "vibe").ends_with(".vibe/config.toml`"));
+}
+
+#[test]
+fn copilot_is_told_savoirs_way_to_the_files_of_a_linked_skill_only() {
+    let sandbox = Sandbox::new();
+    for folder in ["~/away/kites", "~/.agents/skills/gutters"] {
+        sandbox.skill(folder, "Mends things.");
+        sandbox.write(&format!("{folder}/list.md"), "A list.");
+    }
+    sandbox.link("~/.agents/skills/kites", sandbox.path("~/away/kites"));
+    sandbox.ok(&["connect", "copilot"]);
+    for (name, is_told) in [("kites", true), ("gutters", false)] {
+        let event = json!({"prompt": format!("${name}"), "cwd": sandbox.project}).to_string();
+        let ran = Ran::of(&mut sandbox.command(&["hook", "--agent", "copilot"]), &event);
+        let offer = ran.prints("skill tool").stdout;
+        assert_eq!(offer.contains("to read one of its files"), is_told, "{offer}");
+    }
+}

@@ -227,3 +227,45 @@ fn pack_refuses_a_name_that_claude_code_reserves() {
     // The marketplace now has a name of its own.
     pack("agent-skills").exits(0);
 }
+
+#[test]
+fn a_deny_rule_on_a_library_skill_is_told_of() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("~/.local/share/savoir/library/zymurgy", DESCRIPTION);
+    sandbox.write(CLAUDE_SETTINGS, r#"{"permissions": {"deny": ["Skill(zymurgy)"]}}"#);
+    sandbox.ok(&["connect", "claude"]);
+    let report = sandbox.json(&["doctor", "-a", "claude"]);
+    assert_eq!(report["skills"][0]["agents"]["claude-code"]["status"], "off");
+    sandbox.ok(&["doctor", "-a", "claude"]).prints("remove the rule that denies it");
+    sandbox.ok(&["enable", "zymurgy"]).says("`zymurgy` stays off in Claude Code");
+}
+
+#[test]
+fn a_subfolders_skill_with_a_namesake_is_mentioned_and_its_switch_has_a_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".git/HEAD", "");
+    sandbox.write(CLAUDE_SETTINGS, "{}");
+    sandbox.skill(".claude/skills/lint", "Lints all.");
+    sandbox.skill("apps/web/.claude/skills/lint", "Lints the site.");
+    let activated = &sandbox.json(&["context", "Run $apps/web:lint."])["activated"];
+    assert_eq!(column(activated, "name"), ["apps/web:lint"]);
+
+    sandbox.ok(&["disable", "apps/web:lint"]).says("does not hold there");
+    let mut doctor = sandbox.command(&["doctor", "-a", "claude"]);
+    Ran::of(doctor.current_dir(sandbox.path("apps/web")), "").prints("has it on, as `lint`");
+}
+
+#[test]
+fn doctor_says_why_a_plugins_skill_is_manual_or_absent() {
+    let sandbox = Sandbox::new();
+    let plugin = claude_plugin(&sandbox, "1.0.0");
+    sandbox.write(&format!("{plugin}/commands/stir.md"), "Stir the wort.");
+    sandbox.ok(&["connect", "claude"]);
+    sandbox.ok(&["doctor", "-a", "claude", "brew:stir"]).prints("lacks a `description`");
+
+    sandbox.write(CLAUDE_SETTINGS, r#"{"enabledPlugins": {"brew@market": false}}"#);
+    sandbox.write("~/.codex/config.toml", "[plugins.\"brew@market\"]\nenabled = false\n");
+    for agent in ["claude", "codex"] {
+        sandbox.run(&["doctor", "-a", agent, "brew:zymurgy"]).says("plugin `brew` is disabled in");
+    }
+}

@@ -12,6 +12,7 @@ use tracing::debug;
 use super::groups::Groups;
 use super::permit::{self, Permitted};
 use super::receipt::{self, Receipt, Receipts};
+use super::server::Server;
 use crate::registration::{self, HookRegistration, OWN_FILE_MARK, PROGRAM, Permission, SERVER};
 use crate::settings_file::{self, SettingsFile};
 use crate::switches::ListSwitch;
@@ -52,12 +53,17 @@ pub(super) struct Draft<'a> {
     /// To the files that are not settings, or are savoir's alone.
     whole_edits: Vec<Edit>,
     receipts: Receipts,
+    server: Server,
 }
 
 impl<'a> Draft<'a> {
     pub(super) fn new(agent: Agent, machine: &'a Machine, level: Level) -> Result<Self> {
         let mut receipts = Receipts::read(&receipt::file(machine))?;
         receipts.follow_renaming(&agent.client().settings_file(machine, level));
+        let mcp = agent.client().mcp_registration(machine, level);
+        let was_connected = super::has_hook(agent, machine, level)
+            || receipts.files.contains_key(&mcp.file)
+            || !receipts.namesakes(&mcp.file).is_empty();
         receipts.adopt(agent, machine, level);
         Ok(Self {
             agent,
@@ -66,6 +72,7 @@ impl<'a> Draft<'a> {
             files: BTreeMap::new(),
             whole_edits: Vec::new(),
             receipts,
+            server: Server { agent, mcp, was_connected },
         })
     }
 
@@ -89,12 +96,17 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    pub(super) fn remove_hook(&mut self) -> Result<()> {
+    /// Returns the file in which a hook has to stay, if there is one.
+    pub(super) fn remove_hook(&mut self) -> Result<Option<PathBuf>> {
         match self.agent.client().hook_registration(self.machine, self.level) {
             HookRegistration::Commands(commands) => {
+                let mut stays = false;
                 for event in commands.events() {
-                    Groups::new(self.agent, self.open(&commands.file)?, event).remove()?;
+                    let mut groups = Groups::new(self.agent, self.open(&commands.file)?, event);
+                    groups.remove()?;
+                    stays |= groups.has_our_handler();
                 }
+                return Ok(stays.then_some(commands.file));
             }
             HookRegistration::Note { file, .. } => {
                 self.whole_edits.extend(note::plan_removal(self.confined(&file)?)?);
@@ -103,32 +115,22 @@ impl<'a> Draft<'a> {
                 self.whole_edits.extend(remove_whole(self.confined(file)?)?)
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    pub(super) fn add_server(&mut self, program: &str) -> Result<()> {
-        let mcp = self.agent.client().mcp_registration(self.machine, self.level);
-        let (agent, keys) = (self.agent, [mcp.key, SERVER]);
-        let (file, _) = self.open_to_add(&mcp.file, &keys)?;
-        let server = (mcp.server)(program);
-        match file.get(&keys) {
-            None if server["name"] == SERVER => {
-                file.replace_items(&[mcp.key], |_| false, &[registration::for_agent(server, agent)])
-            }
-            None => file.set(&keys, &registration::for_agent(server, agent)),
-            // An entry that is already there keeps the user's own arguments and keys.
-            Some(mut present) if registration::is_our_server(&present) => {
-                present["command"] = with_new_program(&present["command"], &server["command"]);
-                let wanted = registration::for_agent(present, agent);
-                for key in ["command", "args"].into_iter().filter(|it| wanted.get(it).is_some()) {
-                    file.set(&[mcp.key, SERVER, key], &wanted[key])?;
-                }
-                Ok(())
+    /// Unless `is_asked`, an entry that the user wrote stays as it is.
+    pub(super) fn add_server(&mut self, program: &str, is_asked: bool) -> Result<()> {
+        let server = self.server.clone();
+        let (file, receipt) = self.open_to_add(&server.mcp.file, &server.keys())?;
+        match file.get(&server.keys()) {
+            None => server.add(file, receipt, program),
+            Some(present) if registration::is_our_server(&present) => {
+                server.update(file, receipt, program, is_asked)
             }
             Some(_) => {
-                let path = mcp.file.display();
+                let path = server.mcp.file.display();
                 let message = format!("`{path}` already has another MCP server named `{SERVER}`");
-                Err(Error::refused(message).with_hint(match agent.client().needs_server() {
+                Err(Error::refused(message).with_hint(match server.agent.client().needs_server() {
                     true => "rename that server",
                     false => "rename that server, or connect without `--mcp`",
                 }))
@@ -136,25 +138,19 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub(super) fn remove_server(&mut self) -> Result<()> {
-        let mcp = self.agent.client().mcp_registration(self.machine, self.level);
-        for former in self.receipts.namesakes(&mcp.file) {
-            self.remove_server_from(&former, mcp.key)?;
+    /// Returns the files in which the user's own entry stays.
+    pub(super) fn remove_server(&mut self) -> Result<Vec<PathBuf>> {
+        let server = self.server.clone();
+        let mut paths = self.receipts.namesakes(&server.mcp.file);
+        paths.push(server.mcp.file.clone());
+        let mut kept = Vec::new();
+        for path in paths {
+            let receipt = self.receipts.files.get(&path).cloned().unwrap_or_default();
+            if server.remove(self.open(&path)?, &receipt)? {
+                kept.push(path);
+            }
         }
-        self.remove_server_from(&mcp.file, mcp.key)
-    }
-
-    fn remove_server_from(&mut self, path: &Path, key: &str) -> Result<()> {
-        let keys = [key, SERVER];
-        let file = self.open(path)?;
-        if file.get(&[key]).is_some_and(|servers| servers.is_array()) {
-            let is_ours = |it: &Value| it["name"] == SERVER && registration::is_our_server(it);
-            return file.replace_items(&[key], is_ours, &[]);
-        }
-        if file.get(&keys).is_some_and(|server| registration::is_our_server(&server)) {
-            file.remove(&keys);
-        }
-        Ok(())
+        Ok(kept)
     }
 
     pub(super) fn add_permission(&mut self, permitted: &Permitted) -> Result<()> {
@@ -318,16 +314,6 @@ fn open_once<'a>(
             Ok(slot.insert(file))
         }
     }
-}
-
-/// A server's `command` is either the program, or a list that starts with it.
-fn with_new_program(present: &Value, wanted: &Value) -> Value {
-    let mut command = present.clone();
-    match command.get_mut(0) {
-        Some(program) => *program = wanted[0].clone(),
-        None => command = wanted.clone(),
-    }
-    command
 }
 
 /// Turns the agent's list back on, unless the user has set its switch since.

@@ -4,7 +4,7 @@ use savoir_system::Result;
 use serde_json::{Value, json};
 
 use crate::Agent;
-use crate::registration::is_our_group;
+use crate::registration::{environment_of_hook, program_of_hook};
 use crate::settings_file::SettingsFile;
 
 /// One event's groups of hooks, in a settings file.
@@ -22,13 +22,26 @@ impl<'a> Groups<'a> {
         Self { file, keys: ["hooks", event], keeps_positions }
     }
 
-    /// Makes `group` savoir's only one, in the place that it has or had.
-    pub(super) fn put(&mut self, group: Value) -> Result<()> {
+    /// Makes the handler of `group` savoir's only one, in the place that it has or had.
+    pub(super) fn put(&mut self, mut group: Value) -> Result<()> {
         let list = self.list();
-        let Some(place) = list.iter().position(is_our_group).or_else(|| self.kept_place()) else {
-            return self.file.replace_items(&self.keys, is_our_group, &[group]);
+        let mut places = list.iter().enumerate();
+        let Some((place, at)) = places.find_map(|(place, it)| Some((place, *ours_in(it).first()?)))
+        else {
+            return match self.kept_place() {
+                Some(place) => self.file.replace_item(&self.keys, place, Some(&group)),
+                None => self.file.replace_items(&self.keys, |_| false, &[group]),
+            };
         };
-        self.file.replace_item(&self.keys, place, Some(&group))?;
+        let handler = &mut group["hooks"][0];
+        if let Some(variables) = environment_of_hook(&list[place]["hooks"][at]) {
+            let command = handler["command"].as_str().unwrap_or_default();
+            handler["command"] = json!(format!("{variables}{command}"));
+        }
+        match is_our_group(&list[place]) {
+            true => self.file.replace_item(&self.keys, place, Some(&group))?,
+            false => self.replace_handler(place, at, Some(&group["hooks"][0]))?,
+        }
         self.remove_from(place + 1)
     }
 
@@ -36,14 +49,38 @@ impl<'a> Groups<'a> {
         self.remove_from(0)
     }
 
+    pub(super) fn has_our_handler(&self) -> bool {
+        self.list().iter().any(|group| !ours_in(group).is_empty())
+    }
+
     fn remove_from(&mut self, start: usize) -> Result<()> {
-        let list = self.list();
-        for position in (start..list.len()).rev().filter(|it| is_our_group(&list[*it])) {
-            let is_followed = position + 1 < self.list().len();
-            let left = (self.keeps_positions && is_followed).then(placeholder);
-            self.file.replace_item(&self.keys, position, left.as_ref())?;
+        for (place, group) in self.list().iter().enumerate().skip(start).rev() {
+            if is_our_group(group) {
+                let is_followed = place + 1 < self.list().len();
+                let left = (self.keeps_positions && is_followed).then(placeholder);
+                self.file.replace_item(&self.keys, place, left.as_ref())?;
+            } else {
+                self.leave_users_group(place, group)?;
+            }
         }
         Ok(())
+    }
+
+    /// No placeholder can stand for a handler, so one that holds the user's in position stays.
+    fn leave_users_group(&mut self, place: usize, group: &Value) -> Result<()> {
+        let mut length = handlers(group).len();
+        for at in ours_in(group).into_iter().rev() {
+            if !self.keeps_positions || at + 1 == length {
+                self.replace_handler(place, at, None)?;
+                length -= 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn replace_handler(&mut self, place: usize, at: usize, handler: Option<&Value>) -> Result<()> {
+        let [hooks, event] = self.keys;
+        self.file.replace_item(&[hooks, event, &place.to_string(), "hooks"], at, handler)
     }
 
     /// A placeholder that [`Self::remove`] would leave again.
@@ -56,6 +93,21 @@ impl<'a> Groups<'a> {
     fn list(&self) -> Vec<Value> {
         self.file.get(&self.keys).and_then(|it| it.as_array().cloned()).unwrap_or_default()
     }
+}
+
+fn handlers(group: &Value) -> &[Value] {
+    group["hooks"].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The positions of savoir's handlers in a group.
+fn ours_in(group: &Value) -> Vec<usize> {
+    let handlers = handlers(group).iter().enumerate();
+    handlers.filter(|(_, it)| program_of_hook(it).is_some()).map(|(at, _)| at).collect()
+}
+
+/// A group that also holds a handler of the user's is theirs.
+fn is_our_group(group: &Value) -> bool {
+    !handlers(group).is_empty() && ours_in(group).len() == handlers(group).len()
 }
 
 /// A group that runs nothing, and still counts.

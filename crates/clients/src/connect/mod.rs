@@ -6,14 +6,20 @@ mod groups;
 mod hidden_list;
 mod permit;
 mod receipt;
+mod server;
+
+use std::path::Path;
 
 use savoir_runtime::Runtime;
+use savoir_skill::text::one_line;
 use savoir_system::fs::Edit;
 use savoir_system::{Error, Result};
 use tracing::debug;
 
 use self::draft::Draft;
 pub(crate) use self::permit::Permitted;
+use crate::doctor::{self, HookStatus};
+use crate::registration::SERVER;
 use crate::{Agent, Level, Machine, view};
 
 /// Which settings to change.
@@ -46,6 +52,8 @@ pub struct Change {
     pub steps: Vec<&'static str>,
     /// The skills of a hidden list that savoir cannot offer in its place, in words for the user.
     pub unroutable: Vec<String>,
+    /// A hook that was to go has to stay, until the user takes a step.
+    pub is_unfinished: bool,
 }
 
 /// Each agent has a result of its own, so that one's broken settings do not stop the others.
@@ -96,12 +104,11 @@ fn connect_one(
     debug!(?agent, level = ?request.level, ?connection, "connecting");
     let mut draft = Draft::new(agent, machine, request.level)?;
     draft.add_hook(connection.program)?;
-    // A server that is already there is brought up to date, even without the flag.
-    let has_server = connection.mcp
-        || agent.client().needs_server()
-        || agent.client().mcp_registration(machine, request.level).is_made();
+    // savoir's own server is brought up to date even without the flag.
+    let is_asked = connection.mcp || agent.client().needs_server();
+    let has_server = is_asked || agent.client().mcp_registration(machine, request.level).is_made();
     if has_server {
-        draft.add_server(connection.program)?;
+        draft.add_server(connection.program, is_asked)?;
     }
     let permitted = Permitted::new(connection.program, has_server).and_loading();
     draft.add_permission(&permitted)?;
@@ -123,45 +130,63 @@ fn connect_one(
     }
     let steps = steps_after_connect(agent, request.level, connection);
     let permissions = agent.client().permission(machine, request.level, &permitted).allows();
-    let warnings = Vec::from_iter(library_warning(agent, connection));
-    Ok(Change { edits: plan.edits, permissions, warnings, steps, unroutable })
+    let mut warnings = Vec::from_iter(library_warning(agent, connection));
+    if plan.edits.is_empty() {
+        warnings.extend(obstacles(agent, machine, &[]));
+    } else if !request.dry_run {
+        warnings.extend(obstacles(agent, machine, &steps));
+    }
+    Ok(Change { edits: plan.edits, permissions, warnings, steps, unroutable, is_unfinished: false })
+}
+
+/// What `doctor` would say of the connection, but for the trust that a step already asks for.
+fn obstacles(agent: Agent, machine: &Machine, steps: &[&str]) -> Vec<String> {
+    let asks_for_trust = steps.iter().any(|step| step.contains("trust"));
+    let mut faults = doctor::connection_faults(agent, machine);
+    faults.retain(|fault| !(asks_for_trust && fault.status == HookStatus::Untrusted));
+    let problems = faults.into_iter().map(|fault| fault.problem);
+    problems.map(|it| one_line(&format!("{agent}: {}; {}", it.cause, it.fix))).collect()
 }
 
 fn disconnect_one(agent: Agent, machine: &Machine, request: &Request<'_>) -> Result<Change> {
     debug!(?agent, level = ?request.level, "disconnecting");
     let mut draft = Draft::new(agent, machine, request.level)?;
     draft.remove_permission()?;
-    draft.remove_hook()?;
-    draft.remove_server()?;
+    let file_with_hook = draft.remove_hook()?;
+    let files_with_server = draft.remove_server()?;
     let plan = draft.into_restoring_plan()?;
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(file_with_hook.as_deref().map(|it| hook_left(agent, it)));
+    warnings.extend(files_with_server.iter().map(|file| {
+        let file = file.display();
+        format!("the MCP server `{SERVER}` stays in `{file}`, as you wrote or edited it")
+    }));
     if !request.dry_run {
         plan.apply(machine)?;
-        warnings = leftovers(agent, machine, request.level);
+        warnings.extend(list_left_off(agent, machine, request.level));
     }
     let steps = Vec::from_iter(step_for_other_level(agent, machine, request.level));
-    Ok(Change { edits: plan.edits, steps, warnings, ..Change::default() })
+    let is_unfinished = file_with_hook.is_some();
+    Ok(Change { edits: plan.edits, steps, warnings, is_unfinished, ..Change::default() })
 }
 
-/// What the user may expect `disconnect` to undo, and is not savoir's to change.
-fn leftovers(agent: Agent, machine: &Machine, level: Level) -> Vec<String> {
-    let client = agent.client();
-    let mut warnings = Vec::new();
-    let file = client.settings_file(machine, level);
-    if let Some(switch) = client.list_switch().filter(|switch| switch.is_off_in(&file)) {
-        let key = switch.off[0].as_str().map_or(switch.keys.join("."), String::from);
-        let file = file.display();
-        warnings.push(format!(
-            "{agent}'s own list of skills stays off, as savoir has no record of hiding it: \
-             to have it back, remove `{key}` from `{file}`"
-        ));
-    }
-    if has_hook(agent, machine, level) {
-        let hook = client.hook_registration(machine, level);
-        let file = hook.file().display();
-        warnings.push(format!("savoir's hook shares a group with yours in `{file}`, and stays"));
-    }
-    warnings
+fn hook_left(agent: Agent, file: &Path) -> String {
+    format!(
+        "savoir's hook shares a group with yours in `{}`, and {agent} trusts yours by its \
+         position: remove savoir's by hand, then trust your hooks again",
+        file.display()
+    )
+}
+
+/// The user may expect `disconnect` to undo this, and it is not savoir's to change.
+fn list_left_off(agent: Agent, machine: &Machine, level: Level) -> Option<String> {
+    let file = agent.client().settings_file(machine, level);
+    let switch = agent.client().list_switch().filter(|switch| switch.is_off_in(&file))?;
+    let key = switch.off[0].as_str().map_or(switch.keys.join("."), String::from);
+    Some(format!(
+        "{agent}'s own list of skills stays off, as savoir has no record of hiding it: \
+         to have it back, remove `{key}` from `{}`",
+        file.display()
+    ))
 }
 
 fn library_warning(agent: Agent, connection: &Connection<'_>) -> Option<String> {

@@ -20,7 +20,7 @@ pub(super) struct Receipt {
     /// savoir turned the agent's own list of skills off here.
     pub(super) hid_list: bool,
     /// Values that savoir replaced, and empty ones that it filled, by their keys. Null stands for
-    /// a key that was not there.
+    /// a key that was not there. A server that the user wrote is here too, even if unchanged.
     pub(super) previous: Vec<(Vec<String>, Value)>,
     /// The permission rules that savoir added.
     #[serde(default)]

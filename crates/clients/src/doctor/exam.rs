@@ -15,9 +15,10 @@ use super::links::{self, BadLink};
 use super::{AgentReport, Gain, Repair, Status, Subject, Verdict, project, setup};
 use crate::budget::{self, Listing, Loss};
 use crate::reading::Reading;
+use crate::registration::HookRegistration;
 use crate::switches::State;
 use crate::view::{Entry, View, is_copy};
-use crate::{Agent, Machine, Problem, folders};
+use crate::{Agent, Level, Machine, Problem, folders};
 
 const UNREAD_FOLDER: &str = "unread-folder";
 
@@ -59,7 +60,7 @@ impl<'a> Exam<'a> {
             by_real_folder: view.entries.iter().map(|it| (it.real_folder.as_path(), it)).collect(),
             losses: losses.collect(),
             listing,
-            connection: Connection::of(view, machine),
+            connection: Connection::of(agent, &view.switches.settings, machine),
             bad_links: links::find(view),
             only,
             servers: setup::mcp_servers(agent, machine),
@@ -73,16 +74,20 @@ impl<'a> Exam<'a> {
         problems.extend(project::unreadable(self.project));
         problems.extend(setup::idle_rules(self.view));
         problems.extend(self.links_of_note(results).map(BadLink::problem));
+        problems.extend(self.connection.partial_faults.iter().map(|it| it.problem.clone()));
         if let Some(hook_problem) = self.hook_problem() {
             problems.extend(self.agent.client().advice_without_hook(&self.listing, hook_problem));
         } else if results.iter().any(|(_, verdict)| verdict.status.needs_search()) {
-            problems.extend(setup::search_prompt(self.agent, self.machine));
+            let (agent, machine) = (self.agent, self.machine);
+            let obstacle = setup::search_obstacle(agent, machine, &self.view.switches.settings);
+            problems.extend(obstacle.or_else(|| setup::search_prompt(agent, machine)));
         }
         // One setting may stop the hooks of both levels.
         let mut seen = BTreeSet::new();
         problems.retain(|problem| seen.insert(problem.clone()));
         AgentReport {
             agent: self.agent,
+            has_hook: self.has_hook(),
             hook: self.connection.status(),
             last_run: self.connection.last_run(self.agent, self.machine),
             doubts: self.connection.doubts.clone(),
@@ -119,10 +124,19 @@ impl<'a> Exam<'a> {
         let root = self.view.roots.iter().find(|root| root.path.ancestors().nth(2) == base)?;
         let name = folder.file_name()?;
         // A namesake in any root would shadow the link, or be shadowed by it.
-        let is_free =
-            self.view.roots.iter().all(|it| it.path.join(name).symlink_metadata().is_err());
+        let is_free = self.namesake_of(skill).is_none()
+            && self.view.roots.iter().all(|it| it.path.join(name).symlink_metadata().is_err());
         let target = path::relative(&path::real(&root.path), &path::real(shared).join(name));
         is_free.then(|| Repair::link(root.path.join(name), target))
+    }
+
+    /// The skill or command that the agent already has under a name that a link would take.
+    fn namesake_of(&self, skill: &Subject) -> Option<&'a Entry> {
+        let folder = skill.file.parent()?;
+        let (entry, _) = self.view.loaded().find(|(_, reading)| {
+            folder.file_name() == Some(reading.name.as_ref()) || reading.name == skill.name
+        })?;
+        Some(entry)
     }
 
     /// All the bad links, or those that concern the skill that the user asks about.
@@ -159,7 +173,7 @@ impl<'a> Exam<'a> {
                 return Verdict { status: Status::Dropped, problems: vec![problem.clone()] };
             }
         };
-        if let Some(problem) = self.disabling_rule(skill, reading) {
+        if let Some(problem) = self.disabling_rule(skill, &reading.name) {
             return Verdict { status: Status::Off, problems: vec![problem] };
         }
 
@@ -169,6 +183,7 @@ impl<'a> Exam<'a> {
             problems = vec![project::still_on(skill, self.view, self.machine)];
             return Verdict { status, problems };
         }
+        problems.extend(self.disabled_in_savoir_only(skill, &reading.name));
         problems.extend(reading.misread.clone());
         let openai_yaml = OpenAiYaml::read(&skill.real_folder).ok().flatten();
         problems.extend(self.manual_only_elsewhere(entry));
@@ -187,6 +202,11 @@ impl<'a> Exam<'a> {
 
     fn hook_runs(&self) -> bool {
         self.hook_problem().is_none()
+    }
+
+    fn has_hook(&self) -> bool {
+        let registration = self.agent.client().hook_registration(self.machine, Level::User);
+        !matches!(registration, HookRegistration::Note { .. })
     }
 
     fn hook_problem(&self) -> Option<&Problem> {
@@ -221,6 +241,9 @@ impl<'a> Exam<'a> {
             let fix = format!("run `savoir enable {}` to have it back", skill.name);
             return Verdict { status: Status::Off, problems: vec![disabled(file, fix)] };
         }
+        if let Some(verdict) = self.verdict_of_rules(skill) {
+            return verdict;
+        }
         if let Some(link) = self.bad_link_to(skill) {
             return Verdict { status: Status::Unseen, problems: vec![link.problem()] };
         }
@@ -232,14 +255,47 @@ impl<'a> Exam<'a> {
                 return Verdict { status: Status::ByHook, problems: Vec::new() };
             }
             Scope::Library => format!("run `savoir connect {id}`"),
-            scope => format!(
-                "if savoir installed it, add it again with `--agent {id}`; or else link its \
-                 folder into `{}`",
-                self.root_to_link_into(scope).display()
-            ),
+            scope => match self.namesake_of(skill) {
+                Some(entry) => format!(
+                    "it has `{}` under that name; rename one of the two before you link the skill",
+                    entry.file.display()
+                ),
+                None => format!(
+                    "if savoir installed it, add it again with `--agent {id}`; or else link its \
+                     folder into `{}`",
+                    self.root_to_link_into(scope).display()
+                ),
+            },
         };
         let cause = format!("it does not read the folder `{}`", root_of(&skill.file).display());
         Verdict { status: Status::Unseen, problems: vec![Problem::new(UNREAD_FOLDER, cause, fix)] }
+    }
+
+    /// savoir obeys the agent's rules for a library skill too, though the agent never sees one.
+    fn verdict_of_rules(&self, skill: &Subject) -> Option<Verdict> {
+        if skill.scope != Scope::Library {
+            return None;
+        }
+        if let Some(problem) = self.disabling_rule(skill, &skill.plain_name) {
+            return Some(Verdict { status: Status::Off, problems: vec![problem] });
+        }
+        let state = self.view.switches.state(&skill.plain_name, &skill.real_folder);
+        (state == State::Manual).then(|| Verdict { status: Status::Manual, problems: Vec::new() })
+    }
+
+    /// For a skill that the agent has on, though `disable` covers it: the agent has another name
+    /// for it in this folder, or came later.
+    fn disabled_in_savoir_only(&self, skill: &Subject, name: &str) -> Option<Problem> {
+        let file = skill.disabled_by.as_ref();
+        let file = file.filter(|it| **it == self.machine.locations.settings_file())?;
+        let cause = format!(
+            "it is disabled in `{}`, and savoir does not offer it, but the agent has it on, as \
+             `{name}`",
+            file.display()
+        );
+        let fix =
+            "run `savoir disable` on it here; if another skill has that name, rename one first";
+        Some(Problem::new(Problem::AGENT_LIMIT, cause, fix))
     }
 
     fn root_to_link_into(&self, scope: Scope) -> &Path {
@@ -248,10 +304,15 @@ impl<'a> Exam<'a> {
         root.map_or(Path::new(""), |root| &root.path)
     }
 
-    fn disabling_rule(&self, skill: &Subject, reading: &Reading) -> Option<Problem> {
-        let rule = self.view.switches.rule_for(&reading.name, &skill.real_folder)?;
+    fn disabling_rule(&self, skill: &Subject, name: &str) -> Option<Problem> {
+        let rule = self.view.switches.rule_for(name, &skill.real_folder)?;
         (rule.state == State::Off).then(|| {
-            disabled(&rule.file, project::undoing(rule, &skill.name, self.agent, self.machine))
+            // `enable` takes out only the veto that `disable` writes, for a plugin's skill.
+            let fix = match rule.is_veto && !skill.is_extra {
+                true => "remove the rule that denies it from that file to have it back".into(),
+                false => project::undoing(rule, &skill.name, self.agent, self.machine),
+            };
+            disabled(&rule.file, fix)
         })
     }
 
@@ -264,7 +325,11 @@ impl<'a> Exam<'a> {
             if self.hook_runs() {
                 return (Status::ByHook, None);
             }
-            return (Status::Omitted, Some("its list is hidden, and savoir's hook is not running"));
+            let cause = match self.has_hook() {
+                true => "its list is hidden, and savoir's hook is not running",
+                false => "its list is hidden, and its model cannot search with savoir",
+            };
+            return (Status::Omitted, Some(cause));
         }
         if reading.description.is_none() {
             return (Status::Omitted, Some("it lists no skill that lacks a description"));

@@ -19,10 +19,12 @@ use savoir_system::fs;
 use tracing::debug;
 
 pub use self::connection::LastRun;
+pub(crate) use self::connection::connection_faults;
 use self::dependencies::Present;
 use self::exam::Exam;
 pub use self::gain::Gain;
 pub use self::repair::{Action, FileChange, Repair};
+pub use self::setup::disabled_plugin;
 use crate::view::{Entry, View, is_copy};
 use crate::{Agent, Machine, Problem};
 
@@ -36,6 +38,8 @@ pub struct Report {
 #[derive(Debug)]
 pub struct AgentReport {
     pub agent: Agent,
+    /// False for an agent that only has a note and the server, of which no use is recorded.
+    pub has_hook: bool,
     pub hook: HookStatus,
     pub last_run: LastRun,
     /// What could stop the hook, and cannot be seen on disk.
@@ -121,7 +125,9 @@ impl Status {
 impl AgentReport {
     /// Whether the hook seems to be in order, and no run shows that it is.
     pub fn is_unconfirmed(&self) -> bool {
-        self.hook == HookStatus::Connected && !matches!(self.last_run, LastRun::Current(_))
+        self.has_hook
+            && self.hook == HookStatus::Connected
+            && !matches!(self.last_run, LastRun::Current(_))
     }
 
     /// The hook's state, as a word for tables and JSON.

@@ -3,13 +3,39 @@
 use std::collections::HashSet;
 
 use savoir_skill::Document;
+use savoir_system::{Error, ErrorKind};
 use serde_json::Value;
 
 use crate::connect::Permitted;
 use crate::registration::{PROGRAM, Permission};
-use crate::switches::{Rule, State, Target, no_effect};
+use crate::settings_file::AgentSettings;
+use crate::switches::{Rule, State, Switches, Target, no_effect};
 use crate::view::{Entry, View};
 use crate::{Agent, Level, Machine, Problem};
+
+/// What makes the agent refuse the model's searches or ask for them, even once they are permitted.
+pub(super) fn search_obstacle(
+    agent: Agent,
+    machine: &Machine,
+    settings: &AgentSettings,
+) -> Option<Problem> {
+    let program = machine.own_command(Some(agent));
+    let command = format!("{program} find --agent {} \"TASK\"", agent.id());
+    let command = (!agent.has_mcp_server(machine)).then_some(command.as_str());
+    agent.client().search_obstacle(machine, settings, command)
+}
+
+/// Why no agent has the skill `plugin:name`, if one of `agents`, or of all, has its plugin off.
+pub fn disabled_plugin(machine: &Machine, agents: &[Agent], reference: &str) -> Option<Error> {
+    let (plugin, _) = reference.split_once(':')?;
+    Agent::all().filter(|it| agents.is_empty() || agents.contains(it)).find_map(|agent| {
+        let settings = Switches::read(agent, machine).settings;
+        let file = agent.client().disables_plugin(machine, &settings, plugin)?;
+        let message = format!("the plugin `{plugin}` is disabled in `{}`", file.display());
+        let error = Error::new(ErrorKind::Disabled, message);
+        Some(error.with_hint(format!("enable the plugin in {agent} to have its skills")))
+    })
+}
 
 /// Why the agent asks the user before each of the model's searches.
 pub(super) fn search_prompt(agent: Agent, machine: &Machine) -> Option<Problem> {

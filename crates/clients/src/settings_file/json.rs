@@ -33,9 +33,14 @@ fn input(value: &Value) -> CstInputValue {
 /// The object that holds the last key, made if need be, and that key.
 fn parent<'a>(root: &CstRootNode, keys: &[&'a str]) -> Option<(CstObject, &'a str)> {
     let (last, above) = keys.split_last()?;
-    let object = above
-        .iter()
-        .try_fold(root.object_value_or_create()?, |it, key| it.object_value_or_create(key))?;
+    let mut object = root.object_value_or_create()?;
+    let mut above = above.iter();
+    while let Some(key) = above.next() {
+        object = match object.array_value(key) {
+            Some(list) => list.elements().get(above.next()?.parse::<usize>().ok()?)?.as_object()?,
+            None => object.object_value_or_create(key)?,
+        };
+    }
     Some((object, last))
 }
 

@@ -81,10 +81,13 @@ pub(crate) fn read(path: &Path) -> Result<Value> {
     Ok(SettingsFile::open(path.into())?.document.value())
 }
 
-/// In a list, a key stands for the item that has it as its `name`.
+/// In a list, a key stands for the item that has it as its `name`, or else as its position.
 pub(crate) fn at<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
     keys.iter().try_fold(value, |value, key| match value {
-        Value::Array(items) => items.iter().find(|item| item["name"] == *key),
+        Value::Array(items) => {
+            let named = items.iter().find(|item| item["name"] == *key);
+            named.or_else(|| items.get(key.parse::<usize>().ok()?))
+        }
         _ => value.get(key),
     })
 }

@@ -1,7 +1,7 @@
 //! Sets an agent's switch by name, in one of its settings files.
 
 use savoir_runtime::Skill;
-use savoir_runtime::internal::{Extra, extra_of};
+use savoir_runtime::internal::{Extra, Origin, extra_of};
 use savoir_system::Result;
 
 use super::replaced::Replaced;
@@ -12,6 +12,17 @@ use crate::settings_file::SettingsFile;
 /// The switch that the skill needs instead of the agent's usual one, if any.
 pub(super) fn plugin_switch(agent: Agent, skill: Skill<'_>) -> Option<PluginSwitch> {
     agent.client().plugin_switch().filter(|_| extra_of(skill).is_some_and(Extra::has_plugin_name))
+}
+
+/// Warns that the switch for `apps/web:lint` misses the skill where that is called `lint`. A switch
+/// for `lint` would catch its namesake too.
+pub(super) fn other_name(agent: Agent, skill: Skill<'_>) -> Option<String> {
+    extra_of(skill).filter(|extra| extra.origin == Origin::Subfolder)?;
+    let (folder, name) = skill.name().rsplit_once(':')?;
+    Some(format!(
+        "started in `{folder}`, {agent} calls the skill `{name}`, and this switch does not hold \
+         there: give it a name of its own, and disable that"
+    ))
 }
 
 /// Notes the user's own value when it replaces one, and gives it back when it enables.

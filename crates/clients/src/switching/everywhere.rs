@@ -186,6 +186,7 @@ impl Switcher<'_> {
             Ok(Some(edit)) => {
                 plan.edits.push(edit);
                 plan.warnings.extend(for_plugin.map(|it| format!("in {agent}, {}", it.limit)));
+                plan.warnings.extend(by_name::other_name(agent, skill));
                 if skill.scope() == Scope::Project {
                     plan.warnings.push(format!(
                         "{agent} switches by name, so this covers a `{}` in any other project too",
@@ -235,7 +236,10 @@ impl Switcher<'_> {
         let mut kept: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for &agent in self.agents.iter().filter(|_| !self.request.dry_run) {
             let switches = Switches::read(agent, self.machine);
-            for skill in skills.iter().filter(|skill| may_have(agent, **skill)) {
+            // A rule of the agent's keeps savoir from offering it a library skill too.
+            for skill in
+                skills.iter().filter(|it| may_have(agent, **it) || (enabled && is_for(agent, **it)))
+            {
                 let Some(rule) = switches.deciding_rule(*skill) else { continue };
                 if (rule.state == State::Off) == enabled {
                     let place = format!("in {agent}, by a rule in `{}`", rule.file.display());

@@ -13,7 +13,7 @@ use crate::language::profile::Strength;
 use crate::language::{self, Term};
 
 /// Raise this when the layout changes, or what `savoir-skill` makes of a file.
-const FORMAT: u64 = 6;
+const FORMAT: u64 = 7;
 /// The checksum's seed, so that another version's file reads as a damaged one.
 pub const SEED: u64 = FORMAT
     ^ language::FINGERPRINT

@@ -37,11 +37,12 @@ fn uri(base: &str, file: &str) -> String {
 
 fn locate<'a>(runtime: &'a Runtime, uri: &str) -> Result<(Skill<'a>, String)> {
     let path = percent_decode_str(uri.strip_prefix(SCHEME).unwrap_or_default()).decode_utf8_lossy();
-    let name = path.split('/').nth(usize::from(path.starts_with("copy."))).unwrap_or_default();
-    let mut named = runtime.skills().filter(|skill| skill.name() == name && is_served(*skill));
-    let found = named.find_map(|skill| {
+    let named = runtime.skills().filter(|skill| path.contains(skill.name()) && is_served(*skill));
+    let found = named.filter_map(|skill| {
         Some((skill, path.strip_prefix(&format!("{}/", base(skill)))?.to_owned()))
     });
+    // A name may hold a slash, as `apps/web:lint` does, so the longest decides.
+    let found = found.min_by_key(|(_, file)| file.len());
     found.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("no skill has the URI `{uri}`")))
 }
 

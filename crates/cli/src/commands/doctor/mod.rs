@@ -68,6 +68,9 @@ fn examine(args: &Args, environment: &Environment) -> Result<Report> {
         && report.skills.is_empty()
         && !report.has_bad_link()
     {
+        if let Some(error) = doctor::disabled_plugin(machine, &args.agents, name) {
+            return Err(error);
+        }
         explain_absence(name, &runtime, environment)?;
     }
     Ok(report)

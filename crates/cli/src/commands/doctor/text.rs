@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use savoir_clients::doctor::{AgentReport, Gain, HookStatus, LastRun, Report, SkillReport};
+use savoir_clients::doctor::{AgentReport, Gain, HookStatus, LastRun, Report, SkillReport, Status};
 use savoir_clients::{Agent, Problem};
 use savoir_skill::text::{count, one_line, some_of};
 
@@ -21,6 +21,7 @@ pub(super) fn print(report: &Report, rows: usize) {
 
 fn agent_row(report: &AgentReport) -> Vec<String> {
     let last_run = match &report.last_run {
+        _ if !report.has_hook => "has no hook".into(),
         LastRun::Never => "never".into(),
         LastRun::Elsewhere(_) => "never in this project".into(),
         LastRun::Outdated(run, _) => format!("{}, before an edit", ago(run.time)),
@@ -62,10 +63,10 @@ fn print_unconfirmed(report: &AgentReport) {
     }
 }
 
-/// For each agent in which the hook does not run.
+/// For each agent that is not connected. One whose hook has a fault has its next step already.
 fn print_gains(report: &Report) {
     for AgentReport { agent, hook, gain, .. } in &report.agents {
-        if let Some(gain) = gain.as_ref().filter(|_| *hook != HookStatus::Connected) {
+        if let Some(gain) = gain.as_ref().filter(|_| *hook == HookStatus::Absent) {
             ui::line(format!("\n{agent}: connecting would gain {}", in_words(gain)));
         }
     }
@@ -110,15 +111,18 @@ fn print_skills(report: &Report, limit: usize) {
     let mut header = vec!["SKILL"];
     header.extend(report.agents.iter().map(|it| it.agent.id()));
     ui::line("");
-    ui::table(&header, shown.into_iter().map(skill_row));
+    ui::table(&header, shown.into_iter().map(|skill| skill_row(skill, &report.agents)));
     if hidden > 0 {
         ui::line(format!("… and {}, which --all shows", count(hidden, "more skill")));
     }
 }
 
-fn skill_row(skill: &SkillReport) -> Vec<String> {
+fn skill_row(skill: &SkillReport, agents: &[AgentReport]) -> Vec<String> {
     let mut row = vec![skill.name.clone()];
-    row.extend(skill.verdicts.iter().map(|verdict| verdict.status.as_str().into()));
+    row.extend(skill.verdicts.iter().zip(agents).map(|(verdict, agent)| match verdict.status {
+        Status::ByHook if !agent.has_hook => "by search".into(),
+        status => status.as_str().into(),
+    }));
     row
 }
 

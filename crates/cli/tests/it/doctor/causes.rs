@@ -212,3 +212,33 @@ fn gemini_runs_no_hook_in_a_folder_that_it_does_not_trust() {
     setup.set(GEMINI, no_check);
     setup.is_quiet();
 }
+
+#[test]
+fn a_start_hook_that_codex_does_not_trust_is_named() {
+    let setup = Setup::connected_in_project("codex");
+    setup.replace(CODEX, "subagent_start", "other");
+    setup.doctor(&[]).exits(1).prints("and not on `SubagentStart`,");
+    setup.replace(CODEX, "session_start", "another");
+    setup.doctor(&[]).exits(1).prints("`SessionStart` or `SubagentStart`");
+}
+
+#[test]
+fn a_rule_that_overrules_the_permission_to_search_is_named() {
+    for (flags, list, rule, is_hit) in [
+        (&[][..], "deny", "Bash(savoir *)", true),
+        (&[], "deny", "Bash(savoir find:*)", true),
+        (&[], "ask", "Bash", true),
+        (&[], "deny", "Bash(savoir add *)", false),
+        (&[], "deny", "mcp__savoir", false),
+        (&["--mcp"], "deny", "mcp__savoir", true),
+        (&["--mcp"], "ask", "mcp__savoir__*", true),
+        (&["--mcp"], "ask", "Bash", false),
+    ] {
+        let setup = Setup::new("claude");
+        setup.sandbox.skill("~/.local/share/savoir/library/zymurgy", "Brews.");
+        setup.run(&[&["connect", "claude"], flags].concat()).exits(0);
+        setup.set(LOCAL, json!({"permissions": {list: [rule]}}));
+        let gaps = setup.report()["gaps"].to_string();
+        assert_eq!(gaps.contains(rule) && gaps.contains(LOCAL), is_hit, "{rule}: {gaps}");
+    }
+}

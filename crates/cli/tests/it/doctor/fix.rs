@@ -88,3 +88,14 @@ fn a_projects_link_does_not_lead_a_fix_outside_it() {
     setup.doctor(&["--fix"]).exits(1);
     assert_eq!(setup.sandbox.read("../away/a/SKILL.md"), text);
 }
+
+#[test]
+fn no_link_takes_the_name_of_a_command() {
+    for command in [".claude/commands/deploy.md", "~/.claude/commands/deploy.md"] {
+        let setup = Setup::connected("claude");
+        setup.sandbox.skill(".agents/skills/deploy", "Deploys.");
+        setup.sandbox.write(command, "Deploy my way.");
+        setup.doctor(&["--fix"]).says("nothing that `--fix`").prints("deploy.md` under that name");
+        assert!(!setup.sandbox.path(".claude/skills/deploy").exists());
+    }
+}

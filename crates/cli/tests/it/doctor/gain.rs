@@ -20,6 +20,13 @@ fn with_few_skills_it_is_little() {
 }
 
 #[test]
+fn it_is_not_told_of_an_agent_that_only_lacks_trust() {
+    let setup = Setup::new("codex");
+    setup.run(&["connect", "codex"]).exits(0);
+    assert!(!setup.doctor(&[]).prints("untrusted").stdout.contains("would gain"));
+}
+
+#[test]
 fn it_counts_the_skills_that_the_model_cannot_find() {
     let setup = with_skills("claude", "~/.local/share/savoir/library", 3);
     setup.run(&["disable", "report-0"]).exits(0);

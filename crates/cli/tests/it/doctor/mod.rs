@@ -13,8 +13,12 @@ use crate::sandbox::{Ran, Sandbox, column};
 const CLAUDE: &str = "~/.claude/settings.json";
 const CODEX: &str = "~/.codex/config.toml";
 const CODEX_HOOKS: &str = "~/.codex/hooks.json";
-/// What Codex's `hooks/list` gives for `savoir hook --agent codex`, with a timeout of 10.
-const CODEX_HASH: &str = "sha256:4d40b34822adc63f9c8918ccf1d8532ab103aab970ace1b4d54998368d09059f";
+/// What Codex's `hooks/list` gives for `savoir hook --agent codex` with a timeout of 10, by event.
+const CODEX_HASHES: [(&str, &str); 3] = [
+    ("user_prompt_submit", "4d40b34822adc63f9c8918ccf1d8532ab103aab970ace1b4d54998368d09059f"),
+    ("session_start", "969c1282ca7936969620522e2f21570a9c96345a2342e87e815c9127d100cf1c"),
+    ("subagent_start", "5c1d751caea9db445e12ff1bc93f575dafd64c2e4fe49ff40f2d5f972312233d"),
+];
 
 /// One agent in a trusted git project, with savoir on the `PATH`.
 struct Setup {
@@ -60,9 +64,11 @@ impl Setup {
     }
 
     fn trust_codex_hook(&self, file: &str) {
-        let key = format!("{}:user_prompt_submit:0:0", self.sandbox.path(file).display());
-        let state = format!("[hooks.state.\"{key}\"]\ntrusted_hash = \"{CODEX_HASH}\"\n");
-        self.sandbox.write(CODEX, self.sandbox.read(CODEX) + &state);
+        for (event, hash) in CODEX_HASHES {
+            let key = format!("{}:{event}:0:0", self.sandbox.path(file).display());
+            let state = format!("[hooks.state.\"{key}\"]\ntrusted_hash = \"sha256:{hash}\"\n");
+            self.sandbox.write(CODEX, self.sandbox.read(CODEX) + &state);
+        }
     }
 
     /// Sets keys at the top of a JSON file.

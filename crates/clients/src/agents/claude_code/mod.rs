@@ -7,6 +7,7 @@ mod hook_faults;
 mod managed;
 mod permission;
 mod plugins;
+mod search_rules;
 mod subfolders;
 mod switches;
 mod transcript;
@@ -31,7 +32,7 @@ use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
-use crate::settings_file;
+use crate::settings_file::{self, AgentSettings};
 use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
 use crate::switching::{PluginSwitch, ProjectFile, SwitchStyle};
 use crate::transcript::{Collector, read_backwards};
@@ -196,6 +197,15 @@ impl Client for ClaudeCode {
         hook_faults::doubts(hook, &state_file(hook.machine))
     }
 
+    fn search_obstacle(
+        &self,
+        machine: &Machine,
+        settings: &AgentSettings,
+        command: Option<&str>,
+    ) -> Option<Problem> {
+        search_rules::obstacle(machine, settings, command)
+    }
+
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
         HookRegistration::Commands(HookCommands {
             file: self.settings_file(machine, level),
@@ -259,6 +269,15 @@ impl Client for ClaudeCode {
 
     fn command_in<'a>(&self, prompt: &'a str) -> Option<&'a str> {
         prompt.strip_prefix('/')?.split_whitespace().next()
+    }
+
+    fn disables_plugin(
+        &self,
+        machine: &Machine,
+        settings: &AgentSettings,
+        name: &str,
+    ) -> Option<PathBuf> {
+        plugins::disabling_file(machine, settings, name)
     }
 }
 

@@ -54,16 +54,37 @@ pub(super) fn skills(machine: &Machine, roots: &[Root], settings: ReadSettings<'
     skills
 }
 
-/// The project's shared settings count only when Claude Code was started at the project's top.
+pub(super) fn disabling_file(
+    machine: &Machine,
+    settings: &AgentSettings,
+    name: &str,
+) -> Option<PathBuf> {
+    let mut ids = settings.keys_of(&[ENABLED_KEY]);
+    ids.retain(|id| id.split('@').next() == Some(name));
+    let switches = Vec::from_iter(ids.iter().filter_map(|id| switch(machine, settings, id)));
+    let (file, _) = switches.first().filter(|_| switches.iter().all(|(_, is_on)| !is_on))?;
+    Some(file.into())
+}
+
 fn is_enabled(machine: &Machine, settings: &AgentSettings, id: &str) -> Option<bool> {
+    switch(machine, settings, id).map(|(_, is_on)| is_on)
+}
+
+/// The file that decides on a plugin, and whether that is on. The project's shared settings count
+/// only when Claude Code was started at the project's top.
+fn switch<'a>(
+    machine: &Machine,
+    settings: &'a AgentSettings,
+    id: &str,
+) -> Option<(&'a Path, bool)> {
     let start = machine.folder_in(START_VARIABLE).unwrap_or(&machine.locations.cwd);
     let shared = machine.project().join(".claude/settings.json");
     let is_read = |file: &Path| {
         file != shared || start == machine.project() || file.starts_with(&machine.locations.claude)
     };
     let keys = [ENABLED_KEY, id];
-    let (_, value) = settings.each(&keys).find(|(layer, _)| is_read(&layer.file))?;
-    Some(*value != false)
+    let (layer, value) = settings.each(&keys).find(|(layer, _)| is_read(&layer.file))?;
+    Some((&layer.file, *value != false))
 }
 
 fn is_trusted(machine: &Machine) -> bool {

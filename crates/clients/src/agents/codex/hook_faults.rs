@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::hook_trust;
 use crate::hook::PROMPT_SUBMIT;
 use crate::hook_fault::{self, HookFault, RegisteredHook, managed_layer, own_layer};
+use crate::registration::USUAL_START_EVENTS;
 use crate::settings_file::{self, AgentSettings, Layer};
 use crate::strict_json::{self, Flaw};
 use crate::{Level, Machine};
@@ -35,15 +36,39 @@ pub(super) fn find(hook: &RegisteredHook<'_>, policy_folder: &Path) -> Vec<HookF
     if let Some((name, layer, false)) = feature(&required).or_else(|| feature(&settings)) {
         faults.push(HookFault::setting(&format!("features.{name} = false"), layer));
     }
-    let file = match hook.level {
-        Level::User => hook.file.into(),
-        Level::Project => {
-            faults.extend(untrusted_project(machine, &user));
-            main_checkout(machine.project()).join(".codex").join("hooks.json")
-        }
-    };
+    if hook.level == Level::Project {
+        faults.extend(untrusted_project(machine, &user));
+    }
+    let file = file_read(hook);
     faults.extend(refused_file(&file).or_else(|| fault_of_handlers(&file, &user)));
     faults
+}
+
+/// It asks for trust in each event's hook apart.
+pub(super) fn skipped_starts(hook: &RegisteredHook<'_>) -> Option<HookFault> {
+    let user = own_layer(hook.machine.locations.codex.join("config.toml"));
+    let file = file_read(hook);
+    let mut events = Vec::from_iter(USUAL_START_EVENTS.iter().map(|event| event.name));
+    events.retain(|event| {
+        let handlers = hook_fault::handlers(&file, event);
+        !handlers.is_empty()
+            && handlers.iter().all(|it| hook_trust::fault(&file, it, &user).is_some())
+    });
+    (!events.is_empty()).then(|| {
+        let cause = format!(
+            "it runs savoir's hook on a prompt, and not on `{}`, where that is not trusted or is \
+             off, so a model that starts may not be told to search",
+            events.join("` or `")
+        );
+        HookFault::untrusted(cause, "run `/hooks` in Codex, and trust each of savoir's hooks")
+    })
+}
+
+fn file_read(hook: &RegisteredHook<'_>) -> PathBuf {
+    match hook.level {
+        Level::User => hook.file.into(),
+        Level::Project => main_checkout(hook.machine.project()).join(".codex").join("hooks.json"),
+    }
 }
 
 pub(super) fn doubts() -> Vec<String> {

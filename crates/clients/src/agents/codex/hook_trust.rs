@@ -5,16 +5,16 @@ use std::path::Path;
 use savoir_system::{digest, path};
 use serde_json::{Value, json};
 
+use crate::hook::PROMPT_SUBMIT;
 use crate::hook_fault::{Handler, HookFault};
 use crate::settings_file::Layer;
 
-const EVENT: &str = "user_prompt_submit";
 const DEFAULT_TIMEOUT: u64 = 600;
 const DEFAULT_CONTEXT_LIMIT: u64 = 2500;
 
-/// Why it does not run this prompt hook of `file`. Only the `user`'s settings count.
+/// Why it does not run this hook of `file`. Only the `user`'s settings count.
 pub(super) fn fault(file: &Path, handler: &Handler, user: &Layer) -> Option<HookFault> {
-    let states = states_for(file, user);
+    let states = states_for(file, handler.event, user);
     let place = format!("{}:{}", handler.position.0, handler.position.1);
     let state = states.iter().find(|(at, _)| *at == place).map_or(&Value::Null, |(_, it)| it);
     if state["enabled"] == false {
@@ -23,7 +23,7 @@ pub(super) fn fault(file: &Path, handler: &Handler, user: &Layer) -> Option<Hook
             format!("`enabled = false` under `hooks.state` in `{file}` turns savoir's hook off");
         return Some(HookFault::off(cause, "run `/hooks` in Codex, and turn it on"));
     }
-    let hash = json!(hash(&handler.entry));
+    let hash = json!(hash(handler));
     let file = file.display();
     let cause = if state["trusted_hash"] == hash {
         return None;
@@ -37,11 +37,11 @@ pub(super) fn fault(file: &Path, handler: &Handler, user: &Layer) -> Option<Hook
     Some(HookFault::untrusted(cause, "run `/hooks` in Codex, and trust savoir's hooks"))
 }
 
-/// The state of each prompt hook of `file`, with its `GROUP:HANDLER`.
-fn states_for<'a>(file: &Path, user: &'a Layer) -> Vec<(&'a str, &'a Value)> {
+/// The state of each hook of `file` for an event, with its `GROUP:HANDLER`.
+fn states_for<'a>(file: &Path, event: &str, user: &'a Layer) -> Vec<(&'a str, &'a Value)> {
     let states = user.content["hooks"]["state"].as_object().into_iter().flatten();
     let of_file = states.filter_map(|(key, state)| {
-        let (written, place) = key.rsplit_once(&format!(":{EVENT}:"))?;
+        let (written, place) = key.rsplit_once(&format!(":{}:", snake_case(event)))?;
         // It follows the links in `CODEX_HOME`, and not those in the home's path.
         (path::real(Path::new(written)) == path::real(file)).then_some((place, state))
     });
@@ -49,7 +49,8 @@ fn states_for<'a>(file: &Path, user: &'a Layer) -> Vec<(&'a str, &'a Value)> {
 }
 
 /// The digest of the hook's normal form: compact JSON, with its keys in order.
-fn hash(entry: &Value) -> String {
+fn hash(handler: &Handler) -> String {
+    let entry = &handler.entry;
     let for_windows = entry.get("commandWindows").filter(|_| cfg!(windows));
     let mut normal = json!({
         "additionalContextLimit":
@@ -63,7 +64,23 @@ fn hash(entry: &Value) -> String {
     if let Some(fields) = normal.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
     }
-    digest::sha256(json!({"event_name": EVENT, "hooks": [normal]}).to_string().as_bytes())
+    let mut group = json!({"event_name": snake_case(handler.event), "hooks": [normal]});
+    // A prompt has nothing to match.
+    if handler.event != PROMPT_SUBMIT && !handler.matcher.is_null() {
+        group["matcher"] = handler.matcher.clone();
+    }
+    digest::sha256(group.to_string().as_bytes())
+}
+
+fn snake_case(event: &str) -> String {
+    let mut name = String::new();
+    for letter in event.chars() {
+        if letter.is_ascii_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
 }
 
 #[cfg(test)]
@@ -83,7 +100,9 @@ mod tests {
             (json!({"async": true}), "e1573a69a4"),
         ] {
             entry["command"] = json!("echo MARKER_X");
-            assert!(hash(&entry).starts_with(&format!("sha256:{start}")), "{entry}");
+            let handler =
+                Handler { event: PROMPT_SUBMIT, matcher: Value::Null, position: (0, 0), entry };
+            assert!(hash(&handler).starts_with(&format!("sha256:{start}")), "{}", handler.entry);
         }
     }
 }

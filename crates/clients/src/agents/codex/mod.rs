@@ -24,6 +24,7 @@ use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
+use crate::settings_file::AgentSettings;
 use crate::switches::{self, ListSwitch, Rule, RuleSource, State, Switches, Target};
 use crate::switching::{ProjectFile, RulesFile, SwitchStyle};
 use crate::transcript::Collector;
@@ -51,7 +52,7 @@ static FACTS: Facts = Facts {
     skill_tool: None,
     uses_login_shell: true,
     manual_only_fix: Some(
-        "set `policy.allow_implicit_invocation: false`, unquoted, in `agents/openai.yaml`",
+        "put `allow_implicit_invocation: false`, unquoted, under `policy:` in `agents/openai.yaml`",
     ),
 };
 
@@ -144,6 +145,10 @@ impl Client for Codex {
         hook_faults::doubts()
     }
 
+    fn partial_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
+        Vec::from_iter(hook_faults::skipped_starts(hook))
+    }
+
     fn hook_registration(&self, machine: &Machine, level: Level) -> HookRegistration {
         HookRegistration::Commands(HookCommands {
             file: self.folder(machine, level).join("hooks.json"),
@@ -224,6 +229,15 @@ impl Client for Codex {
             let fix = format!("{}, or set `features.omit_skill_descriptions = false`", hook.fix);
             Problem::new("names-only", "it sends the model names and no descriptions", fix)
         })
+    }
+
+    fn disables_plugin(
+        &self,
+        _: &Machine,
+        settings: &AgentSettings,
+        name: &str,
+    ) -> Option<PathBuf> {
+        plugins::disabling_file(settings, name)
     }
 
     fn advice_on_skill(&self, machine: &Machine, entry: &Entry) -> Option<Problem> {

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::FACTS;
 use crate::client::ReadSettings;
 use crate::extras::{self, Group};
+use crate::settings_file::AgentSettings;
 
 /// It takes the first that is there.
 const MANIFESTS: [&str; 3] =
@@ -44,6 +45,17 @@ pub(super) fn skills(home: &Path, settings: ReadSettings<'_>) -> Vec<Extra> {
         }
     }
     skills
+}
+
+pub(super) fn disabling_file(settings: &AgentSettings, name: &str) -> Option<PathBuf> {
+    let mut ids = settings.keys_of(&["plugins"]);
+    ids.retain(|id| id.split('@').next() == Some(name));
+    let files = ids.into_iter().map(|id| {
+        let keys = ["plugins", id, "enabled"];
+        let (layer, value) = settings.each(&keys).next()?;
+        (value == false).then(|| layer.file.clone())
+    });
+    files.collect::<Option<Vec<_>>>()?.pop()
 }
 
 /// The folder of the version that it loads: the highest.

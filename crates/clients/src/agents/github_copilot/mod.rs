@@ -178,7 +178,7 @@ impl Client for GithubCopilot {
     }
 
     fn free_reads(&self, _machine: &Machine) -> FreeReads {
-        FreeReads::OwnSkills
+        FreeReads::OwnUnlinkedSkills
     }
 
     fn other_mcp_servers(&self, machine: &Machine) -> Map<String, Value> {

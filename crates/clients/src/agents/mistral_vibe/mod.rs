@@ -5,6 +5,7 @@ mod history;
 mod permission;
 mod reading;
 mod switches;
+mod tools;
 
 use std::path::{Component, Path, PathBuf};
 
@@ -21,7 +22,7 @@ use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
-use crate::registration::{HookRegistration, McpRegistration, Permission, SERVER};
+use crate::registration::{HookRegistration, McpRegistration, Permission, SEARCH_TOOL, SERVER};
 use crate::settings_file::{self, AgentSettings};
 use crate::switches::{ListSwitch, Rule, RuleSource, Switches};
 use crate::switching::{ProjectFile, SwitchStyle};
@@ -132,10 +133,16 @@ impl Client for MistralVibe {
             faults.push(HookFault::untrusted(cause, TRUST_FIX));
         }
         let mcp = self.mcp_registration(hook.machine, hook.level);
-        if mcp.our_server().is_some_and(|server| server["disabled"] == true) {
+        let server = mcp.our_server().unwrap_or_default();
+        if server["disabled"] == true {
             let cause = format!("savoir's MCP server is disabled in `{}`", mcp.file.display());
             faults.push(HookFault::off(cause, "remove its `disabled` key"));
         }
+        if items(&server[tools::DISABLED_KEY]).any(|tool| tool == SEARCH_TOOL) {
+            let cause = format!("`{SEARCH_TOOL}` is disabled in `{}`", mcp.file.display());
+            faults.push(HookFault::off(cause, "remove it from the server's `disabled_tools`"));
+        }
+        faults.extend(tools::fault(hook.machine));
         faults
     }
 

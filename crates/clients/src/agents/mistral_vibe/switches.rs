@@ -1,6 +1,6 @@
 //! Mistral Vibe's two lists of skills. Once `enabled_skills` has an entry, it alone counts.
 
-use regex::RegexBuilder;
+use regex::{Regex, RegexBuilder};
 use savoir_system::Error;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
@@ -30,9 +30,7 @@ pub(super) fn rules(source: &RuleSource<'_>) -> Vec<Result<Rule, Problem>> {
 
 fn rule(source: &RuleSource<'_>, pattern: &str, state: State) -> Result<Rule, Problem> {
     let target = if let Some(expression) = pattern.strip_prefix("re:") {
-        let whole =
-            RegexBuilder::new(&format!("^(?:{expression})$")).case_insensitive(true).build();
-        Target::Expression(whole.map_err(|_| {
+        Target::Expression(whole(expression).map_err(|_| {
             no_effect(&format!("`{pattern}` for savoir"), source.file, "write it with `*` and `?`")
         })?)
     } else if pattern.contains(['*', '?']) {
@@ -41,6 +39,18 @@ fn rule(source: &RuleSource<'_>, pattern: &str, state: State) -> Result<Rule, Pr
         Target::Name(pattern.into())
     };
     Ok(source.rule(target, state))
+}
+
+/// Whether an entry of one of its lists covers a name in lower case.
+pub(super) fn matches(pattern: &str, name: &str) -> bool {
+    match pattern.strip_prefix("re:") {
+        Some(expression) => whole(expression).is_ok_and(|it| it.is_match(name)),
+        None => WildMatch::new(&pattern.to_lowercase()).matches(name),
+    }
+}
+
+fn whole(expression: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(&format!("^(?:{expression})$")).case_insensitive(true).build()
 }
 
 pub(super) fn switch(
