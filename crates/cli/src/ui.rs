@@ -4,13 +4,14 @@ use std::error::Error as _;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use anstream::adapter::strip_str;
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use rayon::prelude::*;
-use savoir_skill::text::{one_line, printable};
+use savoir_skill::text::{count, one_line, printable};
 use savoir_system::{Error, fs};
 use serde::Serialize;
 
@@ -105,6 +106,16 @@ fn raw(bytes: &[u8]) {
 /// A score or a probability for JSON, without the noise of a float's last digits.
 pub(crate) fn rounded(score: f32) -> f64 {
     (f64::from(score) * 1000.0).round() / 1000.0
+}
+
+pub(crate) fn ago(time: SystemTime) -> String {
+    let minutes = time.elapsed().unwrap_or_default().as_secs() as usize / 60;
+    match minutes {
+        0 => "just now".into(),
+        1..120 => format!("{} ago", count(minutes, "minute")),
+        120..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        _ => format!("{} ago", count(minutes / 1440, "day")),
+    }
 }
 
 pub(crate) fn json(value: &impl Serialize) {

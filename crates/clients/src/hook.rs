@@ -16,7 +16,7 @@ pub(crate) const SESSION_START: &str = "SessionStart";
 pub(crate) const SUBAGENT_START: &str = "SubagentStart";
 
 /// An event as an agent sends it. [`Agent::read_event`] says what it means.
-#[derive(Debug, Hash, Deserialize)]
+#[derive(Debug, Default, Hash, Deserialize)]
 pub struct Event {
     pub cwd: Option<PathBuf>,
     pub session_id: Option<String>,

@@ -209,7 +209,7 @@ impl Machine {
     }
 
     /// Keeps any other savoir from editing settings. A dry run takes no lock, since that writes.
-    pub(crate) fn lock_settings(&self, dry_run: bool) -> Result<Option<Lock>> {
+    pub fn lock_settings(&self, dry_run: bool) -> Result<Option<Lock>> {
         if dry_run {
             return Ok(None);
         }

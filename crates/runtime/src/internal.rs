@@ -19,3 +19,6 @@ pub use crate::settings::{names, project as project_switches};
 // `teach` and the hook write what routing reads.
 pub use crate::lessons::{experience, teachings};
 pub use crate::rank::taught::{is_teachable, ruled_out};
+// The log keeps what the user wrote, and tells why a turn got nothing.
+pub use crate::language::prompt::without_client_blocks;
+pub use crate::route::silence::{Silence, silence_of};

@@ -6,6 +6,8 @@ use savoir_runtime::{Activation, Options, Project, Runtime, Skill, Trigger, Watc
 use savoir_skill::SKILL_FILE;
 use savoir_system::{Error, Result};
 
+use crate::log;
+
 /// How a model reaches savoir.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
@@ -23,6 +25,8 @@ pub struct Caller {
     pub channel: Channel,
     /// False when the working folder says nothing of the model's work, as on a team's server.
     pub is_in_project: bool,
+    /// Its searches and loads go in the log. They do not in a trial, nor on a team's server.
+    pub is_logged: bool,
 }
 
 /// Makes an agent's own switches count: a skill that is off there is never routed or loaded, and
@@ -33,6 +37,11 @@ pub fn apply_switches(runtime: &mut Runtime, agent: Agent, switches: &Switches) 
 }
 
 impl Caller {
+    #[must_use]
+    pub fn logged(self) -> Self {
+        Self { is_logged: true, ..self }
+    }
+
     /// Loads the skills once, under the agent's switches.
     pub fn load(&self, options: &Options) -> Runtime {
         let mut runtime = Runtime::load(options);
@@ -74,6 +83,9 @@ impl Caller {
         {
             let id = skill.id();
             return Err(Error::refused(format!("`{id}` is manual-only in {agent}'s settings")));
+        }
+        if self.is_logged {
+            log::add_load(self, skill);
         }
         Ok(activation)
     }

@@ -1,9 +1,11 @@
 //! The answer to a model's search, for `savoir find`, the MCP server and `chat` alike.
 
+use savoir_runtime::internal::{Silence, silence_of};
 use savoir_runtime::{Activation, Reason, Routing, Runtime, Scope, Skill, Trigger, Turn};
 use savoir_skill::text::{between_tags, shorten};
 
 use crate::caller::{Caller, Channel};
+use crate::log;
 
 /// The skills in an answer, unless the model asks for more.
 const USUAL_RESULTS: usize = 3;
@@ -16,6 +18,7 @@ const ANSWER_BYTES: usize = 9800;
 const SOME_FIT: &str = "Skills that may fit, best first. \
     Follow one that applies; if none does, go on without a skill.";
 const NONE_FITS: &str = "No skill fits this task. Go on without one.";
+const LIKELY_MARK: &str = " [most likely]";
 const WEAKER: &str = "Weaker matches, which probably do not fit:";
 
 /// What a model asks for.
@@ -47,6 +50,8 @@ pub struct Answer<'a> {
     pub found: Vec<Found<'a>>,
     /// The instructions of the first, when they can be given at once.
     pub activation: Option<Activation<'a>>,
+    /// Why no skill fits, if none does.
+    pub(crate) silence: Option<Silence<'a>>,
 }
 
 impl<'s> Search<'s> {
@@ -70,13 +75,29 @@ impl<'s> Search<'s> {
         found.truncate(limit);
 
         let activation = found.first().and_then(|best| sure_instructions(runtime, best, caller));
-        let mut answer = Answer { found, activation };
+        let mut answer = Answer { found, activation, silence: silence_of(&routing) };
         // Part of a procedure is worse than none, so a long one is left for the model to load.
         if answer.text().len() > ANSWER_BYTES {
             answer.activation = None;
         }
+        if caller.is_logged {
+            log::add_search(caller, self.query, &answer);
+        }
         answer
     }
+}
+
+/// Reads an [`Answer::text`] back: the name and the reason of each offer. `None` for another text.
+pub(crate) fn offers_in(text: &str) -> Option<Vec<(&str, Reason)>> {
+    let mut lines = text.lines().skip_while(|line| ![SOME_FIT, NONE_FITS].contains(line));
+    lines.next()?;
+    let list = lines.take_while(|line| line.starts_with("- ") || line.starts_with("  "));
+    let names = list.filter_map(|line| Some(line.strip_prefix("- ")?.split_once(": ")?.0));
+    let offers = names.map(|name| match name.strip_suffix(LIKELY_MARK) {
+        Some(name) => (name, Reason::Likely),
+        None => (name, Reason::Related),
+    });
+    Some(offers.collect())
 }
 
 fn weaker_matches<'a>(routing: &Routing<'a>, caller: &Caller) -> Vec<Found<'a>> {
@@ -120,7 +141,7 @@ impl<'a> Found<'a> {
 
     /// Nothing that a skill says can end these lines, or open a tag.
     fn lines(&self, last_line: &str) -> String {
-        let mark = if self.reason == Some(Reason::Likely) { " [most likely]" } else { "" };
+        let mark = if self.reason == Some(Reason::Likely) { LIKELY_MARK } else { "" };
         // Among namesakes the name is a path, which the model needs whole.
         let is_path = self.name.contains(std::path::is_separator);
         let name = shorten(&self.name, if is_path { usize::MAX } else { NAME_CHARACTERS });

@@ -17,7 +17,7 @@ use crate::{Exit, ui};
 /// Find the skill for a task, or load one: the search that a model runs
 ///
 /// It lists at most three skills, and gives the instructions at once when one of your own clearly
-/// fits. It only reads skills, so it is safe to allow without a prompt.
+/// fits. It only reads skills and adds to `savoir log`, so it is safe to allow without a prompt.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The task, in a few plain words
@@ -42,7 +42,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let (machine, skills) = (environment.machine()?, SkillArgs::default());
-    let caller = skills.caller(args.agent, Channel::Command, machine);
+    let caller = skills.caller(args.agent, Channel::Command, machine).logged();
     let options = skills.options_for(args.agent, machine)?.short_lived();
     let report = match &args.load {
         Some(name) => load(&caller.load(&options), &caller, name, &args)?,

@@ -17,6 +17,7 @@ pub(crate) mod index;
 mod lint;
 mod list;
 mod list_agent;
+mod log;
 mod man;
 mod r#match;
 mod mcp;
@@ -55,7 +56,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
         ],
     ),
     ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
-    ("Correct", &["stats", "teach"]),
+    ("Correct", &["stats", "log", "teach"]),
     ("Install", &["add", "remove", "move", "sync", "update", "outdated", "search", "import"]),
     ("Write", &["new", "validate", "lint", "audit", "eval", "overlap", "bump"]),
     ("Publish", &["pack", "site"]),
@@ -89,6 +90,7 @@ pub(crate) enum Command {
     /// Switch skills off without deleting them
     Disable(switch::DisableArgs),
     Stats(stats::Args),
+    Log(log::Args),
     Teach(teach::Args),
     Index(index::Args),
     Validate(validate::Args),
@@ -135,6 +137,7 @@ impl Command {
             Self::Enable(args) => switch::enable(args, environment),
             Self::Disable(args) => switch::disable(args, environment),
             Self::Stats(args) => stats::run(args, environment),
+            Self::Log(args) => log::run(args, environment),
             Self::Teach(args) => teach::run(args, environment),
             Self::Index(args) => index::run(args, environment),
             Self::Validate(args) => validate::run(args),

@@ -4,6 +4,7 @@ use savoir_clients::Machine;
 use savoir_runtime::{ErrorKind, Runtime};
 use savoir_serve::learning::{self, Outcome};
 use savoir_serve::loading::Selection;
+use savoir_serve::log;
 use savoir_serve::teaching::{self, Teacher, Teaching};
 use savoir_skill::text::{count, shorten};
 use savoir_system::{Error, Result};
@@ -75,8 +76,16 @@ fn teach(args: &Args, name: &str, machine: &Machine) -> Result<()> {
     Ok(())
 }
 
-fn last_prompt(_machine: &Machine) -> Result<String> {
-    Err(Error::invalid("no prompt is logged").with_hint("give the request after the name"))
+fn last_prompt(machine: &Machine) -> Result<String> {
+    // An old prompt would pass for the last one.
+    if !log::is_on(machine) {
+        return Err(Error::invalid("the log is off, so the last prompt is not known")
+            .with_hint("give the request after the name"));
+    }
+    log::last_prompt(machine)?.ok_or_else(|| {
+        Error::invalid("no prompt is logged in this project")
+            .with_hint("give the request after the name")
+    })
 }
 
 /// A teaching goes by the name, so it holds for each skill that has it.

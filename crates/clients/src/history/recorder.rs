@@ -229,7 +229,7 @@ impl Recorder {
                 Step::Did(Activity::Loaded(name)) => {
                     self.add_load(origin, name, By::Model, is_read)
                 }
-                Step::Did(Activity::Searched) => {
+                Step::Did(Activity::Searched(_)) => {
                     is_search = true;
                     self.add(origin, Kind::Search);
                 }

@@ -26,10 +26,24 @@ const MOST_FILES: usize = 20;
 pub enum Activity {
     /// It loaded the skill that has this name, or whose folder has.
     Loaded(String),
+    /// savoir gave it this skill's instructions, as a search may do unasked.
+    Received(String),
     /// It searched the skills.
-    Searched,
+    Searched(Query),
+    /// The user sent a message.
+    Prompted,
+    /// It ended its turn with an answer.
+    Answered,
     /// A summary took the place of the conversation so far.
     Compacted,
+}
+
+/// A model's search.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Query {
+    pub text: String,
+    /// What savoir printed, where the agent records that with the call.
+    pub answer: Option<String>,
 }
 
 /// One thing that a transcript records.
@@ -54,6 +68,8 @@ pub struct Transcript {
     /// What happened after the position that was asked for, oldest first, each with a position
     /// inside its row.
     pub news: Vec<(u64, Activity)>,
+    /// No limit on the reading left out any of the news.
+    pub has_all_news: bool,
     /// What the model got at these positions, a rewind has taken back. A hook's own position is
     /// the [`Self::end`] that it read.
     pub undone: Vec<Range<u64>>,
@@ -64,6 +80,8 @@ pub struct Transcript {
     /// The position to ask for next time.
     pub end: u64,
     pub file: Option<PathBuf>,
+    /// The agent has no file, and sends its last messages with each event.
+    pub is_in_event: bool,
 }
 
 impl Agent {
@@ -72,7 +90,8 @@ impl Agent {
     pub fn read_transcript(self, event: &Event, since: u64, file: Option<&Path>) -> Transcript {
         let mut collector = Collector::new(event.prompt.as_deref(), since, file);
         self.client().read_transcript(event, &mut collector);
-        let transcript = Transcript { file: event.transcript_path.clone(), ..collector.finish() };
+        let (file, is_in_event) = (event.transcript_path.clone(), event.messages.is_array());
+        let transcript = Transcript { file, is_in_event, ..collector.finish() };
         debug!(
             path = ?event.transcript_path,
             messages = transcript.messages.len(),
@@ -83,12 +102,24 @@ impl Agent {
         );
         transcript
     }
+
+    /// Reads what happened between two positions of a file. No prompt is waiting for this, so it
+    /// goes much further than [`Self::read_transcript`].
+    pub fn read_stretch(self, file: &Path, positions: Range<u64>) -> Transcript {
+        let event = Event { transcript_path: Some(file.into()), ..Event::default() };
+        let mut collector = Collector::new(None, positions.start, None);
+        collector.until = Some(positions.end);
+        self.client().read_transcript(&event, &mut collector);
+        collector.finish()
+    }
 }
 
 /// Takes steps from the newest to the oldest, and keeps those that matter.
 pub(crate) struct Collector<'a> {
     prompt: Option<&'a str>,
     since: u64,
+    /// The end of a stretch. With none, the reading starts from the transcript's end.
+    until: Option<u64>,
     previous_file: Option<&'a Path>,
     user_messages: usize,
     /// The end of the undone rows that are being read.
@@ -99,8 +130,15 @@ pub(crate) struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     fn new(prompt: Option<&'a str>, since: u64, previous_file: Option<&'a Path>) -> Self {
-        let transcript = Transcript::default();
-        Self { prompt, since, previous_file, user_messages: 0, undone_until: None, transcript }
+        Self {
+            prompt,
+            since,
+            until: None,
+            previous_file,
+            user_messages: 0,
+            undone_until: None,
+            transcript: Transcript::default(),
+        }
     }
 
     /// The file that was read last time.
@@ -134,20 +172,23 @@ impl<'a> Collector<'a> {
         position > self.since || self.user_messages < USER_MESSAGES || self.undone_until.is_some()
     }
 
+    /// The reading has come back as far as this position.
+    fn reach(&mut self, position: u64) {
+        self.transcript.has_all_news |= position <= self.since;
+    }
+
     /// Adds the steps of one row, which are in their own order.
     pub(crate) fn add(&mut self, position: u64, steps: Vec<Step>) {
+        self.reach(position);
         for step in steps.into_iter().rev() {
             if matches!(step, Step::User(_) | Step::Assistant(_)) {
                 self.close_undone(position);
             }
             match step {
-                Step::User(text) => self.add_prompt(&text),
+                Step::User(text) => self.add_prompt(position, &text),
                 Step::Assistant(text) => self.add_reply(position, &text),
                 Step::Touched(file) => self.add_file(file),
-                Step::Did(activity) if position > self.since => {
-                    self.transcript.news.push((position - 1, activity));
-                }
-                Step::Did(_) => {}
+                Step::Did(activity) => self.add_news(position, activity),
                 Step::Undone => self.undone_until = self.undone_until.or(Some(position)),
             }
         }
@@ -158,7 +199,16 @@ impl<'a> Collector<'a> {
         self.transcript.undone.extend(self.undone_until.take().map(|end| position..end));
     }
 
-    fn add_prompt(&mut self, text: &str) {
+    fn add_news(&mut self, position: u64, activity: Activity) {
+        if position > self.since {
+            self.transcript.news.push((position - 1, activity));
+        }
+    }
+
+    fn add_prompt(&mut self, position: u64, text: &str) {
+        if !text.trim().is_empty() {
+            self.add_news(position, Activity::Prompted);
+        }
         // An agent may record the prompt before it calls the hook.
         let is_current = self.transcript.messages.is_empty()
             && self.prompt.take().is_some_and(|prompt| prompt.trim() == text.trim());
@@ -191,6 +241,9 @@ impl<'a> Collector<'a> {
         self.transcript.messages.reverse();
         self.transcript.files.reverse();
         self.transcript.news.reverse();
+        // Nothing comes before a conversation's first prompt.
+        self.transcript.has_all_news |= self.since == 0
+            && matches!(self.transcript.news.first(), Some((_, Activity::Prompted)));
         self.transcript
     }
 }

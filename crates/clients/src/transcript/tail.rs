@@ -19,6 +19,8 @@ const BLOCK_BYTES: u64 = 256 << 10;
 /// Parsing costs far more than searching, so it has limits of its own.
 const PARSED_BYTES: usize = 512 << 10;
 const PARSED_ROWS: usize = 250;
+/// A stretch may take this many times the three limits above.
+const STRETCH_EFFORT: usize = 32;
 /// Opens a skill's instructions, as it is written inside a JSON string.
 const INSTRUCTIONS: &str = r#"<skill_content name=\""#;
 
@@ -39,8 +41,8 @@ struct Parsed {
 }
 
 impl Parsed {
-    fn is_at_limit(&self) -> bool {
-        self.rows.get() >= PARSED_ROWS || self.bytes.get() >= PARSED_BYTES
+    fn is_at_limit(&self, effort: usize) -> bool {
+        self.rows.get() >= effort * PARSED_ROWS || self.bytes.get() >= effort * PARSED_BYTES
     }
 }
 
@@ -78,13 +80,13 @@ impl<'a> Row<'a> {
         serde_json::from_slice(json).unwrap_or_default()
     }
 
-    /// A load for each skill whose instructions are in the row, as when a search gave them at once.
+    /// A step for each skill whose instructions are in the row, as when a search gave them at once.
     pub(crate) fn instructions(&self) -> Vec<Step> {
         let names = memmem::find_iter(self.bytes, INSTRUCTIONS).filter_map(|start| {
             let name = self.bytes[start + INSTRUCTIONS.len()..].split(|it| *it == b'\\').next()?;
             String::from_utf8(name.into()).ok()
         });
-        names.map(|name| Step::Did(Activity::Loaded(name))).collect()
+        names.map(|name| Step::Did(Activity::Received(name))).collect()
     }
 }
 
@@ -104,16 +106,19 @@ pub(crate) fn read_backwards(
 ) {
     let Some(path) = path else { return };
     let parsed = Parsed::default();
+    let effort = if collector.until.is_some() { STRETCH_EFFORT } else { 1 };
     let outcome = fs::open_regular(path).and_then(|(file, size)| {
+        let size = size.min(collector.until.unwrap_or(size));
         collector.set_end(size);
         let mut next_start = size;
-        for_each_line(file, size, |end, bytes| {
+        for_each_line(file, size, effort as u64 * SEARCHED_BYTES, |end, bytes| {
             let is_before_gap = end + 1 < next_start;
             next_start = end - bytes.len() as u64;
-            let is_wanted = collector.wants(end) && !parsed.is_at_limit();
+            let is_wanted = collector.wants(end) && !parsed.is_at_limit(effort);
             if is_wanted {
                 collector.add(end, read_row(&Row { bytes, parsed: Some(&parsed), is_before_gap }));
             }
+            collector.reach(if is_wanted { next_start } else { end });
             is_wanted
         })
     });
@@ -126,13 +131,14 @@ pub(crate) fn read_backwards(
 fn for_each_line(
     mut file: File,
     size: u64,
+    searched_bytes: u64,
     mut visit: impl FnMut(u64, &[u8]) -> bool,
 ) -> io::Result<()> {
     let mut buffer = vec![0; size.min(BLOCK_BYTES) as usize];
     let mut end = size;
     // True while `end` is inside a line that is too long.
     let mut is_skipping = false;
-    while end > size.saturating_sub(SEARCHED_BYTES) {
+    while end > size.saturating_sub(searched_bytes) {
         let start = end.saturating_sub(BLOCK_BYTES);
         let block = &mut buffer[..(end - start) as usize];
         file.seek(SeekFrom::Start(start))?;
@@ -171,7 +177,7 @@ mod tests {
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(text.as_bytes()).unwrap();
         let mut seen = Vec::new();
-        for_each_line(file, text.len() as u64, |end, line| {
+        for_each_line(file, text.len() as u64, SEARCHED_BYTES, |end, line| {
             assert!(matches!(text.as_bytes().get(end as usize), None | Some(b'\n')));
             seen.push(line.len());
             true

@@ -5,7 +5,7 @@ use std::path::Path;
 use savoir_skill::SKILL_FILE;
 use serde_json::Value;
 
-use super::{Activity, Step};
+use super::{Activity, Query, Step};
 use crate::registration::{self, ACTIVATE_TOOL, READ_TOOL, SEARCH_TOOL, SERVER};
 
 /// The programs with which a model reads a file.
@@ -34,8 +34,12 @@ pub(crate) fn mcp_call(name: &str, arguments: &Value) -> Option<Step> {
     } else if name.ends_with(ACTIVATE_TOOL) || reads_instructions {
         load(arguments["name"].as_str()?)
     } else {
-        name.ends_with(SEARCH_TOOL).then_some(Step::Did(Activity::Searched))
+        name.ends_with(SEARCH_TOOL).then(|| search(arguments["query"].as_str().unwrap_or_default()))
     }
+}
+
+fn search(text: &str) -> Step {
+    Step::Did(Activity::Searched(Query { text: text.into(), answer: None }))
 }
 
 /// It ran a shell line, which may search the skills or read some.
@@ -70,8 +74,23 @@ fn find_command(arguments: &[String]) -> Option<Step> {
     }
     match words.find(|word| *word == "--load") {
         Some(_) => load(words.next()?),
-        None => Some(Step::Did(Activity::Searched)),
+        None => Some(search(&task_in(arguments))),
     }
+}
+
+/// The words that are neither a flag nor a redirection.
+fn task_in(arguments: &[String]) -> String {
+    let is_redirection = |word: &str| word.trim_start_matches(['1', '2', '&']).starts_with('>');
+    let mut words = arguments.iter().map(String::as_str).take_while(|word| !is_redirection(word));
+    let mut task = Vec::new();
+    while let Some(word) = words.next() {
+        if matches!(word, "--agent" | "-a") {
+            words.next();
+        } else if !word.starts_with('-') {
+            task.push(word);
+        }
+    }
+    task.join(" ")
 }
 
 #[cfg(test)]
@@ -81,8 +100,11 @@ mod tests {
     #[test]
     fn a_shell_line_is_read_for_searches_and_loads() {
         let pdf = || vec![Activity::Loaded("pdf".into())];
+        let searched =
+            |text: &str| vec![Activity::Searched(Query { text: text.into(), answer: None })];
         for (line, expected) in [
-            ("savoir find --agent x \"merge files; fast\"", vec![Activity::Searched]),
+            ("savoir find --agent x \"merge files; fast\"", searched("merge files ;  fast")),
+            ("savoir find merge files --json 2>&1 | head", searched("merge files")),
             ("cd app && '/my tools/savoir' find --load pdf | head", pdf()),
             ("savoir find --load=pdf", pdf()),
             ("pwd; sed -n 1,200p '/my skills/pdf/SKILL.md'", pdf()),

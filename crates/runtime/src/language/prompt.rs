@@ -91,7 +91,7 @@ fn both_ends(text: &str) -> [&str; 2] {
 
 /// Clients wrap what they add in tags of several words, such as `<task-notification>` and
 /// `<hook_context>`, at the start of a line. People's own tags are seldom spelled so.
-pub(crate) fn without_client_blocks(text: &str) -> Cow<'_, str> {
+pub fn without_client_blocks(text: &str) -> Cow<'_, str> {
     if !text.contains('<') {
         return text.into();
     }

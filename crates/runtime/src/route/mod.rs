@@ -2,7 +2,9 @@
 
 mod declined;
 mod paths;
+pub(crate) mod silence;
 
+use self::silence::Silence;
 use crate::language::prompt::without_client_blocks;
 use crate::mention::Mentions;
 use crate::rank::{Judged, NamelessRefusal, Situation};
@@ -94,6 +96,7 @@ pub struct Routing<'a> {
     pub declined: Vec<String>,
     /// For the user: why a mention gave no skill.
     pub notices: Vec<String>,
+    silence: Option<Silence<'a>>,
 }
 
 impl Runtime {
@@ -125,6 +128,7 @@ impl Runtime {
             has_mention: mentions.is_deliberate,
             is_worth_a_search: !mentions.is_deliberate
                 && choice.is_worth_a_search(&judged, &offers),
+            silence: offers.is_empty().then(|| choice.silence(&judged, mentions.is_deliberate)),
             offers,
             declined,
             notices: mentions.notices,
@@ -180,19 +184,28 @@ impl<'a> Choice<'a, '_> {
     /// The skill for this subject is one that the user has turned down, or that the model already
     /// has. Its runners-up would only be substitutes.
     fn is_settled(&self, judged: &[Judged<'_>]) -> bool {
-        let Some(best) = judged.first().filter(|_| self.turn.kind != Kind::Opening) else {
-            return false;
-        };
-        let mut close = judged.iter().take(MOST_OFFERS).filter(|it| it.chance >= best.chance / 2.0);
-        self.turn.loaded.contains(&best.skill) || close.any(|it| self.is_declined(it.skill))
+        self.settled_by(judged).is_some()
     }
 
-    fn by_chance(&self, judged: &[Judged<'a>]) -> Vec<Offer<'a>> {
-        let least = match self.turn.kind {
+    fn settled_by<'s>(&self, judged: &[Judged<'s>]) -> Option<Skill<'s>> {
+        let best = judged.first().filter(|_| self.turn.kind != Kind::Opening)?;
+        if self.turn.loaded.contains(&best.skill) {
+            return Some(best.skill);
+        }
+        let close = judged.iter().take(MOST_OFFERS).filter(|it| it.chance >= best.chance / 2.0);
+        close.map(|it| it.skill).find(|skill| self.is_declined(*skill))
+    }
+
+    fn least_to_offer(&self, judged: &[Judged<'_>]) -> f32 {
+        match self.turn.kind {
             Kind::Request => least_chance(judged, self.runtime.offer_from),
             Kind::Search => FOUND_FROM,
             Kind::Opening => OPENING_FROM,
-        };
+        }
+    }
+
+    fn by_chance(&self, judged: &[Judged<'a>]) -> Vec<Offer<'a>> {
+        let least = self.least_to_offer(judged);
         let mut offers: Vec<Offer<'a>> = Vec::new();
         for (rank, &Judged { skill, chance, .. }) in judged.iter().enumerate() {
             // The model could not tell apart two installs of one skill.

@@ -25,6 +25,7 @@ const KEYS: &[&str] = &[
     "catalogues",
     "offer-from",
     "learn",
+    "log",
     "ranker",
     "sentence-model",
     "chat",

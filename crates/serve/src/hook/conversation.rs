@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use savoir_clients::described::Described;
 use savoir_clients::hook::Start;
 use savoir_clients::transcript::{Activity, Transcript};
+use savoir_runtime::internal::silence_of;
 use savoir_runtime::{Project, Reason, Routing, Runtime, Skill, Turn};
 
 use super::memory::{Context, Memory};
 use super::offer::{Body, Offer, Receiver};
 use super::text::Text;
 use super::wording;
+use crate::log::{Cause, Entry, Offered, Silence};
+use crate::reference;
 
 pub(super) struct Conversation<'a> {
     pub(super) runtime: &'a Runtime,
@@ -35,11 +38,18 @@ impl<'a> Conversation<'a> {
         text.finish()
     }
 
-    pub(super) fn prompt(mut self, prompt: &str, transcript: &Transcript) -> Option<String> {
+    /// What is decided goes into `entry`.
+    pub(super) fn prompt(
+        mut self,
+        prompt: &str,
+        transcript: &Transcript,
+        entry: &mut Entry,
+    ) -> Option<String> {
         self.take_in(transcript);
         self.memory.context.next_prompt();
         let routing = self.route(prompt, transcript);
         self.memory.declined.clone_from(&routing.declined);
+        entry.is_from_user &= routing.is_request || routing.has_mention;
 
         // The agent expands a leading `/name` itself, and the user has made their choice.
         let command = self.receiver.agent.command_in(prompt).and_then(|name| self.skill(name));
@@ -50,6 +60,8 @@ impl<'a> Conversation<'a> {
         }
         if let Some(skill) = command {
             self.memory.context.load(skill.name());
+            entry.silence = Some(Silence::about(Cause::Command, skill));
+            entry.outcome.chosen.push(skill.name().into());
             return text.finish();
         }
         let notices = if routing.has_mention { &routing.notices[..] } else { &[] };
@@ -57,19 +69,36 @@ impl<'a> Conversation<'a> {
         text.add_shortlist(&mut offers, notices, reminder);
         text.add_bodies(self.runtime, self.receiver.caller, &mut offers);
         self.remember(&offers);
+        entry.silence = offers.is_empty().then(|| self.silence(&routing));
+        offers.iter().for_each(|offer| add_to_entry(offer, &routing, entry));
         text.finish()
+    }
+
+    /// Why the model is offered nothing.
+    fn silence(&self, routing: &Routing<'a>) -> Silence {
+        let mut silence = match (silence_of(routing), routing.offers.first()) {
+            (Some(silence), _) => Silence::from(silence),
+            (None, Some(offer)) => Silence::about(Cause::Repeat, offer.skill),
+            (None, None) => Silence::new(Cause::NoMatch),
+        };
+        let mention = silence.skill.as_ref().and_then(|it| self.memory.context.recent_mention(it));
+        if silence.cause == Cause::Listed && mention.is_some() {
+            silence.cause = Cause::Repeat;
+        }
+        silence
     }
 
     fn take_in(&mut self, transcript: &Transcript) {
         for (position, activity) in &transcript.news {
             self.memory.context.position = *position;
             match activity {
-                Activity::Loaded(name) => {
+                Activity::Loaded(name) | Activity::Received(name) => {
                     if let Some(skill) = self.skill(name) {
                         self.memory.context.load(skill.name());
                     }
                 }
-                Activity::Searched => self.memory.context.bring_search_to_mind(),
+                Activity::Searched(_) => self.memory.context.bring_search_to_mind(),
+                Activity::Prompted | Activity::Answered => {}
                 // With no prompt since the last start, that start was for this very compaction.
                 Activity::Compacted if self.memory.context.prompt == 0 => {
                     self.memory.context.loaded.clear();
@@ -80,13 +109,8 @@ impl<'a> Conversation<'a> {
         self.memory.context.position = transcript.end;
     }
 
-    /// The skill that the agent, the model or a path calls so.
     fn skill(&self, name: &str) -> Option<Skill<'a>> {
-        let unscoped = name.rsplit(':').next().unwrap_or(name);
-        let mut skills = self.runtime.skills();
-        let named = |name: &str| skills.clone().find(|skill| skill.name() == name);
-        let by_name = named(name).or_else(|| named(unscoped));
-        by_name.or_else(|| skills.find(|skill| skill.folder().ends_with(name)))
+        reference::skill_called(self.runtime, name)
     }
 
     fn route(&self, prompt: &str, transcript: &Transcript) -> Routing<'a> {
@@ -175,5 +199,16 @@ impl<'a> Conversation<'a> {
                 context.load(name);
             }
         }
+    }
+}
+
+fn add_to_entry(offer: &Offer<'_>, routing: &Routing<'_>, entry: &mut Entry) {
+    let name = offer.skill.name();
+    let routed = routing.offers.iter().find(|it| it.skill == offer.skill);
+    entry.offers.push(Offered::new(name, Some(offer.reason), routed.map(|it| it.probability)));
+    if offer.reason == Reason::Requested {
+        entry.outcome.chosen.push(name.into());
+    } else if offer.body == Body::Added {
+        entry.outcome.given.push(name.into());
     }
 }

@@ -44,18 +44,19 @@ impl Hook {
     pub fn answer(self, read_input: fn() -> Result<String>) -> Option<Value> {
         deadline::reply_in_time(move |progress| {
             let event = read_input().and_then(|json| Event::parse(&json));
-            let event = event.inspect_err(self.report).ok()?;
-            self.answer_event(event, progress)
+            if let Ok(event) = event.inspect_err(self.report) {
+                self.answer_event(event, progress);
+            }
         })
     }
 
-    fn answer_event(mut self, event: Event, progress: &Progress) -> Option<Value> {
+    fn answer_event(mut self, event: Event, progress: &Progress) {
         if let Some(cwd) = event.cwd.clone().filter(|cwd| cwd.is_absolute()) {
             self.machine.locations.cwd = cwd;
         }
         let agent = self.agent.unwrap_or_else(|| event.sender());
         if event.is_from_another_than(agent) {
-            return None;
+            return;
         }
         let event = &event.with_transcript(agent, &self.machine);
         // An event that names no session comes from someone who tries the hook by hand.
@@ -64,7 +65,7 @@ impl Hook {
         }
         let caller = self.selection.caller(Some(agent), Channel::Command, &self.machine);
         let load = || self.load(agent, progress).inspect_err(self.report).ok();
-        event::answer(event, agent, caller, load)
+        event::answer(event, agent, caller, load, progress);
     }
 
     fn load(&self, agent: Agent, progress: &Progress) -> Result<Runtime> {

@@ -45,7 +45,7 @@ impl Selection {
     /// A model that gets these skills.
     pub fn caller(&self, agent: Option<Agent>, channel: Channel, machine: &Machine) -> Caller {
         let is_in_project = matches!(self, Self::Standard);
-        Caller { machine: machine.clone(), agent, channel, is_in_project }
+        Caller { machine: machine.clone(), agent, channel, is_in_project, is_logged: false }
     }
 
     /// For a process that lasts, and whose model has tools. It follows the settings too, and never

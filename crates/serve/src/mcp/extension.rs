@@ -79,7 +79,9 @@ fn is_text(mime: &Mime) -> bool {
 pub(super) fn get(runtime: &Runtime, caller: &Caller, uri: &str) -> Result<model::Skill> {
     match locate(runtime, uri)? {
         (skill, file) if file == SKILL_FILE => {
-            tools::check_readable(runtime, caller, skill, &file)?;
+            // This gives no instructions, so it is no load.
+            let caller = Caller { is_logged: false, ..caller.clone() };
+            tools::check_readable(runtime, &caller, skill, &file)?;
             entry(skill)
         }
         _ => Err(Error::invalid(format!("`{uri}` is not the {SKILL_FILE} of a skill"))),

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::skills::{Skills, is_served};
 use super::{catalog, extension, paging};
 use crate::caller::Caller;
+use crate::log;
 use crate::tools::{self, Call};
 
 type Context = RequestContext<RoleServer>;
@@ -172,11 +173,15 @@ impl ServerHandler for Server {
             .and_then(|it| it.get("request")?.as_str())
             .filter(|it| !it.is_empty())
             .map(String::from);
+        let request_text = asked.clone().unwrap_or_default();
         // A prompt is the user's own choice, so it loads a manual-only skill too.
         let instructions = self
             .with_skills(move |runtime, caller| {
                 let activation =
                     runtime.activate(runtime.find(&request.name)?, Trigger::Explicit)?;
+                if caller.is_logged {
+                    log::add_choice(caller, activation.skill, &request_text);
+                }
                 Ok(caller.with_way_to_files(activation).text)
             })
             .await?;

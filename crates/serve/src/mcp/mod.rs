@@ -27,7 +27,7 @@ pub fn serve_stdio(
     budget: Budget,
     scripts: Option<ScriptOptions>,
 ) -> Result<()> {
-    let (skills, caller) = (Skills::start(watcher), Arc::new(caller));
+    let (skills, caller) = (Skills::start(watcher), Arc::new(caller.logged()));
     let server = Server { skills, caller, budget, scripts, pushes_changes: true };
     block_on(async {
         match server.serve(rmcp::transport::stdio()).await {

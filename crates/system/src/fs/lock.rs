@@ -1,8 +1,9 @@
 //! Locks between processes.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
@@ -26,6 +27,21 @@ impl Lock {
             .ok()
             .filter(|file| file.try_lock().is_ok())
             .map(|file| Self { _file: file })
+    }
+
+    /// Waits no longer than `patience`.
+    pub fn acquire_within(path: &Path, patience: Duration) -> Result<Self> {
+        let failure = |error| Error::io("lock", path, error);
+        let (file, started) = (Self::open(path).map_err(failure)?, Instant::now());
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self { _file: file }),
+                Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                Err(error) => return Err(failure(error.into())),
+            }
+        }
     }
 
     fn open(path: &Path) -> io::Result<File> {

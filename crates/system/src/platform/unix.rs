@@ -88,6 +88,12 @@ pub fn create_file(path: &Path, executable: bool) -> io::Result<File> {
         .open(path)
 }
 
+/// Opens a file to add to its end. If it is new, only its owner may read it.
+pub fn append_privately(path: &Path) -> io::Result<File> {
+    let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE | OFlags::NONBLOCK;
+    Ok(rustix::fs::open(path, flags | OFlags::CLOEXEC, Mode::RUSR | Mode::WUSR)?.into())
+}
+
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }

@@ -69,6 +69,10 @@ pub fn create_file(path: &Path, _executable: bool) -> io::Result<File> {
 }
 
 /// Needs developer mode or an administrator.
+pub fn append_privately(path: &Path) -> io::Result<File> {
+    File::options().append(true).create(true).open(path)
+}
+
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_dir(target, link)
 }

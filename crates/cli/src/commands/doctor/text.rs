@@ -1,13 +1,12 @@
 //! The report, for a person.
 
 use std::collections::BTreeMap;
-use std::time::SystemTime;
 
 use savoir_clients::doctor::{AgentReport, Gain, HookStatus, LastRun, Report, SkillReport, Status};
 use savoir_clients::{Agent, Problem};
 use savoir_skill::text::{count, one_line, some_of};
 
-use crate::ui;
+use crate::ui::{self, ago};
 
 /// `rows` is the most skills that the table shows.
 pub(super) fn print(report: &Report, rows: usize) {
@@ -35,16 +34,6 @@ fn agent_row(report: &AgentReport) -> Vec<String> {
         report.startup_tokens.to_string(),
         report.agent.checked_version().into(),
     ]
-}
-
-fn ago(time: SystemTime) -> String {
-    let minutes = time.elapsed().unwrap_or_default().as_secs() as usize / 60;
-    match minutes {
-        0 => "just now".into(),
-        1..120 => format!("{} ago", count(minutes, "minute")),
-        120..2880 => format!("{} ago", count(minutes / 60, "hour")),
-        _ => format!("{} ago", count(minutes / 1440, "day")),
-    }
 }
 
 fn print_unconfirmed(report: &AgentReport) {

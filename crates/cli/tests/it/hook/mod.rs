@@ -1,5 +1,6 @@
 mod conversation;
 mod loading;
+mod log;
 mod note;
 mod rewind;
 mod transcripts;

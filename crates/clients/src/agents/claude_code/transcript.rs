@@ -44,7 +44,13 @@ impl Reader {
             Some("system") if parsed["subtype"] == "compact_boundary" => {
                 vec![Step::Did(Activity::Compacted)]
             }
-            Some("assistant") if !is_made_up(&parsed) => self.assistant_steps(content),
+            Some("assistant") if !is_made_up(&parsed) => {
+                let mut steps = self.assistant_steps(content);
+                if parsed["message"]["stop_reason"] == "end_turn" {
+                    steps.push(Step::Did(Activity::Answered));
+                }
+                steps
+            }
             Some("user") => {
                 let failures = items(content).filter(|block| block["is_error"] == true);
                 let ids = failures.filter_map(|block| block["tool_use_id"].as_str());

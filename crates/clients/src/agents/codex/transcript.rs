@@ -33,6 +33,8 @@ pub(super) fn row_steps(row: &Row<'_>) -> Vec<Step> {
         steps
     } else if row.has(r#""type":"compacted""#) {
         vec![Step::Did(Activity::Compacted)]
+    } else if row.has(r#""type":"task_complete""#) && row.has(r#""last_agent_message":""#) {
+        vec![Step::Did(Activity::Answered)]
     } else {
         Vec::new()
     }
@@ -66,5 +68,9 @@ fn command_steps(item: &Value) -> Vec<Step> {
         reads.filter_map(|it| tool_use::read(it["path"].as_str()?)).collect();
     let line = items(&item["command"]).next_back().and_then(Value::as_str);
     steps.extend(tool_use::shell_line(line.unwrap_or_default()));
+    // Its sandbox keeps a search from writing to savoir's log, so this is the only record.
+    if let [Step::Did(Activity::Searched(query))] = &mut steps[..] {
+        query.answer = item["aggregated_output"].as_str().map(String::from);
+    }
     steps
 }

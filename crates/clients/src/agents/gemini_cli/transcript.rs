@@ -41,7 +41,9 @@ impl Reader {
             Some("user") => Vec::from_iter(user_step(&text)),
             Some("gemini") => {
                 let calls = items(&message["toolCalls"]).filter(|it| it["status"] == "success");
-                let said = [Step::Assistant(text)].into_iter();
+                let is_answer = !text.is_empty() && items(&message["toolCalls"]).next().is_none();
+                let answered = is_answer.then_some(Step::Did(Activity::Answered));
+                let said = [Step::Assistant(text)].into_iter().chain(answered);
                 said.chain(calls.flat_map(call_steps)).chain(row.instructions()).collect()
             }
             _ => Vec::new(),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::transcript::{Activity, Row, Step, text_of, tool_use};
+use crate::transcript::{Activity, Row, Step, items, text_of, tool_use};
 
 /// Reads rows from the last to the first, so it meets the result of a call before the call.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Reader {
         } else if is("user.message") {
             vec![Step::User(text_of(&data()["content"]))]
         } else if is("assistant.message") {
-            vec![Step::Assistant(text_of(&data()["content"]))]
+            message_steps(&data())
         } else if is("skill.invoked") {
             Vec::from_iter(tool_use::load(&text_of(&data()["name"])))
         } else if is("tool.execution_start") {
@@ -54,4 +54,12 @@ pub(super) fn call_steps(call: &Value) -> Vec<Step> {
         "edit" | "create" => tool_use::edit(text("path")),
         tool => tool_use::mcp_call(tool, &call["arguments"]),
     })
+}
+
+fn message_steps(message: &Value) -> Vec<Step> {
+    let mut steps = vec![Step::Assistant(text_of(&message["content"]))];
+    if items(&message["toolRequests"]).next().is_none() {
+        steps.push(Step::Did(Activity::Answered));
+    }
+    steps
 }

@@ -18,8 +18,14 @@ pub(super) fn read(messages: &Value, collector: &mut Collector<'_>) {
     }
     for message in items(messages).rev() {
         let steps = items(&message["parts"]).flat_map(|part| part_steps(message, part));
-        collector.add(time(message), steps.collect());
+        let answered = is_answer(message).then_some(Step::Did(Activity::Answered));
+        collector.add(time(message), steps.chain(answered).collect());
     }
+}
+
+fn is_answer(message: &Value) -> bool {
+    let has = |kind: &str| items(&message["parts"]).any(|part| part["type"] == kind);
+    message["role"] == "assistant" && has("text") && !has("tool")
 }
 
 fn part_steps(message: &Value, part: &Value) -> Vec<Step> {
@@ -45,6 +51,6 @@ pub(super) fn call_steps(call: &Value) -> Vec<Step> {
         "edit" | "write" => Vec::from_iter(tool_use::edit(text("filePath"))),
         tool => Vec::from_iter(tool_use::mcp_call(tool, &call["input"])),
     };
-    steps.extend(call["loaded"].as_str().and_then(tool_use::load));
+    steps.extend(call["loaded"].as_str().map(|name| Step::Did(Activity::Received(name.into()))));
     steps
 }

@@ -1,0 +1,12 @@
+//! Finds the skill that a conversation refers to.
+
+use savoir_runtime::{Runtime, Skill};
+
+/// The skill that the agent, the model or a path calls so.
+pub(crate) fn skill_called<'a>(runtime: &'a Runtime, name: &str) -> Option<Skill<'a>> {
+    let unscoped = name.rsplit(':').next().unwrap_or(name);
+    let mut skills = runtime.skills();
+    let named = |name: &str| skills.clone().find(|skill| skill.name() == name);
+    let by_name = named(name).or_else(|| named(unscoped));
+    by_name.or_else(|| skills.find(|skill| skill.folder().ends_with(name)))
+}
