@@ -21,7 +21,7 @@ const SHOWN_CHARACTERS: usize = 160;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Show the last N entries [default: 20, or all with --json]
-    #[arg(short = 'n', long, value_name = "N", conflicts_with_all = ["clear", "off", "on"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["clear", "off", "on"])]
     limit: Option<usize>,
     /// Show only this project's entries
     #[arg(long, conflicts_with_all = ["clear", "off", "on"])]

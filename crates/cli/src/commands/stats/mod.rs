@@ -4,7 +4,7 @@ mod text;
 use std::path::PathBuf;
 
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
+use jiff::tz::Offset;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use savoir_clients::history::Time;
 use savoir_serve::stats::{self, Filter};
@@ -59,7 +59,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
 }
 
 fn parse_since(text: &str) -> Result<Time, String> {
-    let at_date = || text.parse::<Date>().ok()?.to_zoned(TimeZone::UTC).ok().map(Timestamp::from);
+    let at_date = || Offset::UTC.to_timestamp(text.parse::<Date>().ok()?.into()).ok();
     let ago = || {
         let length = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours());
         Timestamp::now().checked_sub(length.ok()?.abs()).ok()

@@ -56,7 +56,7 @@ fn an_entry_tells_what_was_offered_or_why_nothing_was() {
     assert!(first["time"].as_str().unwrap().ends_with('Z'));
     let causes = Vec::from_iter((1..6).map(|index| &entries[index]["silence"]["cause"]));
     assert_eq!(causes, ["repeat", "no-match", "no-request", "declined", "command"]);
-    assert_eq!(session.sandbox.json(&["log", "-n", "1"])["entries"][0]["prompt"], "/zymurgy");
+    assert_eq!(session.sandbox.json(&["log", "--limit", "1"])["entries"][0]["prompt"], "/zymurgy");
 }
 
 #[test]

@@ -34,9 +34,7 @@ pub(crate) fn write_a_month(sandbox: &Sandbox) {
         let chat = Chat::new(sandbox, &day.to_string(), day);
         let chat = match day % 6 {
             0 => chat.by_hand("release-notes", "tell the customers what is new this sprint"),
-            1 | 4 => chat
-                .prompt("rebase my git branch and write the commit message")
-                .load("git-workflow"),
+            1 | 4 => chat.prompt("create a GitFlow branch for the login fix").load("git-workflow"),
             2 => chat.in_folder(&sandbox.path("../blog")).prompt("ship it").load("deploy"),
             _ => chat.prompt("rename this variable"),
         };

@@ -51,7 +51,7 @@ fn the_hooks_own_words_tell_what_was_offered_and_ignored() {
     let sandbox = with_two_skills();
     sandbox.skill("~/.local/share/savoir/library/falcon", "Trains a falcon to the lure.");
     let prompts =
-        [BOWLINE, "bake a sourdough bread loaf", "train a falcon to the lure", "$falcon go"];
+        ["$falcon go", BOWLINE, "bake a sourdough bread loaf", "train a falcon to the lure"];
     let texts = prompts.map(|prompt| hook_text(&sandbox, prompt));
     for day in 1..=3 {
         let mut chat = Chat::new(&sandbox, &day.to_string(), day);
