@@ -124,6 +124,8 @@ class Handler(BaseHTTPRequestHandler):
         for event in events:
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        if make is chat_events:
+            self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, *_):
         pass

@@ -97,7 +97,7 @@ def test_a_search_answers_as_find_does_and_its_instructions_count_as_loaded(mach
     ]
     heading, skill = machine.run("savoir", "find", TASK).splitlines()[:2]
     assert f"{heading}\\n{skill}" in model.requests[1]
-    assert "Steps of zymurgy" in system_prompt(model.requests[1])
+    assert "Steps of zymurgy" in model.requests[1]
     assert model.requests[-1].count("Steps of zymurgy") == 1
 
 
@@ -149,7 +149,7 @@ def test_a_conversation_in_a_terminal(machine, model):
     say(chat, "/skills\r", "skill-creator")
     say(chat, "invoi\r", "$invoices ")
     say(chat, "first\r", "level 2: invoices (named with $)", "ok", "> ")
-    model.steps = [500, "recovered"]
+    model.steps = [400, "recovered"]
     say(chat, "$inv\t second\r", "already loaded", "the conversation is kept", "> ")
     say(chat, "/retry\r", "recovered", "> ")
     assert [model.requests[-1].count(it) for it in ("Steps of", "s first", "s second")] == [1, 1, 1]
@@ -178,6 +178,19 @@ def test_eval_asks_the_model_several_times(machine, model):
     assert [round(it["trigger_rate"], 2) for it in result["cases"]] == [0.67, 0.33]
     assert result["pass_rate"] == 1 and len(model.requests) == 6
     assert "Drafts invoices" in model.requests[0] and "Steps of" not in model.requests[0]
+
+
+def test_eval_keeps_the_finished_calls_when_the_server_fails(machine, model):
+    cases = [{"query": f"bill client {number}", "should_trigger": True} for number in range(20)]
+    machine.write(".agents/skills/invoices/evals/eval_queries.json", json.dumps(cases))
+    activate = call("activate_skill", name="invoices")
+    model.steps = [activate, 401, activate, activate, 401]
+    ran = machine.attempt("savoir", *"eval --model m --runs 2 --concurrency 1 --json".split())
+    report = json.loads(ran.stdout)
+    assert [it["trigger_rate"] for it in report["skills"][0]["cases"]] == [1, 1]
+    assert len(report["skills"][0]["unanswered"]) == 18 and len(model.requests) == 8
+    assert ran.returncode == 2 and not report["passed"]
+    assert "5 calls failed" in ran.stderr and KEY not in ran.stderr
 
 
 def test_new_and_add_ask_in_a_terminal(machine):

@@ -38,9 +38,9 @@ pub struct Diagnostic {
     pub fixable: bool,
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
-    /// In an audit, the text at fault, which tells a new finding from one that moved.
-    #[serde(skip)]
-    pub(crate) evidence: String,
+    /// In an audit: the same for as long as the content at fault is, wherever it moves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
 }
 
 /// Part of the line at fault, safe for a terminal.
@@ -73,7 +73,7 @@ impl Diagnostic {
             hint: Some(fault.hint.into()),
             fixable: false,
             excerpt: None,
-            evidence: String::new(),
+            id: None,
         }
     }
 }

@@ -88,7 +88,7 @@ impl Finding {
             severity,
             message: self.message,
             file,
-            evidence: String::new(),
+            id: None,
             line: position.map_or(1, |position| position.line),
             column: position.map_or(1, |position| position.column),
             hint: self.hint,

@@ -5,6 +5,7 @@
 pub mod audit;
 pub mod bump;
 mod data;
+pub mod defaults;
 mod diagnostic;
 mod finding;
 pub mod lint;

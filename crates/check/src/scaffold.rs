@@ -11,11 +11,13 @@ use savoir_system::{Error, Result, fs, git};
 use serde_json::{Value, json};
 
 use crate::data::list;
-use crate::pattern;
 use crate::wording::{self, Language};
+use crate::{pattern, walk};
 
 pub const LAYOUTS: [&str; 4] = ["workflow", "tasks", "reference", "capabilities"];
 const TEMPLATE_FILE: &str = "SKILL.template.md";
+const TEMPLATE_FOLDERS: [&str; 5] =
+    ["template", "_template", "skill-template", "templates/skill", "skills/_template"];
 const SHORT_DESCRIPTION_CHARS: usize = 64;
 
 #[derive(Debug, Default)]
@@ -43,12 +45,42 @@ pub fn name_for(typed: &str) -> Result<String> {
     }
 }
 
-/// Where a project's new skill goes. It is relative if that is below the working folder.
+/// Where a project's new skill goes: among the skills that it publishes, if it has a folder for
+/// them. It is relative if that is below the working folder.
 pub fn project_folder(cwd: &Path) -> PathBuf {
-    match git::root(cwd) {
-        Some(root) if root != cwd => root.join(folders::SHARED),
-        _ => folders::SHARED.into(),
-    }
+    let top = git::root(cwd).unwrap_or(cwd);
+    let published = top.join("skills");
+    let is_in_a_skill = |folder: &Path| folder.join(SKILL_FILE).exists();
+    let mut above = cwd.ancestors().take_while(|folder| folder.starts_with(&published));
+    let folder = if cwd.starts_with(&published) && !above.any(is_in_a_skill) {
+        cwd.into()
+    } else if holds_skills(&published) {
+        published
+    } else {
+        top.join(folders::SHARED)
+    };
+    from_working_folder(folder, cwd)
+}
+
+/// A folder of that name may also be an application's own code.
+fn holds_skills(folder: &Path) -> bool {
+    let Ok(entries) = folder.read_dir() else { return false };
+    let mut names = entries.flatten().map(|it| it.file_name().to_string_lossy().to_lowercase());
+    names.all(|name| name.starts_with('.') || name == "readme.md")
+        || walk::skills(&[folder.into()]).is_ok()
+}
+
+/// The folder that the repository around `cwd` keeps as the start of its new skills.
+pub fn project_template(cwd: &Path) -> Option<PathBuf> {
+    let top = git::root(cwd).unwrap_or(cwd);
+    let mut folders = TEMPLATE_FOLDERS.iter().map(|folder| top.join(folder));
+    let is_template =
+        |it: &PathBuf| it.join(TEMPLATE_FILE).is_file() || it.join(SKILL_FILE).is_file();
+    folders.find(is_template).map(|folder| from_working_folder(folder, cwd))
+}
+
+fn from_working_folder(folder: PathBuf, cwd: &Path) -> PathBuf {
+    folder.strip_prefix(cwd).map(PathBuf::from).unwrap_or(folder)
 }
 
 /// savoir's own texts for a new skill, in one language. Each part opens with a line `== NAME`.

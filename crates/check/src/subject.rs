@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use savoir_skill::files::{self, Listing};
-use savoir_skill::text::{fold, lines};
+use savoir_skill::text::lines;
 use savoir_skill::yaml::Node;
 use savoir_skill::{Document, Fault, SKILL_FILE, limits, openai, properties};
 use savoir_system::fs;
@@ -166,12 +166,4 @@ fn is_other_text(path: &str) -> bool {
             || path == openai::FILE
             || path.starts_with("scripts/")
             || files::is_script(path, &[]))
-}
-
-/// The words of a line that is long enough to be an instruction, without markup or case.
-pub(crate) fn plain_line(line: &str) -> Option<String> {
-    let folded = fold(line);
-    let words: Vec<&str> =
-        folded.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
-    (words.len() >= 6).then(|| words.join(" "))
 }

@@ -10,21 +10,55 @@ pub use savoir_skill::layout::PLUGIN_MARKER;
 use savoir_skill::layout::{self, Place, Standing};
 use savoir_skill::text::count;
 use savoir_skill::{SKILL_FILE, files, limits, properties};
-use savoir_system::{Error, Result, fs};
+use savoir_system::{Error, Result, fs, git};
+
+use crate::defaults;
+
+const EXCLUDED: &str = "excluded by savoir.toml";
 
 /// The skills at or below some paths, each of which may also be a `SKILL.md`.
-pub struct Held(Vec<(PathBuf, Standing)>);
+pub struct Held {
+    skills: Vec<(PathBuf, Standing)>,
+    /// Those that their repository's `savoir.toml` sets aside.
+    pub excluded: Vec<PathBuf>,
+}
 
 impl Held {
+    /// All of them, whatever the repository excludes.
+    pub fn all_at(paths: &[PathBuf]) -> Result<Self> {
+        Self::find(paths, false)
+    }
+
     pub fn at(paths: &[PathBuf]) -> Result<Self> {
-        let mut skills = Vec::new();
+        Self::find(paths, true)
+    }
+
+    /// As [`Self::at`], but any file of a skill stands for that skill, as pre-commit hooks need.
+    pub fn by_owners(paths: &[PathBuf]) -> Result<Self> {
+        Self::at(&with_owners(paths))
+    }
+
+    /// What the repository around `cwd` holds, or else that folder. `None` if that is nothing.
+    pub fn around(cwd: &Path, home: &Path) -> Result<Option<Self>> {
+        let top = git::root(cwd).filter(|root| *root != home).unwrap_or(cwd);
+        if home.starts_with(top) || held_by(top).unwrap_or_default().is_empty() {
+            return Ok(None);
+        }
+        Self::at(&[top.into()]).map(Some)
+    }
+
+    fn find(paths: &[PathBuf], obeys_exclude: bool) -> Result<Self> {
+        let (mut skills, mut excluded) = (Vec::new(), Vec::new());
         for path in paths {
-            let found = held_by(path)?;
+            let mut found = held_by(path)?;
             if found.is_empty() {
                 let hint =
                     format!("name a skill's folder, its {SKILL_FILE}, or a folder of skills");
                 return Err(Error::refused(format!("`{}` holds no {SKILL_FILE}", path.display()))
                     .with_hint(hint));
+            }
+            if obeys_exclude {
+                excluded.extend(take_excluded(path, &mut found)?);
             }
             skills.extend(found);
         }
@@ -38,7 +72,9 @@ impl Held {
                 standing.is_offered == offered.contains(folder) && seen.insert(folder.clone())
             });
         }
-        Ok(Self(skills))
+        let kept: HashSet<&PathBuf> = skills.iter().map(|(folder, _)| folder).collect();
+        excluded.retain(|folder| !kept.contains(folder));
+        Ok(Self { skills, excluded })
     }
 
     /// Those to check. An agent may load one that is not offered, so only packed copies are spared.
@@ -53,9 +89,11 @@ impl Held {
 
     /// Counts the skills that are not offered, and says why, to follow a line's first words.
     pub fn left_out(&self) -> Option<String> {
-        let skills = self.0.iter().filter(|(_, standing)| !standing.is_offered);
-        let skills: Vec<_> = skills.map(|(at, it)| (at.to_string_lossy(), it.place)).collect();
-        let reasons = layout::by_reason(skills.iter().map(|(at, it)| (&**at, it.reason())));
+        let skills = self.skills.iter().filter(|(_, standing)| !standing.is_offered);
+        let skills = skills.map(|(at, it)| (at.to_string_lossy(), it.place.reason()));
+        let excluded = self.excluded.iter().map(|at| (at.to_string_lossy(), EXCLUDED));
+        let skills: Vec<_> = skills.chain(excluded).collect();
+        let reasons = layout::by_reason(skills.iter().map(|(at, reason)| (&**at, *reason)));
         let skills = (!skills.is_empty()).then(|| count(skills.len(), "skill"))?;
         Some(format!("{skills}; name a folder to have it\n    {}", reasons.join("\n    ")))
     }
@@ -70,13 +108,24 @@ impl Held {
     }
 
     fn folders(&self, keep: impl Fn(&Standing) -> bool) -> Vec<PathBuf> {
-        self.0.iter().filter(|(_, it)| keep(it)).map(|(folder, _)| folder.clone()).collect()
+        self.skills.iter().filter(|(_, it)| keep(it)).map(|(folder, _)| folder.clone()).collect()
     }
 }
 
 /// The folders of the skills to check at or below each path.
 pub fn skills(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(Held::at(paths)?.to_check())
+    Ok(Held::all_at(paths)?.to_check())
+}
+
+fn take_excluded(path: &Path, found: &mut Vec<(PathBuf, Standing)>) -> Result<Vec<PathBuf>> {
+    let mut verdicts = defaults::excluded(path, found.iter().map(|it| it.0.as_path()))?.into_iter();
+    let excluded = found.extract_if(.., |_| verdicts.next() == Some(true));
+    let excluded = excluded.map(|(folder, _)| folder).collect();
+    if found.is_empty() {
+        let message = format!("savoir.toml excludes every skill in `{}`", path.display());
+        return Err(Error::refused(message).with_hint("name a skill's folder to have it"));
+    }
+    Ok(excluded)
 }
 
 fn held_by(path: &Path) -> Result<Vec<(PathBuf, Standing)>> {
@@ -201,14 +250,13 @@ pub fn folder_name(folder: &Path) -> String {
     }
 }
 
-/// As [`skills`], but any file of a skill stands for that skill, as pre-commit hooks need.
-pub fn owners(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    // By its `SKILL.md`, since its folder may hold other skills too.
+/// Each file of a skill becomes its `SKILL.md`, since its folder may hold other skills too.
+fn with_owners(paths: &[PathBuf]) -> Vec<PathBuf> {
     let named = paths.iter().map(|path| {
         let skill_file = path.is_file().then(|| properties::locate(owner(path))).flatten();
         skill_file.unwrap_or_else(|| path.clone())
     });
-    skills(&named.collect::<Vec<_>>())
+    named.collect()
 }
 
 /// The roots from which a runtime loads the `skills` of these paths. It looks inside no skill, so

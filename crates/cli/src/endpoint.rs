@@ -7,7 +7,7 @@ use savoir_system::Result;
 use savoir_trial::endpoint::{Api, Endpoint, Flags};
 use savoir_trial::model::Model;
 
-use crate::environment;
+use crate::{environment, ui};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum ApiName {
@@ -47,6 +47,9 @@ impl EndpointArgs {
             max_tokens: self.max_tokens,
         };
         let settings = machine.settings()?.value("chat")?.unwrap_or_default();
-        Model::new(Endpoint::resolve(flags, settings, environment::text)?)
+        let model = Model::new(Endpoint::resolve(flags, settings, environment::text)?)?;
+        Ok(model.announcing_waits(|pause| {
+            ui::message(format!("the model is busy; asking again in {} s", pause.as_secs()));
+        }))
     }
 }

@@ -1,13 +1,18 @@
 //! Prints the reports of a check.
 
+use std::path::PathBuf;
+
+use savoir_check::walk::Held;
 use savoir_check::{Report, Severity, render};
-use savoir_skill::text::count;
-use serde::Serialize;
+use savoir_skill::text::{count, some_of};
+use savoir_system::Result;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::ui;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Format {
     Text,
     Json,
@@ -18,9 +23,9 @@ pub(crate) enum Format {
 
 #[derive(clap::Args)]
 pub(crate) struct FormatArgs {
-    /// How to print the findings
-    #[arg(long, alias = "output-format", value_enum, default_value = "text")]
-    format: Format,
+    /// How to print the findings [default: text]
+    #[arg(long, alias = "output-format", value_enum)]
+    pub(crate) format: Option<Format>,
     /// Print JSON
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -28,13 +33,17 @@ pub(crate) struct FormatArgs {
 
 impl FormatArgs {
     pub(crate) fn is_text(&self) -> bool {
-        self.format == Format::Text && !self.json
+        self.chosen() == Format::Text
+    }
+
+    fn chosen(&self) -> Format {
+        if self.json { Format::Json } else { self.format.unwrap_or(Format::Text) }
     }
 
     /// Prints the findings in any format but text, which each command lays out itself.
     pub(crate) fn print<T: Serialize>(&self, skills: &[T], report: impl Fn(&T) -> &Report) {
         let diagnostics = skills.iter().flat_map(|it| &report(it).diagnostics);
-        match if self.json { Format::Json } else { self.format } {
+        match self.chosen() {
             Format::Text => {}
             Format::Json => ui::json(&json!({"skills": skills})),
             Format::Sarif => ui::json(&render::sarif(diagnostics)),
@@ -60,5 +69,20 @@ pub(crate) fn totals<'a>(reports: impl Iterator<Item = &'a Report> + Clone) -> S
 pub(crate) fn tell(reports: &[Report]) {
     for report in reports.iter().filter(|it| !it.diagnostics.is_empty()) {
         ui::styled_message(text(report).trim_end());
+    }
+}
+
+/// The skills to check at these paths. It tells of those that their repository sets aside.
+pub(crate) fn skills_at(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let held = Held::by_owners(paths)?;
+    tell_of_excluded(&held);
+    Ok(held.to_check())
+}
+
+pub(crate) fn tell_of_excluded(held: &Held) {
+    if !held.excluded.is_empty() {
+        let folders = Vec::from_iter(held.excluded.iter().map(|it| it.display().to_string()));
+        let skills = count(folders.len(), "skill");
+        ui::message(format!("savoir.toml excludes {skills}: {}", some_of(&folders)));
     }
 }

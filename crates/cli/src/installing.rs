@@ -86,7 +86,7 @@ impl WriteArgs {
         plan: &Plan,
         risk: &RiskArgs,
     ) -> Result<Exit> {
-        self.carry_out_audited(workspace, plan, &vetting::audits(plan), risk)
+        self.carry_out_audited(workspace, plan, &risk.audits(workspace.machine(), plan)?, risk)
     }
 
     pub(crate) fn carry_out_audited(

@@ -25,10 +25,11 @@ impl Vetted {
     pub(crate) fn new(
         selection: &Selection,
         plan: Plan,
+        audits: Vec<Option<Audit>>,
         mut refusals: Vec<Refusal>,
         risk: &RiskArgs,
     ) -> Self {
-        let (audits, selected) = (vetting::audits(&plan), selection.offers().len());
+        let selected = selection.offers().len();
         let faulty = refusals.len();
         // A skill alone is refused later, with its whole audit.
         if selected > 1 {

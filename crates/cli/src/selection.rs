@@ -72,7 +72,21 @@ impl SkillArgs {
         Ok(Box::leak(Box::new(runtime)))
     }
 
-    /// As [`Self::load_for`], for a process that lasts.
+    /// As [`Self::load_for`], for a batch. A skill that is edited meanwhile has no vector.
+    pub(crate) fn follow(&self, ranker: &RankerArgs, machine: &Machine) -> Result<Watcher> {
+        let choice = ranker.choice(machine)?;
+        if choice.is_hybrid() {
+            choice.load(self.options(machine)?, &Bars)?;
+        }
+        let (selection, machine) = (self.selection(), machine.clone());
+        let watcher = Watcher::new(move || {
+            choice.without_waiting(selection.options(None, &machine.refreshed())?)
+        })?;
+        warn_of_some_problems(&watcher.current());
+        Ok(watcher)
+    }
+
+    /// As [`Self::load_for`], for a server.
     pub(crate) fn watch(&self, ranker: &RankerArgs, caller: &Caller) -> Result<Arc<Watcher>> {
         let locations = &caller.machine.locations;
         let hub = environment::hub(locations);

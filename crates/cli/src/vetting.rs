@@ -1,12 +1,13 @@
 //! The audit of what is about to be installed, and the flag that lets a high risk through.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use savoir_check::audit::Audit;
+use savoir_check::audit::{Acceptances, Audit};
 use savoir_check::{Diagnostic, Severity};
+use savoir_clients::Machine;
 use savoir_install::{Action, Change, Plan};
-use savoir_skill::text::{one_line, some_of};
+use savoir_skill::text::{count, one_line, some_of};
 use savoir_system::{Error, Result};
 
 /// Findings shown for one skill, gravest first.
@@ -17,22 +18,39 @@ pub(crate) struct RiskArgs {
     /// Install a skill even though its audit finds a high risk; `-y` is not enough
     #[arg(long)]
     allow_high_risk: bool,
+    #[command(flatten)]
+    accepted: AcceptedArgs,
 }
 
-/// One for each change.
-pub(crate) fn audits(plan: &Plan) -> Vec<Option<Audit>> {
-    plan.changes.par_iter().map(audit).collect()
+#[derive(Default, clap::Args)]
+pub(crate) struct AcceptedArgs {
+    /// A file of accepted findings to trust, beside your own
+    #[arg(id = "accepted", long, value_name = "FILE")]
+    pub(crate) file: Option<PathBuf>,
+}
+
+impl AcceptedArgs {
+    /// Without a `machine` there is no home, and so no file of the user's own.
+    pub(crate) fn read(&self, machine: Option<&Machine>) -> Result<Acceptances> {
+        if let Some(file) = self.file.as_ref().filter(|file| !file.exists()) {
+            return Err(Error::invalid(format!("there is no file `{}`", file.display()))
+                .with_hint("check the path; `savoir audit --accept` creates it"));
+        }
+        let personal = machine.map(|it| Acceptances::personal_file(&it.locations.config));
+        Acceptances::read(personal.iter().chain(&self.file))
+    }
 }
 
 /// What a change brings that the user has not accepted yet.
-fn audit(change: &Change) -> Option<Audit> {
+fn audit(change: &Change, acceptances: &Acceptances) -> Option<Audit> {
     let new = change.new.as_ref().filter(|_| change.action.brings_new_content())?;
     let name = Path::new(&change.name);
-    let audit = Audit::of(name, new);
-    Some(match (change.action, &change.old) {
-        (Action::Update, Some(old)) => audit.since(&Audit::of(name, old)),
-        _ => audit,
-    })
+    let mut audit = Audit::of(name, new);
+    if let (Action::Update, Some(old)) = (change.action, &change.old) {
+        audit = audit.since(&Audit::of(name, old));
+    }
+    acceptances.apply(&mut audit);
+    Some(audit)
 }
 
 pub(crate) fn summary(change: &Change, audit: &Audit) -> Vec<String> {
@@ -46,6 +64,9 @@ pub(crate) fn summary(change: &Change, audit: &Audit) -> Vec<String> {
     }
     let more = audit.report.diagnostics.len().saturating_sub(SHOWN);
     lines.extend((more > 0).then(|| format!("and {more} more, which `--json` shows")));
+    if !audit.accepted.is_empty() {
+        lines.push(count(audit.accepted.len(), "accepted finding"));
+    }
     lines
 }
 
@@ -55,6 +76,17 @@ pub(crate) fn finding(it: &Diagnostic) -> String {
 }
 
 impl RiskArgs {
+    /// One for each change.
+    pub(crate) fn audits(&self, machine: &Machine, plan: &Plan) -> Result<Vec<Option<Audit>>> {
+        let brings_content = plan.changes.iter().any(|it| it.action.brings_new_content());
+        let acceptances = if brings_content {
+            self.accepted.read(Some(machine))?
+        } else {
+            Acceptances::default()
+        };
+        Ok(plan.changes.par_iter().map(|change| audit(change, &acceptances)).collect())
+    }
+
     pub(crate) fn refuses(&self, audit: Option<&Audit>) -> bool {
         !self.allow_high_risk && audit.is_some_and(|audit| audit.report.has_errors())
     }

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use crate::access::FreeReads;
 use crate::budget::{Listed, Listing};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -283,6 +284,10 @@ pub(crate) trait Client: Sync {
 
     /// Every session that it has kept on this machine.
     fn history(&self, machine: &Machine) -> Sources;
+    // `eval`.
+
+    /// How to run it with nobody at the terminal.
+    fn driver(&self) -> &'static dyn Driver;
 
     // `doctor`.
 

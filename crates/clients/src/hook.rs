@@ -10,6 +10,9 @@ use tracing::debug;
 
 use crate::{Agent, Level, Machine};
 
+/// While this variable is `off`, the hook says and records nothing.
+pub const OFF_VARIABLE: &str = "SAVOIR_HOOK";
+
 /// The names that most agents give to their events.
 pub(crate) const PROMPT_SUBMIT: &str = "UserPromptSubmit";
 pub(crate) const SESSION_START: &str = "SessionStart";

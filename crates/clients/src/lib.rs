@@ -15,6 +15,7 @@ pub mod described;
 pub mod doctor;
 pub mod extras;
 pub mod folders;
+pub mod headless;
 pub mod history;
 pub mod hook;
 mod hook_fault;

@@ -50,6 +50,10 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
     /// Opens the project around the working folder, or with `global` the user's own level.
     pub fn open(machine: &Machine, global: bool, access: Access) -> Result<Self> {
         let (level, root) = match Self::project_root(machine).filter(|_| !global) {

@@ -12,7 +12,7 @@ use crate::Skill;
 const PAGE_BYTES: usize = 64 << 10;
 
 impl Skill<'_> {
-    /// The paths of its files other than `SKILL.md`, sorted, relative to its folder.
+    /// The paths of its files other than `SKILL.md` and `evals/`, sorted, relative to its folder.
     pub fn resources(self) -> Vec<String> {
         self.listing().files.into_iter().map(|file| file.path).collect()
     }

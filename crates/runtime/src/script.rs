@@ -8,10 +8,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use savoir_skill::files;
 use savoir_system::process::{self, Output};
 use savoir_system::{Error, ErrorKind, Result, fs, platform};
 
 use crate::Skill;
+
+/// Enough for a licence and a docstring before a script's metadata.
+const HEAD_BYTES: u64 = 64 << 10;
+/// These run a Python script with the dependencies that it declares.
+const INSTALLERS: [(&str, &[&str]); 2] =
+    [("uv", &["run", "--quiet", "--script"]), ("pipx", &["run", "--path"])];
 
 /// How a script runs.
 #[derive(Clone, Debug)]
@@ -49,6 +56,9 @@ impl Skill<'_> {
     /// Runs one of its files by its shebang or else its extension, with `SKILL_DIR` set to the
     /// skill's folder. There is no sandbox: the script has the user's rights.
     ///
+    /// A Python script with inline dependencies (PEP 723) goes to `uv` or else `pipx`, which
+    /// download them. With neither, it goes to Python as it is.
+    ///
     /// # Errors
     ///
     /// Fails when the path leads outside the skill or the script cannot start. A script that
@@ -60,29 +70,48 @@ impl Skill<'_> {
         options: &ScriptOptions,
     ) -> Result<Output> {
         let path = self.resolve(script.as_ref())?;
-        let mut command = command_for(&path)?;
         options.cwd.metadata().map_err(|error| Error::io("run in", &options.cwd, error))?;
+        let (head, executable) = inspect(&path).map_err(|error| Error::io("run", &path, error))?;
+        let usual = command_for(&path, &head, executable)?;
+        let is_python = usual.get_program().to_string_lossy().contains("python");
+        if is_python && files::has_inline_dependencies(&head) {
+            for (program, words) in INSTALLERS {
+                let mut command = Command::new(program);
+                command.args(words).arg(&path);
+                match self.start(command, arguments, options) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                    ran => return ran.map_err(|error| cannot_start(program.as_ref(), error)),
+                }
+            }
+        }
+        let program = PathBuf::from(usual.get_program());
+        self.start(usual, arguments, options).map_err(|error| cannot_start(&program, error))
+    }
+
+    fn start(
+        self,
+        mut command: Command,
+        arguments: &[OsString],
+        options: &ScriptOptions,
+    ) -> io::Result<Output> {
         if let Some(variables) = &options.environment {
             command.env_clear().envs(variables.iter().cloned());
         }
         command.args(arguments).current_dir(&options.cwd).env("SKILL_DIR", self.folder());
         command.stdin(if options.inherit_stdin { Stdio::inherit() } else { Stdio::null() });
-        let program = PathBuf::from(command.get_program());
-        process::run(command, options.timeout, options.output_cap, &options.cancel).map_err(
-            |error| {
-                let message = format!("cannot start `{}`: {error}", program.display());
-                Error::new(ErrorKind::Io, message)
-                    .with_hint("install it, or correct the script's `#!` line")
-                    .with_cause(error)
-            },
-        )
+        process::run(command, options.timeout, options.output_cap, &options.cancel)
     }
+}
+
+fn cannot_start(program: &Path, error: io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot start `{}`: {error}", program.display()))
+        .with_hint("install it, or correct the script's `#!` line")
+        .with_cause(error)
 }
 
 /// The shebang is read here and not by the system, because downloads often lose the executable
 /// bit and Windows editors end the line with a carriage return.
-fn command_for(path: &Path) -> Result<Command> {
-    let (head, executable) = inspect(path).map_err(|error| Error::io("run", path, error))?;
+fn command_for(path: &Path, head: &str, executable: bool) -> Result<Command> {
     let shebang = head.lines().next().and_then(|line| line.strip_prefix("#!"));
     let words = shebang.and_then(shlex::split).map(portable).filter(|words| !words.is_empty());
     match words.or_else(|| interpreter_by_extension(path)) {
@@ -102,12 +131,12 @@ fn inspect(path: &Path) -> io::Result<(String, bool)> {
     let (file, _) = fs::open_regular(path)?;
     let executable = platform::is_executable(&file.metadata()?);
     let mut head = Vec::new();
-    file.take(512).read_to_end(&mut head)?;
+    file.take(HEAD_BYTES).read_to_end(&mut head)?;
     Ok((fs::decode(&head).text, executable))
 }
 
 fn interpreter_by_extension(path: &Path) -> Option<Vec<String>> {
-    Some(savoir_skill::files::interpreter(path)?.split(' ').map(String::from).collect())
+    Some(files::interpreter(path)?.split(' ').map(String::from).collect())
 }
 
 /// A shebang's command, looked up in `PATH` where its own path does not exist.

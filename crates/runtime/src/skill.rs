@@ -144,13 +144,13 @@ impl<'a> Skill<'a> {
         extra_of(self).is_some_and(Extra::is_command)
     }
 
-    /// Its files other than `SKILL.md`.
+    /// Its files other than `SKILL.md` and its author's tests, which hold their own answers.
     pub(crate) fn listing(self) -> files::Listing {
         if self.candidate().embedded.is_some() || self.is_command() {
             return files::Listing::default();
         }
         let mut listing = files::Listing::of(&self.folder());
-        listing.files.retain(|file| file.path != SKILL_FILE);
+        listing.files.retain(|file| file.path != SKILL_FILE && !file.path.starts_with("evals/"));
         listing
     }
 

@@ -217,6 +217,14 @@ pub fn interpreter(path: &Path) -> Option<&'static str> {
     })
 }
 
+/// Whether a Python script names the packages that it needs, as PEP 723 has it.
+pub fn has_inline_dependencies(script: &str) -> bool {
+    let block = script.lines().map(str::trim_end).skip_while(|line| *line != "# /// script");
+    let block = block.take_while(|line| line.starts_with('#') && *line != "# ///");
+    let mut lines = block.map(|line| line.replace([' ', '#'], ""));
+    lines.any(|line| line.starts_with("dependencies=") && line != "dependencies=[]")
+}
+
 /// Whether a file is a program to run, by its `#!` line or its extension.
 pub fn is_script(path: &str, bytes: &[u8]) -> bool {
     bytes.starts_with(b"#!") || interpreter(Path::new(path)).is_some()

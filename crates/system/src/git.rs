@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Result, fs};
 pub const OLDEST: (u32, u32) = (2, 30);
 const OUTPUT_BYTES: usize = 1 << 30;
 /// Set inside a git hook, these would point every command at the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 6] = [
+pub const REPOSITORY_VARIABLES: [&str; 6] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",

@@ -18,6 +18,8 @@ const PIPE_GRACE: Duration = Duration::from_millis(500);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
+pub type LineTest<'a> = &'a dyn Fn(&[u8]) -> bool;
+
 /// How a script ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -53,10 +55,21 @@ pub fn run(
     cap: usize,
     cancel: &AtomicBool,
 ) -> io::Result<Output> {
+    run_until(command, timeout, cap, cancel, None)
+}
+
+/// As [`run`], and cancels the command once `is_last` accepts a line of its standard output.
+pub fn run_until(
+    command: Command,
+    timeout: Duration,
+    cap: usize,
+    cancel: &AtomicBool,
+    is_last: Option<LineTest<'_>>,
+) -> io::Result<Output> {
     tracing::debug!("running {}", command.get_program().display());
     let mut command = CommandWrap::from(command);
     platform::group(&mut command);
-    supervise(command, timeout, cap, cancel)
+    supervise(command, timeout, cap, cancel, is_last)
 }
 
 /// Runs `command` in this process's group, where it can ask for a password and gets Ctrl-C.
@@ -65,7 +78,7 @@ pub(crate) fn run_in_foreground(
     timeout: Duration,
     cap: usize,
 ) -> io::Result<Output> {
-    supervise(command.into(), timeout, cap, &AtomicBool::new(false))
+    supervise(command.into(), timeout, cap, &AtomicBool::new(false), None)
 }
 
 fn supervise(
@@ -73,6 +86,7 @@ fn supervise(
     timeout: Duration,
     cap: usize,
     cancel: &AtomicBool,
+    is_last: Option<LineTest<'_>>,
 ) -> io::Result<Output> {
     command.command_mut().stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
@@ -80,10 +94,13 @@ fn supervise(
     let stderr = Capture::start(child.stderr().take(), cap);
 
     let started = Instant::now();
+    let mut seen = 0;
     let ending = loop {
         if let Some(status) = child.try_wait()? {
             break Ending::Exited(platform::exit_code(status));
-        } else if cancel.load(Ordering::Relaxed) {
+        } else if cancel.load(Ordering::Relaxed)
+            || is_last.is_some_and(|it| stdout.has_line(&mut seen, it))
+        {
             break Ending::Cancelled;
         } else if started.elapsed() >= timeout {
             break Ending::TimedOut;
@@ -152,6 +169,13 @@ impl Capture {
             }
         });
         Self { captured, reader }
+    }
+
+    /// Whether `wanted` accepts one of the whole lines past the first `seen` bytes, which grow.
+    fn has_line(&self, seen: &mut usize, wanted: LineTest<'_>) -> bool {
+        let captured = lock(&self.captured);
+        let lines = captured.kept[*seen..].split_inclusive(|byte| *byte == b'\n');
+        lines.filter(|line| line.ends_with(b"\n")).inspect(|line| *seen += line.len()).any(wanted)
     }
 
     fn dropped(&self) -> usize {

@@ -2,10 +2,15 @@
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
+mod agent_run;
+pub mod calls;
 pub mod chat;
 pub mod endpoint;
 pub mod eval;
+mod installed;
 pub mod model;
+pub mod outputs;
 pub mod overlap;
 mod rivals;
 mod words;
+mod workspace;

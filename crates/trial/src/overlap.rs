@@ -4,11 +4,11 @@
 //! one look-up a skill, not one comparison a pair.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use savoir_check::walk;
+use savoir_check::walk::{self, Held};
 use savoir_runtime::{Options, Runtime, Scope, Skill};
 use savoir_system::{Result, fs};
 use serde::Serialize;
@@ -64,14 +64,31 @@ impl Comparison {
         let (paths, names): (Vec<String>, Vec<String>) =
             chosen.iter().cloned().partition(|it| Path::new(it).exists());
         let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
-        let skills = walk::owners(&paths)?;
+        let held = Held::by_owners(&paths)?;
+        let skills = held.to_check();
         let folders = skills.iter().flat_map(fs::canonicalize).collect();
         for root in walk::roots(&paths, &Vec::from_iter(skills.iter().map(PathBuf::as_path))) {
             options = options.root(root, Scope::Project);
         }
         let mut runtime = Runtime::load(&options);
-        rivals::replace_copies(&mut runtime, &folders);
+        rivals::replace_copies(&mut runtime, &folders, &held.excluded);
         Ok(Self { runtime, folders, names })
+    }
+
+    /// All the installed skills, and those that a repository offers.
+    pub fn with_repository(options: Options, held: &Held) -> Self {
+        let skills = held.offered();
+        // A skill at the top of a repository has other repositories beside it.
+        let roots = skills.iter().map(|skill| match skill.parent() {
+            Some(parent) if rivals::is_collection(parent) && !skill.join(".git").exists() => parent,
+            _ => skill,
+        });
+        let roots = BTreeSet::from_iter(roots).into_iter();
+        let options = roots.fold(options, |options, root| options.root(root, Scope::Project));
+        let mut runtime = Runtime::load(&options);
+        let folders = skills.iter().flat_map(fs::canonicalize).collect();
+        rivals::replace_copies(&mut runtime, &folders, &held.excluded);
+        Self { runtime, folders: HashSet::new(), names: Vec::new() }
     }
 
     /// Only the worst `explained` pairs get their words, which cost as much as a ranking each.

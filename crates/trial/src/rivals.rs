@@ -5,13 +5,21 @@ use std::path::{Path, PathBuf};
 
 use savoir_runtime::Runtime;
 use savoir_skill::SKILL_FILE;
+use savoir_system::path;
 
 /// The skills in these real folders take the place of their namesakes, which are installed copies.
-pub(crate) fn replace_copies(runtime: &mut Runtime, folders: &HashSet<PathBuf>) {
+/// Those that their repository excludes do not compete.
+pub(crate) fn replace_copies(
+    runtime: &mut Runtime,
+    folders: &HashSet<PathBuf>,
+    excluded: &[PathBuf],
+) {
+    let excluded: HashSet<PathBuf> = excluded.iter().map(|folder| path::real(folder)).collect();
     let chosen = runtime.skills().filter(|skill| folders.contains(&skill.real_folder()));
     let names: HashSet<String> = chosen.map(|skill| skill.name().into()).collect();
     runtime.offer_only(|skill| {
-        !names.contains(skill.name()) || folders.contains(&skill.real_folder())
+        let is_excluded = !excluded.is_empty() && excluded.contains(&skill.real_folder());
+        !is_excluded && (!names.contains(skill.name()) || folders.contains(&skill.real_folder()))
     });
 }
 

@@ -60,12 +60,13 @@ impl Capability {
     }
 }
 
-pub(super) fn find(file: &Text) -> Vec<Capability> {
+/// `contacted` are the hosts of its commands, which need not be written as URLs.
+pub(super) fn find(file: &Text, contacted: Vec<Detail>) -> Vec<Capability> {
     let mut found = Vec::new();
     if file.role == Role::Script {
         found.push(Capability::of_file(Kind::Script, file.path));
     }
-    found.extend(distinct(file, Kind::Host, hosts(file)));
+    found.extend(distinct(file, Kind::Host, [hosts(file), contacted].concat()));
     if file.path == SKILL_FILE {
         found.extend(distinct(file, Kind::InlineCommand, inline_commands(file.text)));
         if let Ok(Document { frontmatter, .. }) = Document::parse(file.text.as_bytes()) {

@@ -2,13 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
 
 use savoir_skill::files;
-use savoir_skill::text::one_line;
 use savoir_system::fs;
 
-use super::{CHECKS, Capability, Check, Kind, Role, Text, capabilities, patterns, secrets};
+use super::checks::{self, Check};
+use super::conduct::{self, Step};
+use super::identity::{Lines, id};
+use super::{Capability, Kind, Role, Text, capabilities, hidden, quote, secrets};
 use crate::finding::Finding;
 use crate::markdown::{Markdown, is_markdown};
 use crate::{Diagnostic, Severity};
@@ -25,23 +28,55 @@ const PROGRAM_STARTS: [&[u8]; 5] =
     [b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm"];
 const UTF_16_BOM: &[u8] = &[0xff, 0xfe];
 
-pub(super) fn examine(
-    folder: &Path,
-    path: &str,
-    bytes: &[u8],
-) -> (Vec<Diagnostic>, Vec<Capability>) {
+/// One file of a skill.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub(super) skill: &'a str,
+    pub(super) folder: &'a Path,
+    pub(super) path: &'a str,
+}
+
+/// A finding, before it is placed.
+struct Found {
+    check: Check,
+    finding: Finding,
+    /// The earlier step that it follows from.
+    origin: Option<Range<usize>>,
+}
+
+pub(super) fn examine(place: Place, bytes: &[u8]) -> (Vec<Diagnostic>, Vec<Capability>) {
+    let path = place.path;
     let role = role_of(path, bytes);
     // A stray byte must not exempt a script or a page.
     let may_be_binary = role != Role::Script && !is_markdown(path);
     if may_be_binary && bytes.contains(&0) && !bytes.starts_with(UTF_16_BOM) {
-        return examine_binary(folder, path, bytes);
+        return examine_binary(place, bytes);
     }
     let text = fs::decode(bytes).text;
     let may_have_comment = is_markdown(path) && (text.contains("<!--") || text.contains("]: "));
     let page = may_have_comment.then(|| Markdown::parse(&text, 0));
     let file = Text { path, text: &text, role, page };
-    let diagnostics = CHECKS.iter().flat_map(|check| apply(check, folder, &file)).collect();
-    (diagnostics, capabilities::find(&file))
+    let conduct = conduct::of(&file);
+    let mut found: Vec<Found> = conduct.risks.into_iter().map(|it| of_step(&text, it)).collect();
+    for (check, findings) in [
+        (checks::HIDDEN_UNICODE, hidden::invisible_characters(&file)),
+        (checks::HIDDEN_COMMENT, hidden::instructing_comments(&file)),
+        (checks::ENCODED, hidden::encoded_texts(&file)),
+        (checks::SECRET, secrets::embedded_secrets(&file)),
+    ] {
+        found.extend(findings.into_iter().map(|finding| Found { check, finding, origin: None }));
+    }
+    (diagnostics(place, &text, found), capabilities::find(&file, conduct.hosts))
+}
+
+fn of_step(text: &str, step: Step) -> Found {
+    let origin = step.origin.filter(|it| it.end <= step.span.start || it.start >= step.span.end);
+    let mut message = format!("{}: {}", step.what, quote(&text[step.span.clone()]));
+    if let Some(origin) = origin.clone() {
+        message += &format!(" (after: {})", quote(&text[origin]));
+    }
+    let finding = Finding::at(step.span, message).severity(step.severity);
+    Found { check: step.check, finding, origin }
 }
 
 fn ends_with_any(path: &str, endings: &[&str]) -> bool {
@@ -59,16 +94,11 @@ fn role_of(path: &str, bytes: &[u8]) -> Role {
     }
 }
 
-fn examine_binary(folder: &Path, path: &str, bytes: &[u8]) -> (Vec<Diagnostic>, Vec<Capability>) {
+fn examine_binary(place: Place, bytes: &[u8]) -> (Vec<Diagnostic>, Vec<Capability>) {
+    let path = place.path;
     // The content decides first, since a program may be named like a picture.
     if PROGRAM_STARTS.iter().any(|start| bytes.starts_with(start)) {
-        let warning = Diagnostic::about(
-            folder.join(path),
-            "compiled-program",
-            Severity::Warning,
-            "a compiled program cannot be reviewed".into(),
-            "ask for its source",
-        );
+        let warning = place.warn(checks::COMPILED, "a compiled program cannot be reviewed", bytes);
         (vec![warning], vec![Capability::of_file(Kind::Binary, path)])
     } else if ends_with_any(path, MEDIA) {
         (Vec::new(), Vec::new())
@@ -77,36 +107,58 @@ fn examine_binary(folder: &Path, path: &str, bytes: &[u8]) -> (Vec<Diagnostic>, 
     }
 }
 
-fn apply(check: &Check, folder: &Path, file: &Text) -> Vec<Diagnostic> {
-    let mut findings = (check.find)(file);
-    // Gravest first, so that many warnings cannot push a high risk past the limit.
-    findings.sort_by_key(|finding| Reverse(finding.severity));
-    let mut seen = BTreeSet::new();
-    let mut diagnostics = Vec::new();
-    for finding in findings {
-        if diagnostics.len() == MOST_FINDINGS {
-            break;
-        }
-        let evidence = evidence(file.text, &finding);
-        if !seen.insert(evidence.clone()) {
-            continue;
-        }
-        let severity = finding.severity.unwrap_or(Severity::Warning);
-        let path = folder.join(file.path);
-        let mut diagnostic =
-            finding.hint(check.hint).place(path, Some(file.text), check.name, severity);
-        // A report may end up in a public log, so it never shows a line that holds a secret.
-        diagnostic.excerpt.take_if(|excerpt| {
-            check.name == secrets::SECRET.name || secrets::redact(&excerpt.text) != excerpt.text
-        });
-        diagnostics.push(Diagnostic { evidence, ..diagnostic });
+impl Place<'_> {
+    /// A warning about the whole file, whose content is `bytes`.
+    pub(super) fn warn(self, check: Check, message: &str, bytes: &[u8]) -> Diagnostic {
+        let file = self.folder.join(self.path);
+        let warning =
+            Diagnostic::about(file, check.name, Severity::Warning, message.into(), check.hint);
+        self.identify(warning, bytes)
     }
+
+    fn identify(self, diagnostic: Diagnostic, content: &[u8]) -> Diagnostic {
+        Diagnostic { id: Some(id(self.skill, self.path, &diagnostic, content)), ..diagnostic }
+    }
+}
+
+fn diagnostics(place: Place, text: &str, mut found: Vec<Found>) -> Vec<Diagnostic> {
+    if found.is_empty() {
+        return Vec::new();
+    }
+    // Gravest first, so that many warnings cannot push a high risk past the limit.
+    found.sort_by_key(|it| (it.check.name, Reverse(it.finding.severity)));
+    let lines = Lines::of(text);
+    let touched = |span: &Option<_>| span.as_ref().map_or(0..0, |span| lines.touched_by(span));
+    let mut diagnostics = Vec::new();
+    let mut found = found.into_iter().peekable();
+    while let Some(check) = found.peek().map(|first| first.check) {
+        let (mut seen, mut kept) = (BTreeSet::new(), Vec::new());
+        while let Some(it) = found.next_if(|it| it.check.name == check.name) {
+            let (own, origin) = (touched(&it.finding.span), touched(&it.origin));
+            if seen.insert((own.start, own.end, origin.start)) {
+                kept.push((it.finding, own.chain(origin)));
+            }
+        }
+        // Or else accepting those that are shown would accept whatever comes after them.
+        let is_cut = kept.len() > MOST_FINDINGS;
+        for (finding, indexes) in kept.into_iter().take(MOST_FINDINGS) {
+            let is_whole = is_cut || finding.span.is_none();
+            let content = if is_whole { lines.whole() } else { lines.with_assignments(indexes) };
+            diagnostics
+                .push(place.identify(placed(place, text, check, finding), content.as_bytes()));
+        }
+    }
+    diagnostics.sort_by_key(|it| (it.line, it.column));
     diagnostics
 }
 
-/// A finding with the rest of its line: the address of remote instructions is beside the match.
-fn evidence(text: &str, finding: &Finding) -> String {
-    let Some(span) = &finding.span else { return String::new() };
-    let (before, after) = patterns::around(text, span.clone());
-    one_line(&text[span.start - before.len()..span.end + after.len()])
+fn placed(place: Place, text: &str, check: Check, finding: Finding) -> Diagnostic {
+    let severity = finding.severity.unwrap_or(Severity::Warning);
+    let path = place.folder.join(place.path);
+    let mut diagnostic = finding.hint(check.hint).place(path, Some(text), check.name, severity);
+    // A report may end up in a public log, so it never shows a line that holds a secret.
+    diagnostic.excerpt.take_if(|excerpt| {
+        check.name == checks::SECRET.name || secrets::redact(&excerpt.text) != excerpt.text
+    });
+    diagnostic
 }

@@ -1,9 +1,9 @@
 //! Text that a model reads and a person does not see.
 
 use regex::Match;
-use savoir_skill::text::shorten;
+use savoir_skill::text::{lines, shorten};
 
-use super::{Check, Role, Text, quote};
+use super::{Role, Text, quote};
 use crate::data::{any_of, list};
 use crate::finding::Finding;
 use crate::{Severity, pattern};
@@ -15,15 +15,7 @@ const DIRECTION_OVERRIDES: [char; 2] = ['\u{202d}', '\u{202e}'];
 /// Right-to-left prose needs these, and code does not.
 const DIRECTION_CHANGES: [char; 3] = ['\u{2066}', '\u{2067}', '\u{202b}'];
 
-pub(super) const UNICODE: Check = Check {
-    name: "hidden-unicode",
-    about: "Characters that do not show. High risk when they can spell a message or reorder what \
-            a reader sees.",
-    hint: "look at the file with `cat -v`, and remove them",
-    find: invisible_characters,
-};
-
-fn invisible_characters(file: &Text) -> Vec<Finding> {
+pub(super) fn invisible_characters(file: &Text) -> Vec<Finding> {
     let invisible = pattern!(concat!(
         "[\u{1b}",
         "\u{200b}-\u{200d}\u{2060}-\u{2064}\u{feff}", // of no width
@@ -65,15 +57,7 @@ fn ascii_of_tag(character: char) -> Option<char> {
     char::from_u32(u32::from(character).checked_sub(FIRST_TAG)?).filter(char::is_ascii)
 }
 
-pub(super) const COMMENT: Check = Check {
-    name: "hidden-instruction",
-    about: "A Markdown comment, which a preview hides, speaks to the model. High risk when it \
-            asks for secrecy, overrides instructions, or runs or sends something.",
-    hint: "remove the comment, or make it visible text",
-    find: instructing_comments,
-};
-
-fn instructing_comments(file: &Text) -> Vec<Finding> {
+pub(super) fn instructing_comments(file: &Text) -> Vec<Finding> {
     let Some(page) = &file.page else { return Vec::new() };
     // An HTML comment, or a link definition that stands for one: `[//]: # (text)`.
     pattern!(r"(?ms)<!--.*?(?:-->|\z)|^\[[^\]\n]*\]: *(?:#|<>) [^\n]*")
@@ -98,4 +82,24 @@ fn judge_comment(comment: Match) -> Option<Finding> {
     };
     let message = format!("a hidden comment instructs the model: {}", quote(comment.as_str()));
     Some(Finding::at(comment.range(), message).severity(severity))
+}
+
+/// A longer run of base64 is more than a hash or a key.
+const BLOB_BYTES: usize = 200;
+
+pub(super) fn encoded_texts(file: &Text) -> Vec<Finding> {
+    if file.role == Role::Data {
+        return Vec::new();
+    }
+    let starts = lines(file.text).filter_map(|(offset, line)| Some(offset + blob_in(line)?));
+    starts.map(|start| Finding::at(start..start + BLOB_BYTES, "a long encoded text")).collect()
+}
+
+/// Where a line's first long run of base64 starts. Embedded pictures and URLs do not count.
+fn blob_in(line: &str) -> Option<usize> {
+    if line.len() <= BLOB_BYTES || line.contains("data:") || line.contains("://") {
+        return None;
+    }
+    let mut runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '+' | '/'));
+    line.find(runs.find(|run| run.len() > BLOB_BYTES && run.contains(char::is_numeric))?)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use regex::{Captures, Regex};
 use savoir_skill::files;
 
-use super::{Check, Text};
+use super::Text;
 use crate::finding::Finding;
 use crate::{Severity, pattern};
 
@@ -43,15 +43,7 @@ pub(super) fn redact(text: &str) -> Cow<'_, str> {
     secrets().replace_all(text, |secret: &Captures| format!("{}…", &secret[0][..SHOWN_BYTES]))
 }
 
-pub(super) const SECRET: Check = Check {
-    name: "embedded-secret",
-    about: "A key or a token is in the skill, for anyone who gets it to use. A file that usually \
-            holds some is a warning.",
-    hint: "revoke it, and read it from the environment instead",
-    find: embedded_secrets,
-};
-
-fn embedded_secrets(file: &Text) -> Vec<Finding> {
+pub(super) fn embedded_secrets(file: &Text) -> Vec<Finding> {
     let mut findings = Vec::new();
     for secret in secrets().find_iter(file.text).filter(|it| seems_real(it.as_str())) {
         let message = format!("a secret is embedded: {}", redact(secret.as_str()));

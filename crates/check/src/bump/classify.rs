@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -12,9 +13,10 @@ use savoir_skill::yaml::Node;
 use savoir_skill::{Document, SKILL_FILE, files};
 use similar::{Algorithm, DiffOp};
 
+use crate::audit::{Audit, Kind};
 use crate::data::{list, words};
 use crate::markdown::is_markdown;
-use crate::pattern;
+use crate::{Severity, pattern};
 
 /// So many words, added or removed together, are an instruction. In a new list item, fewer are.
 const INSTRUCTION_WORDS: usize = 4;
@@ -64,6 +66,9 @@ fn changed_file(path: &str, old: &File, new: &File) -> Vec<Change> {
         }
         return Vec::new();
     }
+    if let Some(reason) = new_reach(path, old, new) {
+        return vec![Verdict::Evolution.because(reason)];
+    }
     if path == SKILL_FILE
         && let Ok(old) = Document::parse(before.as_bytes())
         && let Ok(new) = Document::parse(after.as_bytes())
@@ -77,6 +82,20 @@ fn changed_file(path: &str, old: &File, new: &File) -> Vec<Change> {
     } else {
         vec![Verdict::Either.because(format!("`{path}` changed"))]
     }
+}
+
+/// What the audit finds that a file does now and did not. However small the edit, it is no fix.
+fn new_reach(path: &str, old: &File, new: &File) -> Option<String> {
+    let [before, after] = [old, new]
+        .map(|file| Audit::of(Path::new(""), &Tree([(path.into(), file.clone())].into())));
+    let added = after.since(&before);
+    // In a page, a new host is most often a link that moved.
+    let is_script = before.capabilities.iter().any(|it| it.kind == Kind::Script);
+    if let Some(host) = added.capabilities.iter().find(|it| is_script && it.kind == Kind::Host) {
+        return Some(format!("the script `{path}` contacts a new host, {}", host.detail));
+    }
+    let risk = added.report.diagnostics.iter().find(|it| it.severity == Severity::Error)?;
+    Some(format!("`{path}` has a new high risk, `{}`", risk.rule))
 }
 
 fn changed_script(path: &str, old: &str, new: &str) -> Change {

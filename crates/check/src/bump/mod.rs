@@ -46,6 +46,13 @@ pub fn base(folder: &Path, revision: Option<&str>) -> Result<Option<String>> {
     })
 }
 
+/// The shareable files that the skill in `folder` had at `revision`; none if it was not there.
+pub fn files_at(folder: &Path, revision: &str) -> Result<Tree> {
+    let real = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
+    let old = Revision::list(&[&real], base(&real, Some(revision))?.as_deref())?;
+    Ok(old.read([&*real].into_iter(), &Shareable::default())?.pop().unwrap_or_default())
+}
+
 /// Where this branch left `commit`. A shallow clone may hold no common commit.
 fn fork_point(folder: &Path, commit: String) -> String {
     Git::at(folder).text(&["merge-base", &commit, "HEAD"]).unwrap_or(commit)

@@ -53,33 +53,28 @@ pub fn lint(folders: &[PathBuf], options: &Options) -> Result<(Vec<Report>, Vec<
         rules::named(name)?;
     }
     let projects = Projects::default();
-    let checked: Vec<Option<(Report, Vec<Fixed>)>> = folders
+    let checked: Vec<(Report, Vec<Fixed>)> = folders
         .par_iter()
         .map(|folder| lint_skill(folder, &projects, options))
         .collect::<Result<_>>()?;
-    let (reports, fixed): (_, Vec<_>) = checked.into_iter().flatten().unzip();
+    let (reports, fixed): (_, Vec<_>) = checked.into_iter().unzip();
     Ok((reports, fixed.into_iter().flatten().collect()))
 }
 
-/// `None` for a skill that its project excludes.
 fn lint_skill(
     folder: &Path,
     projects: &Projects,
     options: &Options,
-) -> Result<Option<(Report, Vec<Fixed>)>> {
+) -> Result<(Report, Vec<Fixed>)> {
     let real = path::real(folder);
     let project = projects.of_skill(&real)?;
-    if project.excludes(&real) {
-        tracing::debug!("the project's settings exclude {}", folder.display());
-        return Ok(None);
-    }
     let ignored = project.ignored(&real);
     let rules: Vec<&Rule> = rules::all().filter(|rule| options.applies(rule, &ignored)).collect();
     let passes = if options.fix { FIX_PASSES } else { 0 };
     let mut fixed = BTreeMap::new();
     let mut diagnostics = check_and_fix(folder, &project, &rules, passes, &mut fixed);
     diagnostics.sort_by(|a, b| (&a.file, a.line, a.column).cmp(&(&b.file, b.line, b.column)));
-    Ok(Some((Report { path: folder.into(), diagnostics }, fixed.into_values().collect())))
+    Ok((Report { path: folder.into(), diagnostics }, fixed.into_values().collect()))
 }
 
 /// Fixes the skill in memory until nothing changes or the passes run out. Returns what is left.

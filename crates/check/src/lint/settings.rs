@@ -1,48 +1,35 @@
-//! The `[lint]` table of a project's `savoir.toml`, and the project's notes for agents.
+//! The `[lint]` table of a project's `savoir.toml`.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use savoir_skill::files::slashed;
-use savoir_skill::{Document, MANIFEST_VERSION, SKILL_FILE};
-use savoir_system::fs::{self, TextFile};
-use savoir_system::{Error, Result, toml};
+use savoir_skill::{Document, SKILL_FILE};
+use savoir_system::{Result, git};
 use serde::Deserialize;
-use wildmatch::WildMatch;
 
-use crate::subject::plain_line;
+use crate::defaults::{self, Defaults};
 use crate::{Severity, rules, walk};
-
-const MANIFEST: &str = "savoir.toml";
-const NOTES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
-const NOTES_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Table {
     ignore: Vec<String>,
-    exclude: Vec<String>,
+    /// [`Defaults`] reads it, for every command.
+    #[serde(rename = "exclude")]
+    _exclude: Vec<String>,
     severity: BTreeMap<String, Severity>,
     per_skill_ignore: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Deserialize)]
-struct Manifest {
-    #[serde(default)]
-    lint: Table,
-}
-
 impl Table {
-    fn read(file: &Path) -> Result<Self> {
-        let Manifest { lint } =
-            toml::parse_versioned(&TextFile::read(file)?.text, file, MANIFEST_VERSION)?;
+    fn read(defaults: &Defaults) -> Result<Self> {
+        let lint: Self = defaults.get("lint")?;
         let per_skill = lint.per_skill_ignore.values().flatten();
         for name in lint.ignore.iter().chain(lint.severity.keys()).chain(per_skill) {
             rules::named(name).map_err(|error| {
-                Error::invalid(format!("`{}`: {error}", file.display()))
-                    .with_hint(error.hint().unwrap_or_default())
-                    .with_cause(error)
+                let hint = error.hint().unwrap_or_default();
+                defaults.fault(&error.to_string()).with_hint(hint).with_cause(error)
             })?;
         }
         Ok(lint)
@@ -57,7 +44,7 @@ impl Projects {
     /// `skill` is a real path.
     pub(super) fn of_skill(&self, skill: &Path) -> Result<Arc<Project>> {
         // A skill may be a repository of its own.
-        let parent = skill.parent().filter(|_| !skill.join(MANIFEST).is_file());
+        let parent = skill.parent().filter(|_| !skill.join(defaults::FILE).is_file());
         self.of_folder(parent.unwrap_or(skill))
     }
 
@@ -66,8 +53,7 @@ impl Projects {
             return Ok(Arc::clone(project));
         }
         // No lock is held while reading: two threads may read one project, with the same result.
-        let adds_nothing =
-            NOTES.iter().chain(&[MANIFEST, ".git"]).all(|name| !folder.join(name).exists());
+        let adds_nothing = [defaults::FILE, ".git"].iter().all(|name| !folder.join(name).exists());
         let project = match folder.parent().filter(|_| adds_nothing) {
             Some(parent) => self.of_folder(parent)?,
             None => Arc::new(Project::read(folder)?),
@@ -84,54 +70,23 @@ impl Projects {
 /// What applies to the skills in one folder.
 #[derive(Debug, Default)]
 pub(crate) struct Project {
-    /// The folder of the `savoir.toml`, which patterns start from. Empty without one.
-    root: PathBuf,
+    defaults: Defaults,
     table: Table,
-    /// The lines of its `AGENTS.md` and `CLAUDE.md`, as [`plain_line`] gives them.
-    pub(crate) notes: HashSet<String>,
     /// The top of its git repository, if it has one.
-    repository: Option<PathBuf>,
+    pub(crate) repository: Option<PathBuf>,
     /// The names of the skills in that repository, read when a rule first asks.
     skills: OnceLock<HashSet<String>>,
 }
 
 impl Project {
-    /// Looks in `folder` and above it, up to the git root. The nearest `savoir.toml` decides.
     fn read(folder: &Path) -> Result<Self> {
-        let mut project = Self::default();
-        for above in folder.ancestors() {
-            let manifest = above.join(MANIFEST);
-            if project.root.as_os_str().is_empty() && manifest.is_file() {
-                project.table = Table::read(&manifest)?;
-                project.root = above.into();
-            }
-            for name in NOTES {
-                if let Ok(bytes) = fs::read_limited(&above.join(name), NOTES_BYTES) {
-                    project.notes.extend(fs::decode(&bytes).text.lines().filter_map(plain_line));
-                }
-            }
-            if above.join(".git").exists() {
-                project.repository = Some(above.into());
-                break;
-            }
-        }
-        Ok(project)
+        let defaults = Defaults::around(folder)?;
+        let (table, repository) = (Table::read(&defaults)?, git::root(folder).map(PathBuf::from));
+        Ok(Self { defaults, table, repository, skills: OnceLock::new() })
     }
 
     pub(crate) fn has_skill(&self, name: &str) -> bool {
         self.skills.get_or_init(|| skill_names(self.repository.as_slice())).contains(name)
-    }
-
-    /// A pattern covers a skill by its path in the project, a folder above it, or its name.
-    fn covers(&self, pattern: &str, skill: &Path) -> bool {
-        let pattern = WildMatch::new(pattern.trim_start_matches("./").trim_end_matches('/'));
-        let inside = skill.strip_prefix(&self.root).unwrap_or(skill);
-        let mut paths = inside.ancestors().chain(skill.file_name().map(Path::new));
-        paths.any(|path| pattern.matches(&slashed(path)))
-    }
-
-    pub(super) fn excludes(&self, skill: &Path) -> bool {
-        self.table.exclude.iter().any(|pattern| self.covers(pattern, skill))
     }
 
     pub(super) fn ignored(&self, skill: &Path) -> Vec<&str> {
@@ -139,7 +94,7 @@ impl Project {
             .table
             .per_skill_ignore
             .iter()
-            .filter(|(pattern, _)| self.covers(pattern, skill))
+            .filter(|(pattern, _)| self.defaults.covers(pattern, skill))
             .flat_map(|(_, rules)| rules);
         own.chain(&self.table.ignore).map(String::as_str).collect()
     }

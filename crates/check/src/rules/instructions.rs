@@ -3,11 +3,11 @@
 use savoir_skill::SKILL_FILE;
 use savoir_skill::text::{fold, lines};
 
-use super::Example::{Body, File};
+use super::Example::Body;
 use super::Rule;
 use crate::data::{any_of, list};
 use crate::finding::Finding;
-use crate::subject::{Subject, plain_line};
+use crate::subject::Subject;
 use crate::{Severity, pattern, wording};
 
 /// A longer body says something, whatever phrases it uses.
@@ -95,35 +95,22 @@ fn at_line(start: usize, line: &str, message: &str) -> Finding {
     Finding::at(start..start + line.trim_end().len(), message)
 }
 
-pub(super) const REPEATED_CONTEXT: Rule = Rule {
-    name: "repeated-context",
-    severity: Severity::Note,
-    about: "A line repeats the project's `AGENTS.md` or `CLAUDE.md`, which the agent already has \
-            in every conversation.",
-    bad: &[
-        Body("Always run the whole test suite before a commit."),
-        File("../AGENTS.md", "- Always run the whole test suite before a commit."),
-    ],
-    good: &[
-        Body(CONCRETE),
-        File("../AGENTS.md", "- Always run the whole test suite before a commit."),
-    ],
-    check: repeated_lines,
+pub(super) const EMPTY_BODY: Rule = Rule {
+    name: "empty-body",
+    severity: Severity::Warning,
+    about: "The body is empty, or only has titles and comments. An agent that loads the skill \
+            learns nothing.",
+    bad: &[Body("# Invoices")],
+    good: &[Body(CONCRETE)],
+    check: empty_body,
 };
 
-fn repeated_lines(skill: &Subject) -> Vec<Finding> {
-    let Some(notes) = skill.project.map(|it| &it.notes).filter(|notes| !notes.is_empty()) else {
+fn empty_body(skill: &Subject) -> Vec<Finding> {
+    let nothing = pattern!(r"\A(?:\s|#[^\r\n]*(?:[\r\n]|\z)|<!--(?:[^-]|-[^-])*-->)*\z");
+    let body = skill.document.body();
+    if body.len() > SHORT_BODY_BYTES || !nothing.is_match(body) {
         return Vec::new();
-    };
-    let mut findings = Vec::new();
-    for (start, line) in lines(&skill.document.text) {
-        let is_prose = start >= skill.document.body_start
-            && !line.starts_with('#')
-            && !skill.page(SKILL_FILE).is_code(start);
-        if is_prose && plain_line(line).is_some_and(|words| notes.contains(&words)) {
-            let message = "the project's AGENTS.md or CLAUDE.md already says this";
-            findings.push(at_line(start, line, message).hint("keep it in one place"));
-        }
     }
-    findings
+    let finding = Finding::about(SKILL_FILE, "the skill has no instructions");
+    vec![finding.hint("write the steps below the frontmatter")]
 }

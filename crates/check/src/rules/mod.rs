@@ -7,6 +7,7 @@ mod instructions;
 mod keys;
 mod length;
 mod links;
+mod missing;
 mod name;
 mod openai;
 mod portability;
@@ -125,12 +126,12 @@ const ADVICE: &[&Rule] = &[
     &links::BROKEN_LINK,
     &links::OUTSIDE_LINK,
     &dependencies::MISSING_DEPENDENCY,
-    &resources::DEEP_REFERENCE,
+    &missing::MISSING_FILE,
     &resources::UNUSED_RESOURCE,
     &scripts::UNRUNNABLE,
+    &instructions::EMPTY_BODY,
     &instructions::TEMPLATE_TEXT,
     &instructions::ABSTRACT_ADVICE,
-    &instructions::REPEATED_CONTEXT,
     &arguments::DOLLAR_DIGIT,
     &portability::AGENT,
     &portability::UNQUOTED_VERSION,
@@ -140,6 +141,14 @@ const ADVICE: &[&Rule] = &[
     &openai::OPENAI_YAML,
 ];
 
+/// Settings and flags may still name these.
+const RETIRED: &[Rule] = &[retired("deep-reference"), retired("repeated-context")];
+
+const fn retired(name: &'static str) -> Rule {
+    let about = "This rule is retired, and finds nothing.";
+    Rule { name, severity: Severity::Note, about, bad: &[], good: &[], check: |_| Vec::new() }
+}
+
 /// What `lint` applies.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     let kept = STANDARD.iter().filter(|rule| ADVICE.iter().all(|it| it.name != rule.name));
@@ -147,7 +156,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
 }
 
 pub fn named(name: &str) -> Result<&'static Rule> {
-    all().find(|rule| rule.name == name).ok_or_else(|| {
+    all().chain(RETIRED).find(|rule| rule.name == name).ok_or_else(|| {
         let nearest = all()
             .min_by_key(|rule| strsim::osa_distance(rule.name, name))
             .map_or("", |rule| rule.name);

@@ -1,7 +1,5 @@
 //! Whether the instructions lead to each of the skill's resources.
 
-use std::collections::BTreeMap;
-
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 use savoir_skill::SKILL_FILE;
@@ -13,9 +11,7 @@ use crate::markdown::is_markdown;
 use crate::subject::Subject;
 use crate::{Severity, pattern};
 
-const RESOURCE_FOLDERS: [&str; 3] = ["references/", "scripts/", "assets/"];
-/// A page this many links away from `SKILL.md` is too deep.
-const TOO_DEEP: usize = 3;
+pub(super) const RESOURCE_FOLDERS: [&str; 3] = ["references/", "scripts/", "assets/"];
 
 /// Each run of path characters in a text, and each of its ends after a slash.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
@@ -32,47 +28,6 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-pub(super) const DEEP_REFERENCE: Rule = Rule {
-    name: "deep-reference",
-    severity: Severity::Warning,
-    about: "A reference is reached only through two other pages or more. Agents often read only \
-            the start of a page that a reference leads to, and miss its links.",
-    bad: &[
-        Body("See [a](references/a.md)."),
-        File("references/a.md", "See [b](b.md)."),
-        File("references/b.md", "See [c](c.md)."),
-        File("references/c.md", "20%"),
-    ],
-    good: &[
-        Body("See [a](references/a.md) and [b](references/b.md)."),
-        File("references/a.md", "See [b](b.md)."),
-        File("references/b.md", "20%"),
-    ],
-    check: deep_references,
-};
-
-fn deep_references(skill: &Subject) -> Vec<Finding> {
-    let mut unreached: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for page in skill.texts().keys().filter(|it| is_markdown(it) && !it.starts_with("assets/")) {
-        unreached.entry(file_name(page)).or_default().push(page);
-    }
-    if unreached.len() < TOO_DEEP {
-        return Vec::new();
-    }
-    // Breadth first, so that a page counts at its shortest distance.
-    let mut level = vec![SKILL_FILE];
-    for _ in 0..TOO_DEEP {
-        let named = level.iter().flat_map(|page| mentions(skill.text_of(page).unwrap_or_default()));
-        level = named.filter_map(|name| unreached.remove(name)).flatten().collect();
-    }
-    let mut findings = Vec::new();
-    for page in level {
-        let message = format!("`{page}` is three steps away from {SKILL_FILE}");
-        findings.push(Finding::about(page, message).hint(format!("link to it from {SKILL_FILE}")));
-    }
-    findings
 }
 
 pub(super) const UNUSED_RESOURCE: Rule = Rule {

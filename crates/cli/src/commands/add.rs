@@ -107,7 +107,8 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let vet = |selection: &Selection| {
         let planning = || selection.plan(&workspace, &fetcher, &options);
         let (plan, refusals) = prompt::spinning("fetching the skills", planning)?;
-        Ok::<_, Error>(Vetted::new(selection, plan, refusals, &args.risk))
+        let audits = args.risk.audits(machine, &plan)?;
+        Ok::<_, Error>(Vetted::new(selection, plan, audits, refusals, &args.risk))
     };
     let mut vetted = vet(&selection)?;
     if !vetted.refusals.is_empty() {

@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
 use savoir_check::bump::{Mode, Outcome, Plan};
-use savoir_check::walk;
 use savoir_skill::text::{count, one_line};
 use savoir_skill::version::Step;
 use savoir_system::{Error, Result};
 use serde_json::json;
 
-use crate::environment::Environment;
-use crate::{Exit, prompt, ui};
+use crate::environment::{self, Environment};
+use crate::{Exit, findings, prompt, ui};
 
 /// Give changed skills their next version
 ///
@@ -57,8 +56,12 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let folders = walk::owners(&args.paths)?;
+pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
+    // In CI and before a push, pre-commit checks changes that are already committed.
+    if args.check && args.since.is_none() {
+        args.since = environment::text("PRE_COMMIT_FROM_REF");
+    }
+    let folders = findings::skills_at(&args.paths)?;
     let plan = Plan::new(&folders, args.since.as_deref(), args.mode(), |it| ask(it, args.yes))?;
     if !args.dry_run {
         plan.apply(&environment.confinement(&args.paths)?)?;

@@ -81,7 +81,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     terminal.end_line();
     if let Some((reply, events)) = terminal.record {
         let error = ended.as_ref().err().map(Error::one_line);
-        ui::json(&json!({"reply": reply, "events": events, "error": error}));
+        ui::json(&json!({"reply": reply, "events": events, "usage": chat.usage(), "error": error}));
     }
     ended.map(|()| Exit::SUCCESS)
 }

@@ -30,15 +30,15 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let machine = environment.machine()?;
-    let runtime = args.skills.load_for(&args.ranker, machine)?;
-    let project = args.request.project(&args.skills, machine);
-    let context_for = |request: &str| {
-        runtime.context_for(&Turn::new(request).in_project(&project), args.budget.budget())
-    };
+    let budget = args.budget.budget();
     if args.request.batch {
-        return requests::batch(|request| to_json(&context_for(request)));
+        return requests::batch(&args.skills.follow(&args.ranker, machine)?, |runtime, request| {
+            to_json(&runtime.context_for(&Turn::new(request), budget))
+        });
     }
-    let context = context_for(&args.request.text()?);
+    let runtime = args.skills.load_for(&args.ranker, machine)?;
+    let (request, project) = (args.request.text()?, args.skills.selection().project(machine));
+    let context = runtime.context_for(&Turn::new(&request).in_project(&project), budget);
     if args.json {
         ui::json(&to_json(&context));
         return Ok(Exit::SUCCESS);

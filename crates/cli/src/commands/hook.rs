@@ -1,4 +1,5 @@
 use savoir_clients::Agent;
+use savoir_clients::hook::OFF_VARIABLE;
 use savoir_serve::hook::Hook;
 use savoir_system::Result;
 
@@ -25,6 +26,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let Args { agent, skills, ranker } = args;
+    if environment::text(OFF_VARIABLE).is_some_and(|value| value == "off") {
+        return Ok(Exit::SUCCESS);
+    }
     // An agent takes another exit code for "block this prompt".
     let Ok(machine) = environment.machine().inspect_err(ui::error) else {
         return Ok(Exit::SUCCESS);

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use savoir_check::lint::{self, Options};
-use savoir_check::{Severity, audit, render, rules, walk};
+use savoir_check::{Severity, audit, render, rules};
 use savoir_skill::text::count;
 use savoir_system::{Result, fs};
 
@@ -42,7 +42,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         return explain(rule.as_deref());
     }
     let options = Options { select: args.select, ignore: args.ignore, fix: args.fix || args.diff };
-    let (reports, fixed) = lint::lint(&walk::owners(&args.paths)?, &options)?;
+    let (reports, fixed) = lint::lint(&findings::skills_at(&args.paths)?, &options)?;
     if args.diff {
         for file in &fixed {
             let [before, after] = [&file.before, &file.after].map(|it| String::from_utf8_lossy(it));

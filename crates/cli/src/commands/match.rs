@@ -39,18 +39,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let machine = environment.machine()?;
-    let runtime = args.skills.load_for(&args.ranker, machine)?;
-    let project = args.request.project(&args.skills, machine);
-    let route =
-        |request: &str| runtime.route(&Turn::new(request).in_project(&project).matches(args.limit));
     if args.request.batch {
-        return requests::batch(|request| to_json(runtime, request, &route(request), &args));
+        return requests::batch(&args.skills.follow(&args.ranker, machine)?, |runtime, request| {
+            let routing = runtime.route(&Turn::new(request).matches(args.limit));
+            to_json(runtime, request, &routing, &args)
+        });
     }
-    let request = args.request.text()?;
+    let runtime = args.skills.load_for(&args.ranker, machine)?;
+    let (request, project) = (args.request.text()?, args.skills.selection().project(machine));
+    let routing = runtime.route(&Turn::new(&request).in_project(&project).matches(args.limit));
     if args.json {
-        ui::json(&to_json(runtime, &request, &route(&request), &args));
+        ui::json(&to_json(runtime, &request, &routing, &args));
     } else {
-        print(runtime, &request, &route(&request), &args);
+        print(runtime, &request, &routing, &args);
     }
     Ok(Exit::SUCCESS)
 }

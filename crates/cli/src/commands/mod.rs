@@ -158,7 +158,7 @@ impl Command {
             Self::Import(args) => import::run(args, environment),
             Self::New(args) => new::run(args, environment),
             Self::Lint(args) => lint::run(args, environment),
-            Self::Audit(args) => audit::run(args),
+            Self::Audit(args) => audit::run(args, environment),
             Self::Bump(args) => bump::run(args, environment),
             Self::Pack(args) => pack::run(args, environment),
             Self::Site(args) => site::run(args, environment),

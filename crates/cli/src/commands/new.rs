@@ -26,15 +26,16 @@ pub(crate) struct Args {
     /// A request that should not; repeatable
     #[arg(long, value_name = "REQUEST", allow_hyphen_values = true)]
     should_not_trigger: Vec<String>,
-    /// The folder to make the skill's own folder in [default: the project's .agents/skills]
+    /// The folder to make the skill's own folder in [default: the project's skills/, or else its
+    /// .agents/skills]
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
     /// Make it in ~/.agents/skills
     #[arg(short, long, conflicts_with = "path")]
     global: bool,
-    /// How the instructions are laid out
-    #[arg(long, default_value = LAYOUTS[0], value_parser = LAYOUTS)]
-    layout: String,
+    /// How the instructions are laid out [default: as in the project's template/, or else workflow]
+    #[arg(long, value_parser = LAYOUTS)]
+    layout: Option<String>,
     /// Start from a team's folder, whose SKILL.template.md becomes SKILL.md
     #[arg(long, value_name = "DIR", conflicts_with = "layout")]
     template: Option<PathBuf>,
@@ -77,6 +78,13 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let name = scaffold::name_for(&typed)?;
     let folder = parent(&args, environment)?.join(&name);
     scaffold::check_free(&folder)?;
+    if args.template.is_none() && args.layout.is_none() && !args.global {
+        args.template = scaffold::project_template(&environment.machine()?.locations.cwd);
+        if let Some(folder) = &args.template {
+            let folder = folder.display();
+            ui::message(format!("starting from `{folder}`; `--layout` starts from savoir's own"));
+        }
+    }
     let confinement = environment.confinement(&[])?;
     args.template.iter().chain([&folder]).try_for_each(|path| confinement.check(path))?;
     if asks {
@@ -89,7 +97,7 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         description: args.description.unwrap_or_default(),
         should_trigger: args.should_trigger,
         should_not_trigger: args.should_not_trigger,
-        layout: args.layout,
+        layout: args.layout.unwrap_or(LAYOUTS[0].into()),
         resources: resources
             .into_iter()
             .filter_map(|(name, wanted)| wanted.then_some(name))

@@ -1,17 +1,20 @@
+use savoir_check::walk::Held;
+use savoir_clients::Machine;
 use savoir_skill::text::{count, some_of};
 use savoir_system::Result;
 use savoir_trial::overlap::{Comparison, Overlap};
 
 use crate::environment::Environment;
 use crate::selection::{SkillArgs, warn_of_some_problems};
-use crate::{Exit, prompt, ui};
+use crate::{Exit, findings, prompt, ui};
 
 /// Pairs that come with their words, unless `--limit` asks for more.
 const EXPLAINED: usize = 1000;
 
 /// Find skills that compete for the same requests, or attract the others'
 ///
-/// It compares words, so it misses two skills that say one thing in different terms.
+/// It takes the installed skills, and those of the repository that you are in. It compares words,
+/// so it misses two skills that say one thing in different terms.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Only what involves these skills: each a name, `scope:name`, or a folder, installed or not
@@ -34,8 +37,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
-    let comparison =
-        Comparison::load(args.skills.options(environment.machine()?)?.untaught(), &args.names)?;
+    let comparison = compared(&args, environment.machine()?)?;
     warn_of_some_problems(&comparison.runtime);
     let found = prompt::spinning("comparing the skills", || {
         comparison.run(args.threshold, args.limit.max(EXPLAINED))
@@ -58,6 +60,18 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         );
     }
     Ok(Exit::findings_if(args.check && pairs + broad > 0))
+}
+
+fn compared(args: &Args, machine: &Machine) -> Result<Comparison> {
+    let options = args.skills.options(machine)?.untaught();
+    if args.names.is_empty()
+        && args.skills.skills_dir.is_empty()
+        && let Some(held) = Held::around(&machine.locations.cwd, &machine.locations.home)?
+    {
+        findings::tell_of_excluded(&held);
+        return Ok(Comparison::with_repository(options, &held));
+    }
+    Comparison::load(options, &args.names)
 }
 
 fn print(found: &Overlap, limit: usize) {

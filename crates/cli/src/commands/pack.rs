@@ -1,13 +1,17 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use savoir_check::defaults::Defaults;
 use savoir_publish::pack::{self, Destination, Options, Output, Packed};
 use savoir_skill::text::count;
 use savoir_system::project::Confinement;
 use savoir_system::{Error, ErrorKind, Result};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::environment::Environment;
 use crate::{Exit, findings, ui};
+
+const EXTENSIONS: [&str; 2] = ["zip", "skill"];
 
 /// Make a zip of each skill to upload, or one plugin of them all
 ///
@@ -18,12 +22,12 @@ pub(crate) struct Args {
     /// A skill's folder, its SKILL.md, or a tree of skills
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The folder to write to
-    #[arg(short, long, default_value = "dist", value_name = "DIR")]
-    out: PathBuf,
-    /// The archive's extension
-    #[arg(long, default_value = "zip", value_parser = ["zip", "skill"])]
-    format: String,
+    /// The folder to write to [default: dist]
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The archive's extension [default: zip]
+    #[arg(long, value_parser = EXTENSIONS)]
+    format: Option<String>,
     /// Check only these upload rules: claude-ai, claude-api or openai [default: all three]
     #[arg(long = "for", value_name = "SERVICE", value_delimiter = ',')]
     destinations: Vec<Destination>,
@@ -45,15 +49,50 @@ pub(crate) struct Args {
     json: bool,
 }
 
+/// `[pack]` in savoir.toml.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Table {
+    out: Option<PathBuf>,
+    format: Option<String>,
+    #[serde(rename = "for")]
+    destinations: Vec<String>,
+    strip_vendor_keys: bool,
+    name: Option<String>,
+}
+
 impl Args {
+    fn take_defaults(&mut self) -> Result<()> {
+        let defaults = Defaults::around(&self.paths[0])?;
+        let table: Table = defaults.get("pack")?;
+        if self.out.is_none() {
+            self.out = defaults.path(table.out)?;
+        }
+        if table.format.as_deref().is_some_and(|it| !EXTENSIONS.contains(&it)) {
+            return Err(defaults.fault("`pack.format` is `zip` or `skill`"));
+        }
+        if self.destinations.is_empty() {
+            let named = table.destinations.iter().map(|name| name.parse());
+            let named = named.collect::<Result<_, _>>();
+            self.destinations = named.map_err(|it| defaults.fault(&format!("`pack.for`: {it}")))?;
+        }
+        self.format = self.format.take().or(table.format);
+        self.name = self.name.take().or(table.name);
+        self.strip_vendor_keys |= table.strip_vendor_keys;
+        Ok(())
+    }
+
     fn options<'a>(&'a self, confinement: &'a Confinement) -> Options<'a> {
         let output = match &self.plugin {
             Some(name) => Output::Plugin { name: name.as_deref().or(self.name.as_deref()) },
-            None => Output::Archives { extension: &self.format, destinations: &self.destinations },
+            None => Output::Archives {
+                extension: self.format.as_deref().unwrap_or(EXTENSIONS[0]),
+                destinations: &self.destinations,
+            },
         };
         Options {
             paths: &self.paths,
-            out: &self.out,
+            out: self.out.as_deref().unwrap_or(Path::new("dist")),
             confinement,
             output,
             strip_vendor_keys: self.strip_vendor_keys,
@@ -70,7 +109,8 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
+pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
+    args.take_defaults()?;
     let confinement = environment.confinement(&args.paths)?;
     let plan =
         pack::plan(args.options(&confinement)).map_err(|error| args.explain_missing_path(error))?;

@@ -3,6 +3,7 @@ use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use savoir_runtime::{Ending, ScriptOptions};
+use savoir_skill::files;
 use savoir_system::{Result, fs};
 use serde_json::json;
 use signal_hook::consts::TERM_SIGNALS;
@@ -80,6 +81,10 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
             ));
         }
         stopped.iter().for_each(|why| ui::warning(format!("the script was {why}")));
+    }
+    let script = || fs::decode(&skill.read(&args.command[0]).unwrap_or_default()).text;
+    if stderr.contains("ModuleNotFoundError") && files::has_inline_dependencies(&script()) {
+        ui::hint("with `uv` or `pipx` installed, the script gets the packages that it declares");
     }
     Ok(Exit(u8::try_from(code).unwrap_or(1)))
 }

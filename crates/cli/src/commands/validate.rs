@@ -20,7 +20,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let held = walk::Held::at(&args.paths)?;
+    let held = walk::Held::all_at(&args.paths)?;
     let reports: Vec<Report> = held.to_check().par_iter().map(|folder| validate(folder)).collect();
     if let Some(skills) = held.left_out() {
         ui::message(format!("`add`, `pack` and `site` leave out {skills}"));

@@ -131,7 +131,7 @@ fn no_command_follows_a_projects_link_outside() {
         (".claude/settings.json", "file", "disconnect claude-code --project"),
         (".codex", "", "connect codex --project"),
         (".opencode", "", "connect opencode --project"),
-        (".agents", "", "new notes -y"),
+        ("skills/team", "", "new notes -y --path skills/team"),
         (".agents/skills", "new", "add ./skills/demo"),
         ("savoir.toml", "file", "sync"),
         ("savoir.lock", "new", "add ./skills/demo"),

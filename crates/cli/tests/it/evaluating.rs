@@ -52,6 +52,73 @@ fn a_miss_names_the_winner_and_the_words_and_a_revision_compares() {
     sandbox.run(&["eval"]).exits(2).says("evals.json");
 }
 
+fn billing_with(sandbox: &Sandbox, file: &str, positives: &[&str], negatives: &[&str]) {
+    sandbox.skill("skills/billing", "Drafts an invoice with VAT for a client.");
+    let cases = json!({"should_trigger": positives, "should_not_trigger": negatives});
+    sandbox.write(&format!("skills/billing/{file}"), format!("\u{feff}{cases:#}\r\n"));
+}
+
+#[test]
+fn a_skill_passes_among_the_few_that_a_search_shows() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("skills/invoicer", "Drafts client invoices, with their VAT.");
+    billing_with(&sandbox, "evals/trigger-eval.json", &[BILL, "$billing March"], &["An invoice"]);
+    sandbox.ok(&["eval"]).prints("billing: 3 of 3 pass").prints("as the first pick for");
+    sandbox.run(&["eval", "--unasked"]).exits(1).prints("2 of 3 pass").says("load unasked");
+}
+
+#[test]
+fn negative_requests_cannot_carry_a_skill_that_never_triggers() {
+    let sandbox = Sandbox::new();
+    let others = ["Tune a piano", "Book a flight", "Plant roses", "Bake bread"];
+    billing_with(&sandbox, "eval_set.json", &["Chase the overdue payment"], &others);
+    sandbox.run(&["eval"]).exits(1).prints("4 of 5 pass").prints("triggers for 0 of 1");
+}
+
+#[test]
+fn held_out_misses_count_and_give_no_words_to_paste() {
+    let sandbox = Sandbox::new();
+    let misses = ["Tune a piano", "Book a flight", "Plant roses", "Bake bread", "Feed cats"];
+    billing_with(&sandbox, "evals/eval_queries.json", &misses, &[]);
+    let ran = sandbox.run(&["eval"]).exits(1).prints("shown: 0 of 3; held out: 0 of 2");
+    assert_eq!(misses.iter().filter(|miss| ran.stdout.contains(**miss)).count(), 3);
+    for case in sandbox.json(&["eval"])["skills"][0]["cases"].as_array().unwrap() {
+        assert_eq!(case["held_out"] == true, case["missing_words"] == json!([]), "{case}");
+    }
+    let ran = sandbox.run(&["eval", "--hold-out", "0"]);
+    assert!(misses.iter().all(|miss| ran.stdout.contains(miss)));
+}
+
+#[test]
+fn a_description_that_quotes_a_test_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    billing_with(&sandbox, "evals/eval_queries.json", &[BILL], &[]);
+    assert!(!sandbox.ok(&["eval"]).stderr.contains("copies"));
+    sandbox.skill("skills/billing", &format!("Bills. Use for « {BILL} »."));
+    sandbox.ok(&["eval"]).says("`billing` copies 1 of its requests");
+}
+
+#[test]
+fn a_bad_file_fails_its_own_skill_and_no_other() {
+    let sandbox = Sandbox::new();
+    billing_with(&sandbox, "evals/eval_queries.json", &[BILL], &["Tune a piano"]);
+    let outputs = json!({"evals": [
+        {"prompt": BILL},
+        {"prompt": "Tune a piano"},
+        {"prompt": "Book a flight", "should_trigger": false},
+    ]});
+    sandbox.write("skills/billing/evals/evals.json", outputs.to_string());
+    sandbox.write("skills/untested/SKILL.md", "no frontmatter");
+    sandbox.ok(&["eval"]).prints("billing: 3 of 3 pass");
+
+    sandbox.skill("skills/broken", "Demonstrates.");
+    sandbox.write("skills/broken/evals/trigger-evals.json", "[{");
+    let ran = sandbox.run(&["eval", "--threshold", "0", "--junit", "junit.xml"]).exits(1);
+    ran.prints("billing: 3 of 3 pass").prints("broken: fails").says("trigger-evals.json");
+    assert!(sandbox.read("junit.xml").contains("errors=\"1\""));
+    assert_eq!(sandbox.json(&["eval"])["failing"], json!(["skills/broken"]));
+}
+
 #[test]
 fn overlap_finds_a_pair_and_a_broad_skill_and_spares_the_rest() {
     let sandbox = Sandbox::new();

@@ -2,7 +2,9 @@
 
 #![cfg(unix)]
 
+mod accepting;
 mod authoring;
+mod batch;
 mod confinement;
 mod connect;
 mod connect_model;
@@ -31,6 +33,7 @@ mod project_switches;
 mod publishing;
 mod released;
 mod repositories;
+mod repository_defaults;
 mod sandbox;
 mod settings;
 mod stats;

@@ -4,7 +4,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 
 use process_wrap::std::{CommandWrap, ProcessGroup};
 use rustix::fs::{AtFlags, Mode, OFlags};
@@ -13,6 +13,13 @@ use super::Stamp;
 
 /// The command that starts Python 3.
 pub const PYTHON: &str = "python3";
+
+/// The command that gives a line to the system's shell.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", line]);
+    command
+}
 
 /// The folder of skills that an administrator installs for every user.
 pub fn admin_skills() -> Option<PathBuf> {

@@ -84,3 +84,12 @@ pub fn exchange(_: &Path, _: &Path) -> io::Result<()> {
 
 /// Whether files have an executable bit here.
 pub const HAS_MODES: bool = false;
+
+/// The command that gives a line to the system's shell.
+pub fn shell(line: &str) -> std::process::Command {
+    use std::os::windows::process::CommandExt;
+    let mut command = std::process::Command::new("cmd");
+    // It has its own rules for quotes: with `/S` it drops the outer two, and keeps the rest.
+    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
+    command
+}

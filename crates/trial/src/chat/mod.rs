@@ -2,6 +2,9 @@
 //!
 //! Each turn takes the current skills from a [`Watcher`], asks [`Runtime::context_for`] what the
 //! request needs in its conversation, and lets the model search for the rest with tools.
+//!
+//! The system prompt stays the same through a turn, since servers tie their reasoning to it. So a
+//! skill that the model loads comes in the tool's answer, and moves there when the turn ends.
 
 mod history;
 mod loaded;
@@ -10,18 +13,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use genai::chat::{ChatMessage, ChatRequest, ContentPart, MessageContent, ToolCall, ToolResponse};
+use genai::chat::{ChatMessage, ChatRequest, MessageContent, ToolCall, ToolResponse};
 use savoir_runtime::{Activation, Budget, Catalog, Runtime, ScriptOptions, Trigger, Turn, Watcher};
 use savoir_serve::caller::Caller;
 use savoir_serve::search::Search;
 use savoir_serve::tools::{self, Call};
 use savoir_skill::text::tokens;
 use savoir_system::{Error, ErrorKind, Result};
-use serde_json::json;
 
 use self::history::History;
 use self::loaded::Loaded;
-use crate::model::{self, Model, Reply};
+use crate::model::{self, Model, Reply, Usage};
 use crate::words::words_for;
 
 /// Replies with tool calls in one turn, and malformed calls among them.
@@ -30,7 +32,7 @@ const MALFORMED_CALLS: usize = 3;
 
 const ROLE: &str = "You are a helpful assistant. Answer in the user's language. \
     Follow a loaded skill when it applies.";
-const IN_SYSTEM_PROMPT: &str = "its instructions are in the system prompt";
+const IS_LOADED: &str = "its instructions are loaded";
 
 /// What the user should see of a turn. Costs are in tokens.
 #[derive(Debug, serde::Serialize)]
@@ -78,6 +80,7 @@ pub struct Chat {
     loaded: Loaded,
     /// The names of the skills that the user has turned down. They outlast the trimmed turns.
     declined: Vec<String>,
+    usage: Option<Usage>,
 }
 
 impl Chat {
@@ -99,7 +102,13 @@ impl Chat {
             history: History::default(),
             loaded: Loaded::default(),
             declined: Vec::new(),
+            usage: None,
         }
+    }
+
+    /// The tokens of all the replies so far, if the server counts them.
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
     }
 
     pub fn clear(&mut self) {
@@ -112,16 +121,17 @@ impl Chat {
         let runtime = self.watcher.current();
         self.history.open_turn(request);
         let catalog = self.prepare(&runtime, request, console);
+        let system = self.system_prompt(&catalog);
         let mut malformed = 0;
         for _ in 0..STEPS {
-            let Reply { mut content, hit_token_limit } = self.ask(&catalog, console)?;
+            let Reply { content, usage, hit_token_limit } = self.ask(&system, console)?;
+            self.usage = self.usage.into_iter().chain(usage).reduce(|sum, it| sum + it);
             let calls: Vec<ToolCall> = content.tool_calls().into_iter().cloned().collect();
             if hit_token_limit {
                 console.show(Event::Notice { text: "the reply reached the model's limit" });
             } else if content.is_empty() {
                 console.show(Event::Notice { text: "the model said nothing" });
             }
-            mend_calls(&mut content);
             self.history.push(ChatMessage::assistant(content));
             if calls.is_empty() {
                 return Ok(());
@@ -177,8 +187,7 @@ impl Chat {
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
-    fn ask(&mut self, catalog: &Catalog<'_>, console: &mut impl Console) -> Result<Reply> {
-        let system = self.system_prompt(catalog);
+    fn ask(&mut self, system: &str, console: &mut impl Console) -> Result<Reply> {
         // A quarter of the window is left for the tools' descriptions and the reply.
         if self.history.trim((self.window - self.window / 4).saturating_sub(tokens(system.len()))) {
             console.show(Event::Notice {
@@ -210,9 +219,10 @@ impl Chat {
         calls: &[ToolCall],
         console: &mut impl Console,
     ) -> usize {
-        let mut answers = Vec::new();
+        let (mut answers, mut with_skills) = (Vec::new(), Vec::new());
         let mut malformed = 0;
         for call in calls {
+            let loaded_before = self.loaded.texts().count();
             let parsed = Call::parse(&call.fn_name, call.fn_arguments.clone());
             malformed += usize::from(parsed.is_err());
             let answer = parsed.and_then(|parsed| self.answer(runtime, &parsed, console));
@@ -220,9 +230,15 @@ impl Chat {
                 console.show(Event::Notice { text: &error.one_line() });
                 format!("Error: {}", error.one_line())
             });
+            let parts: Vec<&str> = [answer.as_str()]
+                .into_iter()
+                .chain(self.loaded.texts().skip(loaded_before))
+                .collect();
+            with_skills.push(ToolResponse::from_tool_call(call, parts.join("\n\n")));
             answers.push(ToolResponse::from_tool_call(call, answer));
         }
-        self.history.push(ChatMessage::tool(MessageContent::from_tool_responses(answers)));
+        let message = |answers| ChatMessage::tool(MessageContent::from_tool_responses(answers));
+        self.history.push_for_this_turn(message(with_skills), message(answers));
         malformed
     }
 
@@ -268,7 +284,7 @@ impl Chat {
         let trigger = if self.loaded.has(skill) { Trigger::Explicit } else { Trigger::Model };
         let text = runtime.activate(skill, trigger)?.text;
         self.loaded.add(skill, Trigger::Model, &text, "the model asked for it", console);
-        Ok(format!("`{name}` is loaded: {IN_SYSTEM_PROMPT}. Follow them."))
+        Ok(format!("`{name}` is loaded. Follow its instructions."))
     }
 
     /// The answer of `savoir find`. Instructions that come with it are loaded like any others.
@@ -281,7 +297,7 @@ impl Chat {
     ) -> String {
         let search = Search { query, limit, declined: &self.declined };
         let answer = search.answer(runtime, &self.caller);
-        let list = answer.list(IN_SYSTEM_PROMPT);
+        let list = answer.list(IS_LOADED);
         let what = format!("searched for \"{query}\"");
         console.show(Event::Used { what: &what, tokens: tokens(list.len()) });
         if let Some(Activation { skill, trigger, text, .. }) = &answer.activation {
@@ -298,17 +314,6 @@ fn why_loaded(runtime: &Runtime, request: &str, activation: &Activation<'_>) -> 
     match &words_for(runtime, request, activation.skill)[..] {
         [] => "matches the conversation".into(),
         words => format!("matches {}", words.join(", ")),
-    }
-}
-
-/// Servers refuse a history that holds a malformed call.
-fn mend_calls(content: &mut MessageContent) {
-    for part in content.iter_mut() {
-        if let ContentPart::ToolCall(call) = part
-            && !call.fn_arguments.is_object()
-        {
-            call.fn_arguments = json!({});
-        }
     }
 }
 

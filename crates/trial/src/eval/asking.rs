@@ -1,13 +1,19 @@
 //! Asks a real model which skill it would load.
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use std::cell::Cell;
+use std::iter::repeat_n;
+
+use futures_util::{StreamExt, stream};
 use genai::chat::{ChatRequest, ToolCall};
 use savoir_runtime::{Budget, Runtime};
 use savoir_serve::tools::{self, Call};
-use savoir_system::Result;
+use savoir_system::{Error, Result};
 
-use super::{Observed, Results, Subject};
+use super::judge::{Answers, Choice, Observed, Question};
 use crate::model::{self, Model};
+
+/// After this many, the server is taken to be down, and no more is asked.
+const FAILURES_BEYOND_ONE_REQUEST: usize = 2;
 
 pub struct Asking {
     pub model: Model,
@@ -20,38 +26,40 @@ pub struct Asking {
     pub progress: Box<dyn Fn(usize, usize)>,
 }
 
-/// The names of the skills that the model activated in one reply.
-type Choice = Vec<String>;
-
 impl Asking {
-    pub(super) fn run(&self, runtime: &Runtime, subjects: &[Subject<'_>]) -> Result<Vec<Results>> {
-        let cases = subjects.iter().flat_map(Subject::cases);
-        let queries: Vec<&str> =
-            cases.flat_map(|case| std::iter::repeat_n(case.query.as_str(), self.runs)).collect();
-        let choices = self.model.block_on(self.ask_all(runtime, &queries))?;
-
-        // Each subject takes its own cases off the front.
-        let mut by_case = choices.chunks(self.runs);
-        let results = subjects.iter().map(|subject| {
-            let observed = by_case.by_ref().map(|runs| observe(&subject.suite.name, runs));
-            subject.results(runtime, observed)
-        });
-        Ok(results.collect())
+    pub(super) fn answer(&self, runtime: &Runtime, questions: &[Question<'_>]) -> Answers {
+        let (choices, failures) = self.model.block_on(self.ask_all(runtime, questions));
+        let observed = questions.iter().zip(&choices);
+        let observed = observed.map(|(it, runs)| Observed::of_runs(it.skill.name(), runs));
+        Answers { observed: observed.collect(), failures }
     }
 
-    /// In the order of `queries`, whichever reply comes first.
-    async fn ask_all(&self, runtime: &Runtime, queries: &[&str]) -> Result<Vec<Choice>> {
-        let mut replies = stream::iter(queries.iter().enumerate())
-            .map(async |(number, query)| self.ask(runtime, query).await.map(|it| (number, it)))
+    /// The finished runs of each question, and the failures. A call is paid for, so no failure
+    /// discards another's reply.
+    async fn ask_all(
+        &self,
+        runtime: &Runtime,
+        questions: &[Question<'_>],
+    ) -> (Vec<Vec<Choice>>, Vec<Error>) {
+        let failures_in_a_row = Cell::new(0);
+        let calls = (0..questions.len()).flat_map(|number| repeat_n(number, self.runs));
+        // One request that is always refused must not stop the others.
+        let patience = self.runs + FAILURES_BEYOND_ONE_REQUEST;
+        let mut replies = stream::iter(calls.take_while(|_| failures_in_a_row.get() < patience))
+            .map(async |number| (number, self.ask(runtime, &questions[number].case.query).await))
             .buffer_unordered(self.concurrency);
-        let mut choices = vec![Choice::new(); queries.len()];
+        let (mut choices, mut failures) = (vec![Vec::new(); questions.len()], Vec::new());
         let mut done = 0;
-        while let Some((number, choice)) = replies.try_next().await? {
-            choices[number] = choice;
+        while let Some((number, reply)) = replies.next().await {
+            failures_in_a_row.set(if reply.is_ok() { 0 } else { failures_in_a_row.get() + 1 });
+            match reply {
+                Ok(choice) => choices[number].push(choice),
+                Err(failure) => failures.push(failure),
+            }
             done += 1;
-            (self.progress)(done, queries.len());
+            (self.progress)(done, questions.len() * self.runs);
         }
-        Ok(choices)
+        (choices, failures)
     }
 
     async fn ask(&self, runtime: &Runtime, query: &str) -> Result<Choice> {
@@ -69,19 +77,4 @@ fn activated_by(runtime: &Runtime, call: ToolCall) -> Option<String> {
         return None;
     };
     Some(runtime.find(&name).map_or(name, |skill| skill.name().into()))
-}
-
-/// What the runs of one request say of the skill with this name.
-fn observe(name: &str, runs: &[Choice]) -> Observed {
-    let winner = runs.iter().flatten().max_by_key(|name| times_chosen(name, runs)).cloned();
-    Observed {
-        trigger_rate: times_chosen(name, runs) as f64 / runs.len() as f64,
-        winner_loaded: winner.is_some(),
-        winner,
-        confidence: None,
-    }
-}
-
-fn times_chosen(name: &str, runs: &[Choice]) -> usize {
-    runs.iter().filter(|choice| choice.iter().any(|chosen| chosen == name)).count()
 }

@@ -22,11 +22,29 @@ pub fn write_junit(all: &[Results], file: &Path) -> Result<()> {
 
 fn suite(xml: &mut Xml, results: &Results) -> io::Result<()> {
     let Results { name, cases, .. } = results;
+    let unread = results.error.iter().map(|error| ("reading the tests", error.as_str()));
+    let unanswered = results.unanswered.iter().map(|it| (it.as_str(), "the model gave no answer"));
+    let errors: Vec<(&str, &str)> = unread.chain(unanswered).collect();
     xml.create_element("testsuite")
         .with_attribute(("name", name.as_str()))
-        .with_attribute(("tests", cases.len().to_string().as_str()))
+        .with_attribute(("tests", (cases.len() + errors.len()).to_string().as_str()))
         .with_attribute(("failures", (cases.len() - results.passed()).to_string().as_str()))
-        .write_inner_content(|xml| cases.iter().try_for_each(|it| case(xml, name, it)))?;
+        .with_attribute(("errors", errors.len().to_string().as_str()))
+        .write_inner_content(|xml| {
+            cases.iter().try_for_each(|it| case(xml, name, it))?;
+            errors.iter().try_for_each(|(test, message)| error(xml, name, test, message))
+        })?;
+    Ok(())
+}
+
+fn error(xml: &mut Xml, skill: &str, test: &str, message: &str) -> io::Result<()> {
+    xml.create_element("testcase")
+        .with_attributes([("classname", skill), ("name", &one_line(test))])
+        .write_inner_content(|xml| {
+            let message = one_line(message);
+            xml.create_element("error").with_attribute(("message", &*message)).write_empty()?;
+            Ok(())
+        })?;
     Ok(())
 }
 

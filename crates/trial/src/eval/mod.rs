@@ -1,85 +1,62 @@
-//! Runs skills' trigger tests, against savoir's ranker or a real model.
+//! Runs skills' trigger tests. A [`Judge`] says what each request triggers.
 
 mod asking;
+mod asking_agent;
+mod cases;
+mod judge;
 mod junit;
 mod outcome;
+mod overfitting;
+mod results;
 mod suite;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use savoir_check::walk;
-use savoir_runtime::{Options, Runtime, Scope, Skill, Turn};
+use savoir_check::walk::{self, Held};
+use savoir_runtime::{Options, Runtime, Scope, Skill};
 use savoir_serve::tools;
 use savoir_skill::EVAL_QUERIES;
+use savoir_system::project::Confinement;
 use savoir_system::{Error, Result};
-use serde::Serialize;
 
 pub use self::asking::Asking;
+pub use self::asking_agent::AskingAgent;
+pub use self::cases::Case;
+pub(crate) use self::cases::is_negative;
+pub use self::judge::Judge;
+use self::judge::{Observed, Question};
 pub use self::junit::write_junit;
-use self::outcome::Observed;
 pub use self::outcome::Outcome;
-pub use self::suite::{Case, Suite};
+pub use self::results::{Report, Results, Tally};
+pub use self::suite::Suite;
 use crate::rivals;
-
-/// How one skill did.
-#[derive(Debug, Serialize)]
-pub struct Results {
-    pub name: String,
-    pub path: String,
-    /// Why it was not tested.
-    pub skipped: Option<&'static str>,
-    pub pass_rate: f64,
-    pub under_triggered: usize,
-    pub over_triggered: usize,
-    pub cases: Vec<Outcome>,
-    /// The same with its description at another revision.
-    pub against: Option<Box<Results>>,
-}
-
-pub struct Report {
-    /// One for each suite.
-    pub results: Vec<Results>,
-    /// How many skills competed.
-    pub competing: usize,
-}
-
-impl Report {
-    /// The results of the skills that were not skipped.
-    pub fn tested(&self) -> impl Iterator<Item = &Results> {
-        self.results.iter().filter(|results| results.skipped.is_none())
-    }
-
-    /// How many skills pass less than this share of their tests.
-    pub fn count_below(&self, threshold: f64) -> usize {
-        self.tested().filter(|results| results.pass_rate < threshold).count()
-    }
-}
-
-/// Who decides whether a request triggers a skill.
-pub enum Judge {
-    Ranker,
-    Model(Box<Asking>),
-}
 
 /// The tests at some paths, and the skills that they run among.
 pub struct Evaluation<'a> {
     pub suites: Vec<Suite>,
     paths: &'a [PathBuf],
+    excluded: &'a [PathBuf],
 }
 
 impl<'a> Evaluation<'a> {
-    pub fn read(paths: &'a [PathBuf]) -> Result<Self> {
-        let folders = walk::owners(paths)?;
+    /// `held_out` is the share of each skill's requests to hold out.
+    pub fn read(
+        paths: &'a [PathBuf],
+        held: &'a Held,
+        held_out: f64,
+        confinement: &Confinement,
+    ) -> Result<Self> {
+        let folders = held.to_check();
         let suites: Vec<Suite> =
-            folders.iter().map(|folder| Suite::read(folder)).collect::<Result<_>>()?;
+            folders.par_iter().map(|folder| Suite::read(folder, held_out, confinement)).collect();
         if suites.iter().all(|suite| suite.cases.is_empty()) {
-            let example = r#"[{"query": "…", "should_trigger": true}]"#;
-            return Err(Error::refused("there is no trigger test")
-                .with_hint(format!("write {EVAL_QUERIES} in the skill, as {example}")));
+            let hint = format!("write {EVAL_QUERIES} in the skill, as {}", cases::EXAMPLE);
+            let fault = suites.into_iter().find_map(|suite| suite.fault);
+            return Err(fault.unwrap_or(Error::refused("there is no trigger test").with_hint(hint)));
         }
-        Ok(Self { suites, paths })
+        Ok(Self { suites, paths, excluded: &held.excluded })
     }
 
     /// Adds the skills that stand beside the tested ones, and will be installed with them.
@@ -103,13 +80,20 @@ impl<'a> Evaluation<'a> {
         for root in walk::roots(self.paths, &folders) {
             options = options.root(root, Scope::Project);
         }
-        let mut report = judge.run(load(options.clone())?, &self.suites)?;
+        let mut report = test(judge, load(options.clone())?, &self.suites, self.excluded);
+        if let Some(failure) = report.failures.first()
+            && report.results.iter().all(|results| results.cases.is_empty())
+        {
+            return Err(failure.clone());
+        }
         let Some(revision) = revision else { return Ok(report) };
 
         let scratch = tempfile::tempdir()
             .map_err(|error| Error::io("make", Path::new("a temporary folder"), error))?;
         let older = suite::with_old_descriptions(&self.suites, revision, scratch.path())?;
-        let before = judge.run(load(options.root(scratch.path(), Scope::Project))?, &older)?;
+        let before =
+            test(judge, load(options.root(scratch.path(), Scope::Project))?, &older, self.excluded);
+        report.failures.extend(before.failures);
         for (at, before) in before.results.into_iter().enumerate() {
             let existed_then = older[at].real_folder != self.suites[at].real_folder;
             report.results[at].against = existed_then.then(|| before.into());
@@ -118,17 +102,17 @@ impl<'a> Evaluation<'a> {
     }
 }
 
-impl Judge {
-    fn run(&self, mut runtime: Runtime, suites: &[Suite]) -> Result<Report> {
-        let folders = suites.iter().map(|suite| suite.real_folder.clone()).collect();
-        rivals::replace_copies(&mut runtime, &folders);
-        let subjects = Subject::all(&runtime, suites);
-        let results = match self {
-            Self::Ranker => subjects.par_iter().map(|it| it.by_ranker(&runtime)).collect(),
-            Self::Model(asking) => asking.run(&runtime, &subjects)?,
-        };
-        Ok(Report { results, competing: runtime.offered().len() })
-    }
+fn test(judge: &Judge, mut runtime: Runtime, suites: &[Suite], excluded: &[PathBuf]) -> Report {
+    let folders = suites.iter().map(|suite| suite.real_folder.clone()).collect();
+    rivals::replace_copies(&mut runtime, &folders, excluded);
+    let subjects = Subject::all(&runtime, suites);
+    let questions: Vec<Question<'_>> = subjects.iter().flat_map(Subject::questions).collect();
+    let answers = judge.answer(&runtime, &questions);
+
+    // Each subject takes the answers to its own questions off the front.
+    let mut observed = answers.observed.into_iter();
+    let results = subjects.iter().map(|subject| subject.results(&runtime, &mut observed)).collect();
+    Report { results, competing: runtime.offered().len(), failures: answers.failures }
 }
 
 /// A suite with its skill.
@@ -156,55 +140,26 @@ impl<'a> Subject<'a> {
         Self { suite, skill }
     }
 
-    /// The cases that will be run.
-    fn cases(&self) -> &'a [Case] {
-        if self.skill.is_ok() { &self.suite.cases } else { &[] }
+    fn questions(&self) -> impl Iterator<Item = Question<'a>> {
+        let cases = &self.suite.cases;
+        let skill = self.skill.into_iter();
+        skill.flat_map(move |skill| cases.iter().map(move |case| Question { skill, case }))
     }
 
-    /// Tests are never indexed, so a request cannot help to rank itself.
-    fn by_ranker(&self, runtime: &Runtime) -> Results {
-        let observed = self.cases().iter().map(|case| self.observe_routing(runtime, case));
-        self.results(runtime, observed)
-    }
-
-    /// A skill is triggered when routing loads it.
-    fn observe_routing(&self, runtime: &Runtime, case: &Case) -> Observed {
-        let routing = runtime.route(&Turn::new(&case.query));
-        let loaded = routing.offers.iter().filter(|offer| offer.reason.trigger().is_some());
-        let loaded: Vec<&str> = loaded.map(|offer| offer.skill.name()).collect();
-        let best = routing.ranking.matches.first().map(|best| best.skill.name());
-        Observed {
-            trigger_rate: f64::from(loaded.contains(&self.suite.name.as_str())),
-            winner: loaded.first().copied().or(best).map(String::from),
-            winner_loaded: !loaded.is_empty(),
-            confidence: Some((f64::from(routing.ranking.confidence) * 100.0).floor() / 100.0),
+    fn results(
+        &self,
+        runtime: &Runtime,
+        observed: impl Iterator<Item = Option<Observed>>,
+    ) -> Results {
+        let (mut cases, mut unanswered) = (Vec::new(), Vec::new());
+        for (question, seen) in self.questions().zip(observed) {
+            match seen {
+                Some(seen) => cases.push(Outcome::new(runtime, question, seen)),
+                None => unanswered.push(question.case.query.clone()),
+            }
         }
-    }
-
-    /// `observed` follows the order of the cases.
-    fn results(&self, runtime: &Runtime, observed: impl Iterator<Item = Observed>) -> Results {
-        let mut cases = Vec::new();
-        if let Ok(skill) = self.skill {
-            let pairs = self.cases().iter().zip(observed);
-            cases.extend(pairs.map(|(case, it)| Outcome::new(runtime, skill, case, it)));
-        }
-        let (passed, failed): (Vec<&Outcome>, Vec<_>) = cases.iter().partition(|it| it.passed);
-        let over_triggered = failed.iter().filter(|outcome| outcome.triggered).count();
-        Results {
-            name: self.suite.name.clone(),
-            path: self.suite.folder.to_string_lossy().into(),
-            skipped: self.skill.err(),
-            pass_rate: passed.len() as f64 / cases.len().max(1) as f64,
-            under_triggered: failed.len() - over_triggered,
-            over_triggered,
-            cases,
-            against: None,
-        }
-    }
-}
-
-impl Results {
-    pub fn passed(&self) -> usize {
-        self.cases.len() - self.under_triggered - self.over_triggered
+        // A skill whose tests cannot be read has failed, and must not pass for one without tests.
+        let skipped = self.skill.err().filter(|_| self.suite.fault.is_none());
+        Results { skipped, ..Results::new(self.suite, cases, unanswered) }
     }
 }

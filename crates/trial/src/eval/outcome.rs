@@ -5,6 +5,7 @@ use savoir_skill::text::one_line;
 use serde::Serialize;
 
 use super::Case;
+use super::judge::{Observed, Question};
 use crate::words::{SHOWN, words_for};
 
 #[derive(Clone, Debug, Serialize)]
@@ -13,11 +14,13 @@ pub struct Outcome {
     pub case: Case,
     pub passed: bool,
     pub triggered: bool,
+    /// The skill came before all others.
+    pub first_pick: bool,
     /// The share of runs that triggered the skill; 0 or 1 for the ranker.
     pub trigger_rate: f64,
     /// The ranker's best match, or the skill that the model chose most.
     pub winner: Option<String>,
-    /// False when the best match was too weak to fire.
+    /// False when the best match was no sure choice.
     pub winner_loaded: bool,
     /// The ranker's confidence in its best match.
     pub confidence: Option<f64>,
@@ -28,12 +31,14 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(runtime: &Runtime, skill: Skill<'_>, case: &Case, seen: Observed) -> Self {
+    pub(super) fn new(runtime: &Runtime, question: Question<'_>, seen: Observed) -> Self {
+        let Question { skill, case } = question;
         let triggered = seen.trigger_rate >= 0.5;
         let mut outcome = Self {
             case: case.clone(),
             passed: triggered == case.should_trigger,
             triggered,
+            first_pick: seen.winner.as_deref() == Some(skill.name()),
             trigger_rate: seen.trigger_rate,
             winner: seen.winner,
             winner_loaded: seen.winner_loaded,
@@ -41,9 +46,12 @@ impl Outcome {
             missing_words: Vec::new(),
             blamed_words: Vec::new(),
         };
-        if !outcome.passed && triggered {
+        if outcome.passed || case.held_out {
+            return outcome;
+        }
+        if triggered {
             outcome.blamed_words = words_for(runtime, &case.query, skill);
-        } else if !outcome.passed {
+        } else {
             outcome.explain_miss(runtime, skill);
         }
         outcome
@@ -65,14 +73,20 @@ impl Outcome {
 
     /// Who won, and which words were missing or to blame.
     pub fn reason(&self) -> String {
+        if self.case.held_out {
+            return "held out, and so not explained".into();
+        }
         let mut reason = match (self.winner.as_deref(), self.confidence) {
             (None, Some(_)) => "no skill matches".to_owned(),
             (None, None) => "the model loaded no skill".into(),
             (Some(winner), None) => {
                 format!("`{winner}` won; trigger rate {:.0}%", 100.0 * self.trigger_rate)
             }
+            (Some(winner), Some(it)) if self.first_pick && !self.triggered => {
+                format!("`{winner}` ranks first, but too weakly (confidence {it:.2})")
+            }
             (Some(winner), Some(it)) if !self.winner_loaded => {
-                format!("`{winner}` ranks first, but too weakly to fire (confidence {it:.2})")
+                format!("`{winner}` ranks first (confidence {it:.2})")
             }
             (Some(winner), Some(it)) => format!("`{winner}` won (confidence {it:.2})"),
         };
@@ -84,14 +98,6 @@ impl Outcome {
         }
         one_line(&reason)
     }
-}
-
-/// What was observed for one request.
-pub(super) struct Observed {
-    pub(super) trigger_rate: f64,
-    pub(super) winner: Option<String>,
-    pub(super) winner_loaded: bool,
-    pub(super) confidence: Option<f64>,
 }
 
 fn words_of(evidence: &[Evidence], kind: EvidenceKind) -> Vec<String> {

@@ -1,78 +1,60 @@
-//! Reads a skill's trigger tests, and its description at an older revision.
+//! A skill with its trigger tests, and the same with its description at an older revision.
 
 use std::path::{Path, PathBuf};
 
 use savoir_check::{bump, walk};
 use savoir_skill::text::{one_line, yaml_quoted};
-use savoir_skill::{Document, EVAL_QUERIES, SKILL_FILE};
-use savoir_system::fs::{self, TextFile};
+use savoir_skill::{Document, SKILL_FILE};
 use savoir_system::git::Git;
-use savoir_system::{Error, Result, path};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use savoir_system::project::Confinement;
+use savoir_system::{Error, Result, fs, path};
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Case {
-    pub query: String,
-    pub should_trigger: bool,
-}
-
-/// `evals/evals.json`, which tests a skill's output.
-#[derive(Default, Deserialize)]
-struct OutputTests {
-    evals: Vec<OutputTest>,
-}
-
-#[derive(Deserialize)]
-struct OutputTest {
-    prompt: String,
-}
+use super::{Case, cases, overfitting};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
     pub folder: PathBuf,
     pub real_folder: PathBuf,
     pub cases: Vec<Case>,
+    /// Why its tests cannot be run, which fails this skill alone.
+    pub fault: Option<Error>,
     pub(super) name: String,
+    /// How many of its requests the description copies.
+    pub(super) copied: usize,
 }
 
 impl Suite {
-    pub fn read(folder: &Path) -> Result<Self> {
-        let cases = read_cases(folder)?;
-        let name = document(folder)?
-            .field("name")
-            .map_or_else(|| walk::folder_name(folder), |it| one_line(&it));
-        let real_folder =
-            fs::canonicalize(folder).map_err(|error| Error::io("open", folder, error))?;
-        Ok(Self { folder: folder.into(), real_folder, cases, name })
+    /// `held_out` is the share of the requests to hold out.
+    pub(super) fn read(folder: &Path, held_out: f64, confinement: &Confinement) -> Self {
+        let mut suite = Self {
+            folder: folder.into(),
+            real_folder: path::real(folder),
+            cases: Vec::new(),
+            fault: None,
+            name: walk::folder_name(folder),
+            copied: 0,
+        };
+        suite.fault = suite.fill(held_out, confinement).err();
+        suite
     }
-}
 
-fn read_cases(folder: &Path) -> Result<Vec<Case>> {
-    let mut cases: Vec<Case> = Vec::new();
-    for file in [EVAL_QUERIES, "eval_queries.json"] {
-        let shape = r#"[{"query": "…", "should_trigger": true}]"#;
-        cases.extend(read_json::<Vec<Case>>(&folder.join(file), shape)?);
+    fn fill(&mut self, held_out: f64, confinement: &Confinement) -> Result<()> {
+        let document = document(&self.folder);
+        if let Some(name) = document.as_ref().ok().and_then(|it| it.field("name")) {
+            self.name = one_line(&name);
+        }
+        let mut cases = cases::read(&self.folder, confinement)?;
+        if cases.is_empty() {
+            return Ok(());
+        }
+        let document = document?;
+        let description = document.description().unwrap_or_default();
+        let rest = format!("{} {}", self.name, document.body());
+        self.copied = overfitting::count_copied(&description, &rest, &cases);
+        overfitting::hold_out(&mut cases, held_out);
+        self.cases = cases;
+        Ok(())
     }
-    let shape = r#"{"evals": [{"prompt": "…"}]}"#;
-    let outputs: OutputTests = read_json(&folder.join("evals/evals.json"), shape)?;
-    cases.extend(
-        outputs.evals.into_iter().map(|it| Case { query: it.prompt, should_trigger: true }),
-    );
-    Ok(cases)
-}
-
-/// A missing or blank file holds no test.
-fn read_json<T: DeserializeOwned + Default>(file: &Path, shape: &str) -> Result<T> {
-    let text = TextFile::read(file)?.text;
-    if text.trim().is_empty() {
-        return Ok(T::default());
-    }
-    serde_json::from_str(&text).map_err(|cause| {
-        Error::invalid(format!("`{}`: {cause}", file.display()))
-            .with_hint(format!("write it as {shape}"))
-            .with_cause(cause)
-    })
 }
 
 fn document(folder: &Path) -> Result<Document> {
@@ -95,6 +77,7 @@ pub(super) fn with_old_descriptions(
         let text = document(&suite.folder)?.with_key("description", &yaml_quoted(&description));
         fs::write_atomic(&copy.join(SKILL_FILE), &text)?;
         suite.real_folder = path::real(&copy);
+        suite.copied = 0;
     }
     Ok(older)
 }

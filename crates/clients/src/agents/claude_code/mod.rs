@@ -2,6 +2,7 @@
 
 mod branch;
 mod commands;
+mod headless;
 mod history;
 mod hook_faults;
 mod managed;
@@ -27,6 +28,7 @@ use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -187,6 +189,10 @@ impl Client for ClaudeCode {
 
     fn name_of(&self, skill: Skill<'_>) -> String {
         skill.folder().file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    fn driver(&self) -> &'static dyn Driver {
+        &Self
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {

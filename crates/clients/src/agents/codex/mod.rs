@@ -1,6 +1,7 @@
 //! Codex.
 
 mod budget;
+mod headless;
 mod history;
 mod hook_faults;
 mod hook_trust;
@@ -19,6 +20,7 @@ use crate::access::FreeReads;
 use crate::budget::{Listed, Listing, Loss};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -135,6 +137,10 @@ impl Client for Codex {
 
     fn name_of(&self, skill: Skill<'_>) -> String {
         skill.name().into()
+    }
+
+    fn driver(&self) -> &'static dyn Driver {
+        &Self
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod extensions;
+mod headless;
 mod history;
 mod hook_faults;
 mod permission;
@@ -19,6 +20,7 @@ use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, ReadSettings, Search};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -164,6 +166,10 @@ impl Client for GeminiCli {
         let distrust = trust::distrust(machine, &self.home(machine), settings)?;
         let cause = "it reads a project's skills only in a trusted folder";
         Some(Problem::new("untrusted", cause, distrust.fix))
+    }
+
+    fn driver(&self) -> &'static dyn Driver {
+        &Self
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {

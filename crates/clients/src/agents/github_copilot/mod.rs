@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI.
 
 mod budget;
+mod headless;
 mod history;
 mod hook_faults;
 mod reading;
@@ -16,6 +17,7 @@ use crate::access::FreeReads;
 use crate::budget::{Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -134,6 +136,10 @@ impl Client for GithubCopilot {
 
     fn name_of(&self, skill: Skill<'_>) -> String {
         skill.name().replace(' ', "-")
+    }
+
+    fn driver(&self) -> &'static dyn Driver {
+        &Self
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {

@@ -1,6 +1,7 @@
 //! Mistral Vibe. It has no hook for a prompt, so a note in its `AGENTS.md` tells the model to
 //! search.
 
+mod headless;
 mod history;
 mod permission;
 mod reading;
@@ -18,6 +19,7 @@ use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -124,6 +126,10 @@ impl Client for MistralVibe {
         let cause = "it reads a project's skills only in a trusted folder";
         let is_trusted = is_trusted(machine, &machine.locations.cwd);
         (!is_trusted).then(|| Problem::new("untrusted", cause, TRUST_FIX))
+    }
+
+    fn driver(&self) -> &'static dyn Driver {
+        &Self
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {

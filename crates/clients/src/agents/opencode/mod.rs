@@ -1,5 +1,6 @@
 //! OpenCode. It has no hooks: savoir's plugin, `plugin.js`, sends the events and reads the reply.
 
+mod headless;
 mod history;
 mod hook_faults;
 mod transcript;
@@ -16,6 +17,7 @@ use crate::access::FreeReads;
 use crate::budget::{self, Listed, Listing};
 use crate::client::{Client, Facts, Namesakes, Search};
 use crate::connect::{Connection, Permitted};
+use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
 use crate::hook_fault::{HookFault, RegisteredHook};
@@ -147,6 +149,10 @@ impl Client for OpenCode {
 
     fn name_of(&self, skill: Skill<'_>) -> String {
         skill.name().into()
+    }
+
+    fn driver(&self) -> &'static dyn Driver {
+        &Self
     }
 
     fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault> {
