@@ -75,7 +75,7 @@ def site(bench: Bench) -> None:
         ours = bench.seconds([SAVOIR, "site", bench.tree(count), "--out", out], 3, clean)
         ratio(f"`site`, {count:,} skills", ours, "`zip -r`", peer, 6)
     loading, *keys = browse((out / "index.html").as_uri())
-    ratio("its search, slowest key press", max(keys), "loading the page", loading, None)
+    ratio("its search, slowest key press", max(keys), "loading the page", loading, 0.1)
 
 
 def browse(url: str) -> Iterator[float]:

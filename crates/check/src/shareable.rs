@@ -32,7 +32,7 @@ impl Shareable {
     }
 
     /// `folder` is a real path.
-    pub(crate) fn keeps(&self, folder: &Path, path: &str) -> bool {
+    pub fn keeps(&self, folder: &Path, path: &str) -> bool {
         path == SKILL_FILE
             || !(is_private(path)
                 || self.ignores(&folder.join(path), Some(&folder.join(SKILL_FILE))))

@@ -156,6 +156,11 @@ fn below(root: &Path, folder: &Path) -> String {
     files::slashed(folder.strip_prefix(root).unwrap_or(folder))
 }
 
+/// The plugins of the marketplace at the real path `top`.
+pub fn marketplace(top: &Path) -> Vec<layout::Plugin> {
+    layout::marketplace(&Disk(top.into()))
+}
+
 /// The files below a real path.
 struct Disk(PathBuf);
 

@@ -20,8 +20,27 @@ pub(crate) fn tree(
     if let Some(tree) = on_machine(workspace, name, locked) {
         return Ok(tree);
     }
-    let fetched = fetcher.skills(&[source(workspace, locked)?]).remove(0)?;
-    verify(name, locked, fetched)
+    Ok(from_sources(workspace, fetcher, &[(name, locked)])?.remove(0))
+}
+
+/// The locked files of several skills, which are fetched together.
+pub(crate) fn from_sources(
+    workspace: &Workspace,
+    fetcher: &Fetcher,
+    skills: &[(&str, &Locked)],
+) -> Result<Vec<Tree>> {
+    let sources = skills.iter().map(|(_, locked)| source(workspace, locked));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let mut trees = Vec::new();
+    for ((&(name, locked), source), latest) in
+        skills.iter().zip(&sources).zip(fetcher.skills(&sources))
+    {
+        let tree = latest.and_then(|latest| verify(name, locked, latest));
+        trees.push(tree.or_else(|error| {
+            verify(name, locked, fetcher.earlier(source, locked).ok_or(error)?)
+        })?);
+    }
+    Ok(trees)
 }
 
 /// The locked files, from the store or from a folder that was committed with the project.
@@ -54,7 +73,7 @@ pub(crate) fn source(workspace: &Workspace, locked: &Locked) -> Result<Source> {
 }
 
 /// The files that were fetched, if they are the locked ones.
-pub(crate) fn verify(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
+fn verify(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tree> {
     let (mut found, mut tree) = entry::complete(name, locked.clone(), fetched.clone())?;
     // savoir 0.1 also locked what git ignores in a working folder.
     if found.hash != locked.hash && !fetched.ignored.is_empty() {
@@ -67,7 +86,8 @@ pub(crate) fn verify(name: &str, locked: &Locked, fetched: Fetched) -> Result<Tr
         ))
         .with_hint(format!(
             "nothing was changed; `savoir update {name}` takes what the source has now. \
-             Only git keeps old versions: for other sources, commit the installed folders"
+             Only git, and a site that savoir built from git, keep old versions: \
+             for other sources, commit the installed folders"
         )));
     }
     Ok(with_locked_modes(tree, locked))

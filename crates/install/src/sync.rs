@@ -167,10 +167,10 @@ fn with_locked_files<'a>(
         .iter_mut()
         .filter(|(_, it)| it.tree.is_none() && !it.locked.placement.link)
         .collect();
-    let sources = missing.iter().map(|(_, skill)| pinned::source(workspace, &skill.locked));
-    let fetched = fetcher.skills(&sources.collect::<Result<Vec<_>>>()?);
-    for ((name, skill), fetched) in missing.into_iter().zip(fetched) {
-        skill.tree = Some(Arc::new(pinned::verify(name, &skill.locked, fetched?)?));
+    let pins = Vec::from_iter(missing.iter().map(|(name, skill)| (name.as_str(), &skill.locked)));
+    let trees = pinned::from_sources(workspace, fetcher, &pins)?;
+    for ((_, skill), tree) in missing.into_iter().zip(trees) {
+        skill.tree = Some(Arc::new(tree));
     }
     Ok(skills)
 }

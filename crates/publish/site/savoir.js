@@ -1,11 +1,5 @@
-// Search, and buttons that copy. Every page can be read without it.
+// The commands to copy. Every page can be read without it.
 "use strict";
-
-/** Cards shown at once, which keeps typing instant among thousands. */
-const PAGE = 90;
-
-/** @param {string} text */
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 function prepareCommands() {
   const root = new URL(document.documentElement.dataset.root || ".", location.href);
@@ -31,56 +25,4 @@ function prepareCommands() {
   }
 }
 
-function prepareSearch() {
-  const [input, select] = [document.querySelector("input"), document.querySelector("select")];
-  const [list, count, more] = ["skills", "count", "more"].map((id) => document.getElementById(id));
-  if (!input || !list || !count || !more) return;
-  const cards = [...list.querySelectorAll("li")].map((element) => ({
-    element,
-    name: fold(element.querySelector("h2")?.textContent ?? ""),
-    text: fold(element.textContent ?? ""),
-  }));
-  let limit = PAGE;
-
-  const show = () => {
-    const words = fold(input.value).split(/\s+/).filter(Boolean);
-    const found = cards.filter(
-      ({ element, text }) =>
-        (!select?.value || element.dataset.category === select.value) &&
-        words.every((word) => text.includes(word)),
-    );
-    /** @param {{name: string}} card */
-    const inName = ({ name }) => words.filter((word) => name.includes(word)).length;
-    found.sort((a, b) => inName(b) - inName(a));
-    list.replaceChildren(...found.slice(0, limit).map((card) => card.element));
-    const total = `${found.length} skill${found.length > 1 ? "s" : ""}`;
-    count.textContent = found.length ? total : (count.dataset.none ?? "");
-    more.hidden = found.length <= limit;
-  };
-
-  const restart = () => {
-    limit = PAGE;
-    show();
-  };
-  input.addEventListener("input", restart);
-  select?.addEventListener("change", restart);
-  more.addEventListener("click", () => {
-    const next = limit;
-    limit *= 2;
-    show();
-    list.children[next]?.querySelector("a")?.focus();
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "/" && event.target !== input) {
-      event.preventDefault();
-      input.focus();
-    }
-  });
-  // The browser restores the fields after this script when the reader comes back.
-  addEventListener("pageshow", show);
-  input.parentElement?.removeAttribute("hidden");
-  show();
-}
-
 prepareCommands();
-prepareSearch();

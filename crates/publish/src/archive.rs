@@ -1,8 +1,10 @@
 //! Zips that are the same on every run and machine.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::io::{Cursor, Write};
+use std::sync::Arc;
 
-use savoir_skill::tree::{Kind, Tree};
+use savoir_skill::tree::{File, Kind, Tree};
 use savoir_system::{Error, Result};
 use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
@@ -21,15 +23,29 @@ pub(crate) fn zip(tree: &Tree, prefix: &str) -> Result<Vec<u8>> {
     })
 }
 
-/// The zip of `tree` again, with no prefix and without compressing a second time.
-pub(crate) fn unprefixed(zipped: &[u8], tree: &Tree) -> Result<Vec<u8>> {
-    write(|zip| {
-        let mut source = ZipArchive::new(Cursor::new(zipped))?;
-        tree.0
-            .keys()
-            .enumerate()
-            .try_for_each(|(at, path)| zip.raw_copy_file_rename(source.by_index_raw(at)?, path))
-    })
+/// Makes many zips of nearly the same files, and compresses each file once.
+#[derive(Default)]
+pub(crate) struct Zipper {
+    /// A zip of that file alone, by its content and whether it is executable.
+    compressed: HashMap<(Arc<[u8]>, bool), Vec<u8>>,
+}
+
+impl Zipper {
+    /// As [`zip`].
+    pub(crate) fn zip(&mut self, tree: &Tree, prefix: &str) -> Result<Vec<u8>> {
+        let key = |file: &File| (Arc::clone(&file.bytes), file.kind == Kind::Executable);
+        for file in tree.0.values() {
+            if let Entry::Vacant(place) = self.compressed.entry(key(file)) {
+                place.insert(zip(&Tree([("file".into(), file.clone())].into()), "")?);
+            }
+        }
+        write(|zip| {
+            tree.0.iter().try_for_each(|(path, file)| {
+                let mut alone = ZipArchive::new(Cursor::new(&self.compressed[&key(file)]))?;
+                zip.raw_copy_file_rename(alone.by_index_raw(0)?, format!("{prefix}{path}"))
+            })
+        })
+    }
 }
 
 fn write(fill: impl FnOnce(&mut ZipWriter<Cursor<Vec<u8>>>) -> ZipResult<()>) -> Result<Vec<u8>> {

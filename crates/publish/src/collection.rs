@@ -6,12 +6,13 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use savoir_check::shareable::Shareable;
 use savoir_check::{Report, Severity, lint, rules, validate, walk};
+use savoir_skill::requires::{Declared, Requirement};
 use savoir_skill::text::{count, one_line};
 use savoir_skill::{Document, SKILL_FILE, files};
 use savoir_system::project::Confinement;
 use savoir_system::{Error, Result};
 
-use crate::{pack, package};
+use crate::{categories, pack, package};
 
 pub struct Collection {
     /// By name.
@@ -30,7 +31,9 @@ pub struct Listed {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(crate) version: Option<String>,
-    pub(crate) category: Option<String>,
+    pub(crate) categories: Vec<String>,
+    pub(crate) tags: Vec<String>,
+    pub(crate) requirements: Vec<Requirement>,
     pub(crate) folder: PathBuf,
     /// Its folder below the root, with `/` between parts.
     pub(crate) relative: String,
@@ -60,7 +63,13 @@ impl Collection {
         reports.extend(broken.into_iter().map(|folder| errors(folder)));
         skills.sort_by(|a, b| a.name.cmp(&b.name));
         pack::check_distinct(skills.iter().map(|it| (it.name.as_str(), it.folder.as_path())))?;
+        categories::complete(&mut skills, root);
         Ok(Self { skills, reports, left_out, root: root.into(), shareable, confinement })
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<&Listed> {
+        let position = self.skills.binary_search_by(|skill| skill.name.as_str().cmp(name));
+        Some(&self.skills[position.ok()?])
     }
 
     /// Refuses a skill that cannot load and, when `strict`, one with any fault.
@@ -113,24 +122,13 @@ fn errors(folder: &Path) -> Report {
 impl Listed {
     fn read(folder: &Path, relative: String) -> Option<Self> {
         let document = Document::read(&folder.join(SKILL_FILE)).ok()?;
-        let metadata = document.frontmatter.get("metadata");
-        let stated = metadata
-            .and_then(|it| it.get("category"))
-            .or(document.frontmatter.get("category"))
-            .and_then(|it| it.text());
-        let parent = relative
-            .rsplit('/')
-            .skip(1)
-            .find(|it| *it != "skills")
-            .filter(|it| !matches!(*it, ".agents" | ".claude"));
         Some(Self {
             name: package::published_name(&document, folder),
             description: one_line(&document.description().ok()?),
             version: document.version_text(),
-            category: stated
-                .or(parent)
-                .map(|it| one_line(it.trim_start_matches('.')))
-                .filter(|it| !it.is_empty()),
+            categories: categories::own(&document, &relative),
+            tags: categories::tags(&document),
+            requirements: Declared::by(&document).requirements,
             folder: folder.into(),
             relative,
         })

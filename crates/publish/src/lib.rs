@@ -3,6 +3,7 @@
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 
 mod archive;
+mod categories;
 mod collection;
 pub mod pack;
 mod package;

@@ -87,7 +87,7 @@ fn is_output(path: &str, out: &Path, name: &str) -> bool {
 }
 
 /// Leaves out the folders that `savoir site` made inside the skill.
-fn drop_sites(tree: &mut Tree) {
+pub(crate) fn drop_sites(tree: &mut Tree) {
     let folders = tree.0.keys().filter_map(|path| path.strip_suffix(crate::site::MARKER));
     let sites: Vec<String> = folders.filter(|it| it.ends_with('/')).map(String::from).collect();
     tree.0.retain(|path, _| !sites.iter().any(|site| path.starts_with(site)));

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use savoir_system::fs::Lock;
 use savoir_system::{Error, Result, platform};
 use tempfile::TempDir;
 
@@ -14,6 +15,8 @@ pub(crate) struct Staging {
     out: PathBuf,
     /// Dropped after the draft.
     _made: RemovedIfEmpty,
+    /// Two builds into one folder take turns.
+    _lock: Lock,
 }
 
 struct RemovedIfEmpty(Option<PathBuf>);
@@ -27,13 +30,22 @@ impl Drop for RemovedIfEmpty {
 impl Staging {
     pub(crate) fn inside(out: &Path) -> Result<Self> {
         let made = RemovedIfEmpty((!out.exists()).then(|| out.into()));
-        let draft = std::fs::create_dir_all(out)
-            .and_then(|()| tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(out));
-        Ok(Self {
-            draft: draft.map_err(|error| Error::io("write to", out, error))?,
-            out: out.into(),
-            _made: made,
-        })
+        let failure = |error| Error::io("write to", out, error);
+        std::fs::create_dir_all(out).map_err(failure)?;
+        let lock = Lock::of_folder(out)?;
+        remove_drafts(out)?;
+        let draft =
+            tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(out).map_err(failure)?;
+        Ok(Self { draft, out: out.into(), _made: made, _lock: lock })
+    }
+
+    /// Gives a written entry a second name.
+    pub(crate) fn copy(&self, from: &str, entry: &str) -> Result<()> {
+        let (from, to) = (self.draft.path().join(from), self.path(entry)?);
+        let linked = std::fs::hard_link(&from, &to);
+        linked
+            .or_else(|_| std::fs::copy(&from, &to).map(drop))
+            .map_err(|it| self.failure(entry, it))
     }
 
     /// Where to write an entry of the output. Its parent exists.
@@ -73,4 +85,14 @@ impl Staging {
         }
         std::fs::rename(&new, &place)
     }
+}
+
+/// Under the lock, any draft is what an interrupted build left.
+fn remove_drafts(out: &Path) -> Result<()> {
+    let entries = std::fs::read_dir(out).into_iter().flatten().flatten();
+    let mut drafts =
+        entries.filter(|it| it.file_name().to_string_lossy().starts_with(DRAFT_PREFIX));
+    drafts.try_for_each(|it| {
+        std::fs::remove_dir_all(it.path()).map_err(|error| Error::io("remove", &it.path(), error))
+    })
 }

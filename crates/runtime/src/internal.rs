@@ -22,3 +22,5 @@ pub use crate::rank::taught::{is_teachable, ruled_out};
 // The log keeps what the user wrote, and tells why a turn got nothing.
 pub use crate::language::prompt::without_client_blocks;
 pub use crate::route::silence::{Silence, silence_of};
+// A site's search ranks by the same words.
+pub use crate::language::portable::{Holder, Holders, Meanings, PortableIndex, Texts};

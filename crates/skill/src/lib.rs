@@ -33,3 +33,9 @@ pub const EVAL_QUERIES: &str = "evals/eval_queries.json";
 
 /// The `$schema` of version 0.2.0 of the well-known index.
 pub const DISCOVERY_SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
+
+/// Where a site keeps the version of a skill with this [`tree::Tree::hash`], from its index.
+pub fn version_address(hash: &str) -> Option<String> {
+    let digits = hash.strip_prefix("blake3:")?.get(..32)?;
+    digits.bytes().all(|it| it.is_ascii_hexdigit()).then(|| format!("versions/{digits}.zip"))
+}

@@ -126,7 +126,7 @@ fn hosts(file: &Text) -> Vec<Detail> {
     let mut continues_command = false;
     for (offset, line) in lines(file.text) {
         let is_contact = match file.role {
-            Role::Script => !is_comment(line),
+            Role::Script => !is_comment(line) && !is_message(line),
             Role::Page | Role::Data => continues_command || tells_to_fetch(line),
         };
         continues_command = is_contact && line.trim_end().ends_with('\\');
@@ -141,6 +141,12 @@ fn hosts(file: &Text) -> Vec<Detail> {
 fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     line.starts_with(['#', '*']) || line.starts_with("//")
+}
+
+/// It shows an address to the user, and starts no command.
+fn is_message(line: &str) -> bool {
+    pattern!(r#"(?-u)^\s*(?:echo |print\(|console\.\w+\(|raise |help=)"#).is_match(line)
+        && !pattern!(r"[|`>]|\$\(|&&|;.|[a-z]\(.*[a-z]\(").is_match(line)
 }
 
 /// The address may be on the next line, after a backslash.

@@ -27,6 +27,7 @@ pub use self::accepted::{Acceptances, AcceptedFinding};
 pub use self::capabilities::{Capability, Kind};
 pub use self::checks::{CHECKS, Check, check_named};
 use self::examine::{Place, examine};
+pub use self::secrets::holds_a_secret;
 use crate::Report;
 use crate::markdown::Markdown;
 

@@ -43,6 +43,11 @@ pub(super) fn redact(text: &str) -> Cow<'_, str> {
     secrets().replace_all(text, |secret: &Captures| format!("{}…", &secret[0][..SHOWN_BYTES]))
 }
 
+/// Whether the text has what the audit would call a secret, at high risk.
+pub fn holds_a_secret(text: &str) -> bool {
+    secrets().find_iter(text).any(|secret| seems_real(secret.as_str()))
+}
+
 pub(super) fn embedded_secrets(file: &Text) -> Vec<Finding> {
     let mut findings = Vec::new();
     for secret in secrets().find_iter(file.text).filter(|it| seems_real(it.as_str())) {

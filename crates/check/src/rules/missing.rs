@@ -37,7 +37,8 @@ fn missing_files(skill: &Subject) -> Vec<Finding> {
     ));
     let mut findings = Vec::new();
     for path in named.captures_iter(text).filter_map(|found| found.get(1)) {
-        let lead = &text[text.ceil_char_boundary(path.start().saturating_sub(LEAD_BYTES))..path.start()];
+        let lead =
+            &text[text.ceil_char_boundary(path.start().saturating_sub(LEAD_BYTES))..path.start()];
         let is_missing = folders.iter().any(|folder| path.as_str().starts_with(folder))
             && !skill.folder.join(path.as_str()).exists();
         if is_missing
@@ -65,7 +66,8 @@ fn is_only_spoken_of(lead: &str) -> bool {
 /// The repository has it at its top, or a skill beside this one has it and was just named.
 fn is_of_another_folder(skill: &Subject, path: &str, lead: &str) -> bool {
     let repository = skill.project.and_then(|project| project.repository.as_ref());
-    let mut names = lead.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|it| it.len() > 1);
+    let mut names =
+        lead.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|it| it.len() > 1);
     repository.is_some_and(|top| top.join(path).exists())
         || names.any(|name| skill.folder.join("..").join(name).join(path).exists())
 }

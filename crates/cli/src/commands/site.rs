@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::environment::Environment;
 use crate::{Exit, findings, prompt, ui};
 
+const USUAL_VERSIONS: usize = 100;
 const LANGUAGES: [&str; 2] = ["en", "fr"];
 
 /// Build a static catalogue site that is also a registry, or keep a table in the README
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// The site's address, for its install commands [default: the browser fills it in]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// How many earlier versions of each skill to show and serve, from git [default: 100]
+    #[arg(long, value_name = "N")]
+    versions: Option<usize>,
     /// Fail on a warning too
     #[arg(long)]
     strict: bool,
@@ -55,6 +59,7 @@ struct Table {
     title: Option<String>,
     lang: Option<String>,
     base_url: Option<String>,
+    versions: Option<usize>,
     strict: bool,
 }
 
@@ -75,6 +80,7 @@ impl Args {
         self.title = self.title.take().or(table.title);
         self.lang = self.lang.take().or(table.lang);
         self.base_url = self.base_url.take().or(table.base_url);
+        self.versions = self.versions.or(table.versions);
         self.strict |= table.strict;
         Ok(())
     }
@@ -91,7 +97,8 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     // Planned first, so that a README with bad markers leaves the site as it was too.
     let edit = if args.readme { readme::plan(&collection, &words)? } else { None };
     if let Some(out) = &args.out {
-        let options = Options { title: args.title, words, base_url: args.base_url };
+        let versions = args.versions.unwrap_or(USUAL_VERSIONS);
+        let options = Options { title: args.title, words, base_url: args.base_url, versions };
         prompt::spinning("building the site", || site::build(&collection, &options, out))?;
         ui::message(format!(
             "built the site of {} in `{}`",

@@ -28,6 +28,7 @@ pub(crate) use self::remote::Remote;
 use self::repository::Repository;
 use self::site::Site;
 use crate::http::Downloader;
+use crate::lockfile::Locked;
 use crate::source::{Origin, Source, is_reference};
 
 /// Sources fetched at once. They wait on the network, not on the processor.
@@ -192,6 +193,14 @@ impl Fetcher {
     /// Each skill, named by its source and its exact path.
     pub(crate) fn skills(&self, sources: &[Source]) -> Vec<Result<Fetched>> {
         in_groups(sources, |_| None, |group| self.skills_of_group(group))
+    }
+
+    /// A version that a site no longer lists as its latest. The caller checks its hash.
+    pub(crate) fn earlier(&self, source: &Source, locked: &Locked) -> Option<Fetched> {
+        match &*self.open(source, Extent::OnDemand).ok()? {
+            Remote::Site(site) => site.earlier(locked),
+            Remote::Files(_) => None,
+        }
     }
 
     fn skills_of_group(&self, group: &[&Source]) -> Result<Vec<Result<Fetched>>> {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use savoir_skill::SKILL_FILE;
 use savoir_skill::text::one_line;
 use savoir_skill::tree::{self, File, Tree};
+use savoir_skill::{SKILL_FILE, version_address};
 use savoir_system::{Error, ErrorKind, Result, digest, fs};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use tracing::debug;
 use url::Url;
 
@@ -14,6 +14,7 @@ use super::{Fetched, Offer, archive, offers};
 use crate::address::Address;
 use crate::http::Downloader;
 use crate::inner_path;
+use crate::lockfile::Locked;
 
 #[derive(Deserialize)]
 struct Index {
@@ -34,6 +35,20 @@ struct Listed {
     r#type: String,
     url: String,
     digest: String,
+    /// savoir's own key.
+    #[serde(deserialize_with = "if_readable")]
+    earlier: Vec<Earlier>,
+}
+
+#[derive(Deserialize)]
+struct Earlier {
+    url: String,
+    digest: String,
+}
+
+/// Another tool may give the key another shape.
+fn if_readable<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Earlier>, D::Error> {
+    Ok(serde_json::from_value(serde_json::Value::deserialize(value)?).unwrap_or_default())
 }
 
 pub(crate) struct Site {
@@ -85,6 +100,16 @@ impl Site {
             None => self.file_by_file(listed),
             Some(_) => self.in_one_download(listed),
         }
+    }
+
+    /// A locked version that is no longer the latest, if the site still serves it.
+    pub(super) fn earlier(&self, locked: &Locked) -> Option<Fetched> {
+        // A skill that was installed under another name has another hash, and the same archive.
+        let mut listed = self.index.skills.iter().flat_map(|it| &it.earlier);
+        let listed = listed.find(|it| Some(&it.digest) == locked.digest.as_ref());
+        let url = listed.map(|it| it.url.clone()).or_else(|| version_address(&locked.hash))?;
+        let bytes = self.download(&Listed::default(), &url).ok()?;
+        archive::read(&locked.path, &bytes).and_then(|snapshot| snapshot.skill("")).ok()
     }
 
     /// Version 0.1.

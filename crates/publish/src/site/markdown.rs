@@ -3,57 +3,115 @@
 //! Its HTML is shown as the text that a model would read, so every tag in the output is the
 //! renderer's own. That leaves addresses, which are checked here.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
-use percent_encoding::percent_decode_str;
 use pulldown_cmark::{
-    Alignment, CowStr, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd,
+    Alignment, CowStr, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream,
 };
+use regex::Regex;
+use savoir_skill::text::fold;
+use serde::Serialize;
 
-/// Where one of the skill's files is on the site.
-pub(super) struct Address {
+use super::source::escape;
+
+pub(super) const OPTIONS: Options = Options::ENABLE_TABLES
+    .union(Options::ENABLE_STRIKETHROUGH)
+    .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+/// From this many columns, a phone shows each row as a card.
+const WIDE_TABLE: usize = 3;
+
+/// Where a relative link leads.
+pub(super) struct Target {
     pub(super) page: String,
     pub(super) image: Option<String>,
 }
 
-/// `file` is the page's own path in the skill.
-pub(super) fn render(text: &str, file: &str, addresses: &HashMap<&str, Address>) -> String {
-    let options = Options::ENABLE_TABLES
-        | Options::ENABLE_STRIKETHROUGH
-        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+#[derive(Default)]
+pub(super) struct Rendered {
+    pub(super) html: String,
+    pub(super) headings: Vec<Heading>,
+    pub(super) anchors: Anchors,
+    /// Of its links to the web.
+    pub(super) hosts: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Heading {
+    pub(super) level: usize,
+    id: String,
+    text: String,
+}
+
+/// The ids in a page. They have a prefix that keeps them apart from the site's own.
+#[derive(Default)]
+pub(super) struct Anchors {
+    /// How many times each has been repeated.
+    repeats: HashMap<String, usize>,
+    /// Each site spells a heading's anchor in its own way, so links go by the letters alone.
+    by_letters: HashMap<String, String>,
+}
+
+impl Anchors {
+    /// Spells it as GitHub does.
+    fn add(&mut self, text: &str) -> String {
+        let slug = text.trim().to_lowercase().replace(' ', "-");
+        let mut slug = slug.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "");
+        while let Some(repeats) = self.repeats.get_mut(&slug) {
+            *repeats += 1;
+            slug = format!("{slug}-{repeats}");
+        }
+        self.repeats.insert(slug.clone(), 0);
+        let id = format!("s-{slug}");
+        self.by_letters.entry(letters(&slug)).or_insert_with(|| id.clone());
+        id
+    }
+
+    pub(super) fn find(&self, fragment: &str) -> Option<&str> {
+        self.by_letters.get(&letters(fragment)).map(String::as_str)
+    }
+}
+
+fn letters(text: &str) -> String {
+    fold(text).replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+pub(super) fn render(text: &str, target: &dyn Fn(&str) -> Option<Target>) -> Rendered {
     let mut page = Page {
-        file,
-        addresses,
+        target,
+        rendered: Rendered::default(),
         events: Vec::new(),
         open_links: Vec::new(),
-        open_heading: None,
-        anchors: HashMap::new(),
+        part_start: 0,
+        columns: Vec::new(),
+        column: None,
     };
-    for event in Parser::new_ext(text, options) {
+    for event in TextMergeStream::new(Parser::new_ext(text, OPTIONS)) {
         page.add(event);
     }
-    let mut html = String::with_capacity(text.len() * 3 / 2);
-    pulldown_cmark::html::push_html(&mut html, page.events.into_iter());
-    html
+    pulldown_cmark::html::push_html(&mut page.rendered.html, page.events.into_iter());
+    page.rendered
 }
 
 /// The events of a page, made safe one by one.
 struct Page<'a> {
-    file: &'a str,
-    addresses: &'a HashMap<&'a str, Address>,
+    target: &'a dyn Fn(&str) -> Option<Target>,
+    rendered: Rendered,
     events: Vec<Event<'a>>,
     /// For each open link or image, how it ends; `None` where only its text is kept.
     open_links: Vec<Option<TagEnd>>,
-    /// Where in `events` the open heading starts.
-    open_heading: Option<usize>,
-    /// How many times each anchor has been repeated.
-    anchors: HashMap<String, usize>,
+    /// Where in `events` the open heading or cell starts.
+    part_start: usize,
+    /// The titles of the open table's columns.
+    columns: Vec<String>,
+    /// Of the open cell. `None` in the row of titles.
+    column: Option<usize>,
 }
 
 impl<'a> Page<'a> {
     fn add(&mut self, event: Event<'a>) {
         match event {
-            Event::Html(text) | Event::InlineHtml(text) => self.events.push(Event::Text(text)),
+            Event::Html(text) | Event::InlineHtml(text) => self.add_as_text(text),
             // A block that scrolls must be reachable by keyboard.
             Event::Start(Tag::HtmlBlock | Tag::MetadataBlock(_) | Tag::CodeBlock(_)) => {
                 self.add_html("<pre tabindex=\"0\"><code>");
@@ -61,47 +119,59 @@ impl<'a> Page<'a> {
             Event::End(TagEnd::HtmlBlock | TagEnd::MetadataBlock(_) | TagEnd::CodeBlock) => {
                 self.add_html("</code></pre>");
             }
-            Event::Start(Tag::Table(columns)) => {
-                self.add_html("<div class=\"scroll\" tabindex=\"0\">");
-                self.events.push(Event::Start(Tag::Table(vec![Alignment::None; columns.len()])));
-            }
+            Event::Start(Tag::Table(columns)) => self.open_table(columns.len()),
             Event::End(TagEnd::Table) => {
                 self.events.push(event);
                 self.add_html("</div>");
             }
-            Event::Start(Tag::Link { link_type, dest_url, title, id }) => {
-                self.open(self.link(link_type, &dest_url, title, id));
-            }
-            Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
-                let tag = match self.address(&dest_url).and_then(|it| it.image.clone()) {
-                    Some(url) => Some(Tag::Image { link_type, dest_url: url.into(), title, id }),
-                    // A remote image becomes a link, so the page asks nothing of a third party.
-                    None => self.link(link_type, &dest_url, title, id),
-                };
-                self.open(tag);
-            }
-            Event::End(TagEnd::Link | TagEnd::Image) => self.close_link(),
-            Event::Start(Tag::Heading { .. }) => {
-                self.open_heading = Some(self.events.len());
+            Event::Start(Tag::TableRow) => {
+                self.column = Some(0);
                 self.events.push(event);
             }
+            Event::Start(Tag::Heading { .. } | Tag::TableCell) => {
+                self.part_start = self.events.len();
+                self.events.push(event);
+            }
+            Event::End(TagEnd::TableCell) => self.close_cell(),
             Event::End(TagEnd::Heading(level)) => self.close_heading(level),
+            Event::Start(Tag::Link { link_type, dest_url, title, id }) => {
+                let link = self.link(link_type, &dest_url, title, id);
+                self.open(link);
+            }
+            Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
+                // A remote image becomes a link, so the page asks nothing of a third party. The
+                // description of a local one follows it, since a model reads that too.
+                if let Some(image) = (self.target)(&dest_url).and_then(|it| it.image) {
+                    self.add_html(format!("<img src=\"{}\" alt=\"\"> ", escaped(&image)));
+                }
+                let link = self.link(link_type, &dest_url, title, id);
+                self.open(link);
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => self.close_link(),
             other => self.events.push(other),
         }
     }
 
     /// Only the site's own markup, never a skill's.
-    fn add_html(&mut self, html: &'static str) {
-        self.events.push(Event::Html(html.into()));
+    fn add_html(&mut self, html: impl Into<CowStr<'a>>) {
+        self.events.push(Event::InlineHtml(html.into()));
     }
 
-    fn address(&self, url: &str) -> Option<&Address> {
-        self.addresses.get(resolve(self.file, url).as_str())
+    /// A tag with an `id` or a `name` still marks a place to link to.
+    fn add_as_text(&mut self, html: CowStr<'a>) {
+        static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"<(?:a|h[1-6]|span|div) +(?:id|name)=["']([^"']+)"#).expect("it is tested")
+        });
+        for found in NAMED.captures_iter(&html) {
+            let id = self.rendered.anchors.add(&found[1]);
+            self.add_html(format!("<span id=\"{id}\"></span>"));
+        }
+        self.events.push(Event::Text(html));
     }
 
-    /// A link leads to an anchor, to the web, or to a file of the skill. Any other is dropped.
+    /// A link leads to the web, or to a place on the site. Any other is dropped.
     fn link(
-        &self,
+        &mut self,
         link_type: LinkType,
         url: &str,
         title: CowStr<'a>,
@@ -111,18 +181,17 @@ impl<'a> Page<'a> {
         if self.open_links.contains(&Some(TagEnd::Link)) {
             return None;
         }
-        let is_web = ["https://", "http://", "mailto:"].iter().any(|it| url.starts_with(it));
-        let target = match url.strip_prefix('#') {
-            Some(anchor) => format!("#s-{anchor}"),
-            None if is_web => url.into(),
-            None => self.address(url)?.page.clone(),
-        };
+        let on_web = ["https://", "http://"].iter().find_map(|scheme| url.strip_prefix(scheme));
+        self.rendered.hosts.extend(on_web.and_then(host_in));
+        let is_mail = url.starts_with("mailto:") || link_type == LinkType::Email;
+        let target =
+            if on_web.is_some() || is_mail { url.into() } else { (self.target)(url)?.page };
         Some(Tag::Link { link_type, dest_url: target.into(), title, id })
     }
 
-    fn open(&mut self, link_or_image: Option<Tag<'a>>) {
-        self.open_links.push(link_or_image.as_ref().map(Tag::to_end));
-        self.events.extend(link_or_image.map(Event::Start));
+    fn open(&mut self, link: Option<Tag<'a>>) {
+        self.open_links.push(link.as_ref().map(Tag::to_end));
+        self.events.extend(link.map(Event::Start));
     }
 
     fn close_link(&mut self) {
@@ -133,49 +202,73 @@ impl<'a> Page<'a> {
         self.events.extend(self.open_links.pop().flatten().map(Event::End));
     }
 
+    fn open_table(&mut self, columns: usize) {
+        (self.columns, self.column) = (Vec::new(), None);
+        let wide = if columns >= WIDE_TABLE { " wide" } else { "" };
+        self.add_html(format!("<div class=\"scroll{wide}\" tabindex=\"0\">"));
+        self.events.push(Event::Start(Tag::Table(vec![Alignment::None; columns])));
+    }
+
+    /// A cell carries the title of its column, for a phone.
+    fn close_cell(&mut self) {
+        let Some(column) = self.column else {
+            self.columns.push(self.text_of_part());
+            return self.events.push(Event::End(TagEnd::TableCell));
+        };
+        let title = escaped(self.columns.get(column).map_or("", String::as_str));
+        self.events[self.part_start] =
+            Event::InlineHtml(format!("<td data-title=\"{title}\">").into());
+        self.add_html("</td>");
+        self.column = Some(column + 1);
+    }
+
     /// A skill's headings go two levels down, below the page's own.
     fn close_heading(&mut self, level: HeadingLevel) {
-        let level = HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6);
-        if let Some(start) = self.open_heading.take() {
-            let id = Some(anchor(&self.events[start..], &mut self.anchors));
-            let heading = Tag::Heading { level, id, classes: Vec::new(), attrs: Vec::new() };
-            self.events[start] = Event::Start(heading);
+        let chosen = self.take_chosen_anchor();
+        let text = self.text_of_part();
+        let id = self.rendered.anchors.add(&text);
+        if let Some(chosen) = chosen.filter(|it| self.rendered.anchors.find(it) != Some(&id)) {
+            let id = self.rendered.anchors.add(&chosen);
+            self.add_html(format!("<span id=\"{id}\"></span>"));
         }
+        self.rendered.headings.push(Heading { level: level as usize, id: id.clone(), text });
+        let level = HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6);
+        let heading =
+            Tag::Heading { level, id: Some(id.into()), classes: Vec::new(), attrs: Vec::new() };
+        self.events[self.part_start] = Event::Start(heading);
         self.events.push(Event::End(TagEnd::Heading(level)));
     }
-}
 
-/// A heading's anchor as GitHub spells it, with a prefix that keeps it apart from the site's own.
-fn anchor(heading: &[Event], seen: &mut HashMap<String, usize>) -> CowStr<'static> {
-    let texts = heading.iter().filter_map(|it| {
-        if let Event::Text(text) | Event::Code(text) = it {
-            Some(text.to_lowercase())
-        } else {
-            None
-        }
-    });
-    let slug = texts
-        .collect::<String>()
-        .replace(' ', "-")
-        .replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "");
-    match *seen.entry(slug.clone()).and_modify(|count| *count += 1).or_default() {
-        0 => format!("s-{slug}").into(),
-        repeat => format!("s-{slug}-{repeat}").into(),
+    /// The `{#id}` that ends a heading. The parser's own option would also eat `/users/{id}`.
+    fn take_chosen_anchor(&mut self) -> Option<String> {
+        let Some(Event::Text(last)) = self.events.last_mut() else { return None };
+        let (rest, id) =
+            last.strip_suffix('}')?.rsplit_once("{#").filter(|it| !it.1.contains(' '))?;
+        let (rest, id) = (rest.trim_end().to_owned(), id.to_owned());
+        *last = rest.into();
+        Some(id)
+    }
+
+    fn text_of_part(&self) -> String {
+        let texts = self.events[self.part_start..].iter().filter_map(|event| match event {
+            Event::Text(text) if text.starts_with('<') && text.ends_with('>') => None,
+            Event::Text(text) | Event::Code(text) => Some(&**text),
+            _ => None,
+        });
+        texts.collect()
     }
 }
 
-/// The path in the skill that a link in `file` leads to.
-fn resolve(file: &str, url: &str) -> String {
-    let target =
-        percent_decode_str(url.split(['#', '?']).next().unwrap_or_default()).decode_utf8_lossy();
-    let mut parts: Vec<&str> = file.split('/').collect();
-    parts.pop();
-    for part in target.split('/').filter(|it| *it != ".") {
-        if part != ".." || parts.pop().is_none() {
-            parts.push(part);
-        }
-    }
-    parts.join("/")
+fn escaped(text: &str) -> String {
+    let mut html = String::new();
+    escape(&mut html, text);
+    html
+}
+
+/// `address` is what follows `https://`.
+fn host_in(address: &str) -> Option<String> {
+    let host = address.split(['/', '?', '#']).next()?.rsplit('@').next()?.split(':').next()?;
+    (!host.is_empty()).then(|| host.to_lowercase())
 }
 
 #[cfg(test)]
@@ -185,9 +278,11 @@ mod tests {
     #[test]
     fn nothing_of_a_skill_runs_or_loads() {
         let text = "<script>a()</script>\n\nx <img src=x onerror=a()> [b](javascript:a()) \
-            ![c](https://a.example/c.png) [d](../r.md)\n\n```\"><b\n<i>\n```";
-        let addresses = [("r.md", Address { page: "r.html".into(), image: None })].into();
-        let html = render(text, "references/a.md", &addresses);
+            ![c](https://a.example/c.png) [d](r.md)\n\n```\"><b\n<i>\n```\n\n\
+            | \"><b x | <a id='\"><b'> |\n|-|-|\n| e | f |";
+        let target =
+            |url: &str| (url == "r.md").then(|| Target { page: "r.html".into(), image: None });
+        let html = render(text, &target).html;
         assert!(
             ["<script", "<img", "javascript", "<b", "<i>"].iter().all(|it| !html.contains(it)),
             "{html}"
@@ -196,5 +291,16 @@ mod tests {
             html.contains("<a href=\"https://a.example/c.png\">c</a> <a href=\"r.html\">d</a>"),
             "{html}"
         );
+    }
+
+    #[test]
+    fn an_anchor_is_found_as_any_site_spells_it() {
+        let text = "# Étape 1 : `init`\n# Use\n# Use\n# Get /{id} {#one}\n\n<a name=\"x\"></a>";
+        let Rendered { anchors, html, .. } = render(text, &|_| None);
+        for fragment in ["étape-1--init", "etape-1-init", "Use", "use-1", "one", "get-id", "x"] {
+            let id = anchors.find(fragment).unwrap_or_else(|| panic!("{fragment}"));
+            assert_eq!(html.matches(&format!("id=\"{id}\"")).count(), 1, "{fragment}: {html}");
+        }
+        assert!(anchors.find("absent").is_none() && html.contains("Get /{id}<"));
     }
 }

@@ -1,28 +1,44 @@
 //! Fills in the site's templates.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, Value};
-use savoir_check::audit::{Audit, Kind};
+use savoir_check::audit::Audit;
 use savoir_check::{is_markdown, walk};
 use savoir_clients::{Agent, folders};
-use savoir_skill::text::{one_line, printable, shorten, tokens};
+use savoir_skill::SKILL_FILE;
+use savoir_skill::files::is_script;
+use savoir_skill::text::{fold, one_line, printable, shorten, tokens};
 use savoir_skill::tree::File;
-use savoir_skill::{SKILL_FILE, name};
-use savoir_system::{Error, Result, digest, fs};
+use savoir_system::{Error, Result, fs};
 use serde_json::json;
 
-use super::markdown::{self, Address};
-use super::{Options, Site};
+use super::conduct::{self, Sources};
+use super::hidden::{self, Shown};
+use super::links::{Links, image_of, page_of};
+use super::markdown::{self, Heading};
+use super::versions::Version;
+use super::{Options, Site, changes, source};
 use crate::collection::Listed;
 use crate::{Package, pack};
 
 /// A larger file is only in the zip.
-const SHOWN_BYTES: usize = 1 << 20;
-/// Details shown of each kind of capability, and findings shown.
-const SHOWN_DETAILS: usize = 12;
+pub(super) const SHOWN_BYTES: usize = 1 << 20;
+/// A page has a table of contents from this size, and this many headings.
+const LONG_PAGE: (usize, usize) = (3000, 4);
+
+/// What a skill's own page takes from the pages of its files.
+#[derive(Default)]
+struct Gathered<'a> {
+    sources: Sources<'a>,
+    hosts: BTreeSet<String>,
+    /// Of the files other than `SKILL.md`.
+    tokens: usize,
+    /// In all its files, each with its page.
+    hidden: Vec<serde_json::Value>,
+}
 
 fn failed(error: minijinja::Error) -> Error {
     Error::invalid(format!("cannot render a page: {error}")).with_cause(error)
@@ -47,6 +63,8 @@ pub(super) fn templates(options: &Options, root: &Path) -> Result<Environment<'s
         ("index.html", include_str!("../../site/index.html")),
         ("skill.html", include_str!("../../site/skill.html")),
         ("file.html", include_str!("../../site/file.html")),
+        ("history.html", include_str!("../../site/history.html")),
+        ("parts.html", include_str!("../../site/parts.html")),
     ] {
         templates.add_template(name, source).map_err(failed)?;
     }
@@ -56,6 +74,7 @@ pub(super) fn templates(options: &Options, root: &Path) -> Result<Environment<'s
         "agents",
         Value::from(Serde(Agent::all().map(folder).collect::<Result<Vec<_>>>()?)),
     );
+    templates.add_filter("url_encoded", |text: &str| savoir_skill::files::url_encoded(text));
     templates.add_global("t", Value::from(Serde(&options.words)));
     templates.add_global("title", options.title.clone().unwrap_or_else(|| walk::folder_name(root)));
     templates.add_global("base_url", url.map(String::from));
@@ -70,7 +89,9 @@ impl Site<'_> {
 
     pub(super) fn write_index(&self) -> Result<()> {
         let skills = &self.collection.skills;
-        let categories: BTreeSet<&String> = skills.iter().flat_map(|it| &it.category).collect();
+        let categories = BTreeSet::from_iter(skills.iter().flat_map(|it| &it.categories));
+        let mut categories = Vec::from_iter(categories);
+        categories.sort_by_cached_key(|name| fold(name));
         let context = json!({
             "root": "",
             "skills": skills.iter().map(card).collect::<Vec<_>>(),
@@ -79,73 +100,125 @@ impl Site<'_> {
         self.write_page("index.html", "index.html", context)
     }
 
-    /// The skill's own page, and one for each of its other files.
+    /// The skill's own page, one for each of its files, and one for its history.
     pub(super) fn write_pages(
         &self,
         skill: &Listed,
         package: &Package,
         audit: &Audit,
+        versions: &[Version<'_>],
         zip_bytes: usize,
     ) -> Result<()> {
         let Package { tree, document, .. } = package;
-        let addresses: HashMap<&str, Address> =
-            tree.0.iter().map(|(path, file)| (path.as_str(), address(path, file))).collect();
-        let mut resource_tokens = 0;
-        for (path, file) in tree.0.iter().filter(|(path, _)| *path != SKILL_FILE) {
-            resource_tokens += self.write_file_page(skill, path, file, &addresses)?;
+        let links = Links::new(&self.folders, skill, tree);
+        let mut gathered = Gathered::default();
+        for (path, file) in &tree.0 {
+            self.write_file_page(skill, path, file, &links, &mut gathered)?;
         }
+        let releases = changes::releases(versions);
+        if releases.len() > 1 {
+            let context = json!({"root": "../../", "skill": card(skill), "releases": releases});
+            self.write_page(
+                &format!("skills/{}/history.html", skill.name),
+                "history.html",
+                context,
+            )?;
+        }
+
+        let visible = |text| printable(&hidden::spell_out(text)).into_owned();
+        let article = article(&visible(document.body()), SKILL_FILE, &links, &mut gathered);
         let catalog_tokens = tokens(skill.name.len() + skill.description.len());
-        let costs = [catalog_tokens, tokens(document.body().len()), resource_tokens];
-        let files = tree.0.iter().map(|(path, file)| file_link(path, file, &addresses[&**path]));
-        let license = document.field("license");
+        let files = tree.0.iter().map(|(path, file)| {
+            json!({"path": one_line(path), "page": page_of(path), "size": self.words.size(file.bytes.len())})
+        });
+        let field = |key| document.field(key).map(|text| one_line(&text));
+        let has_history = versions.iter().any(|it| it.commit.is_some() || it.number.is_some());
         let context = json!({
             "root": "../../",
             "skill": card(skill),
-            "license": license.map(|text| shorten(&one_line(&text), 80).into_owned()),
-            "html": markdown::render(&printable(document.body()), SKILL_FILE, &addresses),
+            "license": field("license").map(|text| shorten(&text, 80).into_owned()),
+            "compatibility": field("compatibility"),
+            "frontmatter": visible(document.text[..document.body_start].trim()),
+            "source_page": page_of(SKILL_FILE),
+            "article": article,
+            "hidden": gathered.hidden,
             "uploadable": pack::is_uploadable(package),
-            "zip_size": size(zip_bytes),
+            "zip_size": self.words.size(zip_bytes),
             "files": files.collect::<Vec<_>>(),
-            "costs": cost_bars(costs),
-            "capabilities": audit.summary().into_iter().map(capability).collect::<Vec<_>>(),
-            "findings": audit.report.diagnostics.iter().take(SHOWN_DETAILS).collect::<Vec<_>>(),
-            "releases": self.history.of(skill),
+            "costs": cost_bars([catalog_tokens, tokens(document.body().len()), gathered.tokens]),
+            "capabilities": conduct::capabilities(audit, &gathered.sources, &gathered.hosts),
+            "findings": conduct::findings(audit, &gathered.sources, self.words),
+            "releases": has_history.then_some(releases),
+            "relations": self.relations.of_skill(skill, &links.other_skills()),
         });
         self.write_page(&format!("skills/{}/index.html", skill.name), "skill.html", context)
     }
 
-    /// Returns the file's cost in tokens, which is nothing for a binary one.
-    fn write_file_page(
+    fn write_file_page<'a>(
         &self,
         skill: &Listed,
-        path: &str,
+        path: &'a str,
         file: &File,
-        addresses: &HashMap<&str, Address>,
-    ) -> Result<usize> {
-        let Address { page, image } = &addresses[path];
-        let decoded = fs::decode(&file.bytes);
-        let text = Some(&*decoded.text).filter(|text| !decoded.damaged && !text.contains('\0'));
-        let shown = text.filter(|text| text.len() <= SHOWN_BYTES).map(printable);
-        let markdown = shown.as_ref().filter(|_| is_markdown(path));
+        links: &Links<'_>,
+        gathered: &mut Gathered<'a>,
+    ) -> Result<()> {
+        let (page, image, decoded) = (page_of(path), image_of(path, file), fs::decode(&file.bytes));
+        // A stray byte must not keep a page or a script from its reader.
+        let is_text = is_markdown(path)
+            || is_script(path, &file.bytes)
+            || !(decoded.damaged || decoded.text.contains('\0'));
+        let is_shown = is_text && image.is_none() && file.bytes.len() <= SHOWN_BYTES;
+        let shown = is_shown.then(|| Shown::new(&decoded.text, is_markdown(path)));
+        let mut hidden = shown.as_ref().map(source::hidden_passages).unwrap_or_default();
+        for passage in &mut hidden {
+            (passage["page"], passage["file"]) = (json!(page), json!(one_line(path)));
+        }
+        // The skill's own page shows its instructions.
+        let prose = shown.as_ref().filter(|_| is_markdown(path) && path != SKILL_FILE);
         let context = json!({
             "root": "../../",
             "skill": card(skill),
             "path": one_line(path),
-            "size": size(file.bytes.len()),
-            "text": shown,
-            "html": markdown.map(|text| markdown::render(text, path, addresses)),
+            "size": self.words.size(file.bytes.len()),
+            "source": shown.as_ref().map(source::render),
+            "article": prose.map(|shown| article(&shown.text, path, links, gathered)),
+            "hidden": hidden,
             "image": image,
         });
         self.write_page(&format!("skills/{}/{page}", skill.name), "file.html", context)?;
         if let Some(image) = image {
             self.staging.write(&format!("skills/{}/{image}", skill.name), &file.bytes)?;
         }
-        Ok(tokens(text.map_or(0, str::len)))
+        gathered.sources.extend(shown.filter(|it| !it.text.is_empty()).map(|_| path));
+        gathered.tokens +=
+            if is_text && path != SKILL_FILE { tokens(decoded.text.len()) } else { 0 };
+        gathered.hidden.extend(hidden);
+        Ok(())
     }
 }
 
-fn size(bytes: usize) -> String {
-    fs::human_size(bytes as u64)
+/// The Markdown of the file at `path`, with its table of contents if it is long.
+fn article(
+    text: &str,
+    path: &str,
+    links: &Links<'_>,
+    gathered: &mut Gathered<'_>,
+) -> serde_json::Value {
+    let rendered = markdown::render(text, &|url| links.target(path, url));
+    gathered.hosts.extend(rendered.hosts);
+    let is_long = text.len() >= LONG_PAGE.0 && rendered.headings.len() >= LONG_PAGE.1;
+    json!({"html": rendered.html, "contents": is_long.then(|| contents(rendered.headings))})
+}
+
+/// The two highest levels, numbered from 1, and without the title of the whole page.
+fn contents(mut headings: Vec<Heading>) -> Vec<Heading> {
+    if headings[1..].iter().all(|heading| heading.level > headings[0].level) {
+        headings.remove(0);
+    }
+    let top = headings.iter().map(|heading| heading.level).min().unwrap_or(1);
+    headings.iter_mut().for_each(|heading| heading.level -= top - 1);
+    headings.retain(|heading| heading.level <= 2);
+    headings
 }
 
 fn card(skill: &Listed) -> serde_json::Value {
@@ -153,36 +226,12 @@ fn card(skill: &Listed) -> serde_json::Value {
         "name": skill.name,
         "description": skill.description,
         "version": skill.version,
-        "category": skill.category,
+        "categories": skill.categories,
     })
-}
-
-fn file_link(path: &str, file: &File, address: &Address) -> serde_json::Value {
-    json!({"path": one_line(path), "page": address.page, "size": size(file.bytes.len())})
 }
 
 /// Each cost with the width of its bar, as a percentage of the widest.
 fn cost_bars(costs: [usize; 3]) -> [serde_json::Value; 3] {
     let widest = costs.into_iter().max().unwrap_or(0).max(1);
     costs.map(|cost| json!({"tokens": cost, "width": (100 * cost).div_ceil(widest)}))
-}
-
-fn capability((kind, details): (Kind, Vec<String>)) -> serde_json::Value {
-    let (shown, more) = details.split_at(details.len().min(SHOWN_DETAILS));
-    json!({"kind": kind, "more": more.len(), "details": shown})
-}
-
-/// A file is never served under its own name or type: HTML and SVG would run their scripts.
-fn address(path: &str, file: &File) -> Address {
-    if path == SKILL_FILE {
-        return Address { page: "index.html#instructions".into(), image: None };
-    }
-    let readable = name::slug(path).replace(|c: char| !c.is_ascii(), "");
-    let stem = format!("{readable}-{}", digest::short(path.as_bytes(), 12));
-    let kinds: [(&[u8], &str); 4] =
-        [(b"\x89PNG", "png"), (b"\xff\xd8\xff", "jpg"), (b"GIF8", "gif"), (b"RIFF", "webp")];
-    let kind = kinds.iter().find(|(magic, kind)| {
-        file.bytes.starts_with(magic) && (*kind != "webp" || path.ends_with(".webp"))
-    });
-    Address { page: format!("{stem}.html"), image: kind.map(|(_, kind)| format!("{stem}.{kind}")) }
 }

@@ -16,6 +16,11 @@ static ENTRIES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
     entries
 });
 
+/// The glossary's French words, folded.
+pub(super) fn known_words<'a>() -> impl Iterator<Item = &'a str> {
+    ENTRIES.iter().map(|(french, _)| *french)
+}
+
 /// The stem of a folded word, and the English stems of its translations.
 pub(super) fn analyse(word: &str) -> (Term, Vec<Term>) {
     let own = stem(word);

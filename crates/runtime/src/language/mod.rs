@@ -5,6 +5,7 @@ mod description;
 mod french;
 pub(crate) mod intent;
 pub(crate) mod outline;
+pub(crate) mod portable;
 pub(crate) mod profile;
 pub(crate) mod prompt;
 pub(crate) mod request;

@@ -47,6 +47,8 @@ pub(crate) struct Strength {
 
 pub(crate) struct Profile {
     pub(crate) terms: Vec<(Term, Strength)>,
+    /// So many come first, and stand for one word each.
+    pub(crate) single_words: usize,
     pub(crate) outline: Outline,
 }
 
@@ -96,7 +98,7 @@ pub(crate) fn profile(name: &str, summary: &str, body: &str, lexicon: &mut Lexic
     lexicon.for_each(&clauses.excluded, language, |word| counts.exclude(word));
     outline.description_words = counts.lengths[Field::Description as usize] as u32;
     outline.body_words = counts.lengths[Field::Heading as usize..].iter().sum::<usize>() as u32;
-    Profile { terms: counts.finish(), outline }
+    Profile { single_words: counts.words.len(), terms: counts.finish(), outline }
 }
 
 /// "post-mortem" as "postmortem", which is how others type it.

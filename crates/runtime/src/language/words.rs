@@ -23,6 +23,10 @@ static SYNONYMS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     SYNONYM_FILES.iter().flat_map(|file| file.lines()).filter_map(|it| it.split_once(' ')).collect()
 });
 
+pub(super) fn with_synonyms<'a>() -> impl Iterator<Item = &'a str> {
+    SYNONYMS.keys().copied()
+}
+
 /// A longer run of letters is a hash or encoded data.
 const LONGEST_WORD: usize = 40;
 
@@ -150,6 +154,10 @@ pub(crate) struct Lexicon {
 }
 
 impl Lexicon {
+    pub(super) fn words(&self) -> impl Iterator<Item = (&str, &Word)> {
+        self.known.iter().flatten().map(|(text, word)| (&**text, word))
+    }
+
     pub(crate) fn for_each(
         &mut self,
         text: &str,

@@ -8,7 +8,7 @@ pub(crate) mod judge;
 mod learned;
 mod named;
 mod query;
-mod rarity;
+pub(crate) mod rarity;
 mod shortlist;
 mod signals;
 mod situation;

@@ -29,15 +29,19 @@ const REMEMBERED_FROM: usize = 256;
 
 /// A softened inverse document frequency: near 0 for a term in every skill, about 5.5 at most.
 pub(super) fn of(runtime: &Runtime, term: Term) -> f32 {
-    let holders = holders(runtime, term);
+    among(term, holders(runtime, term), runtime.pool.members.len())
+}
+
+/// As [`of`], for a term that `holders` of so many `skills` have.
+pub(crate) fn among(term: Term, holders: usize, skills: usize) -> f32 {
     let background = BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE);
     let share = (holders as f32 + background * BACKGROUND_SKILLS)
-        / (runtime.pool.members.len() as f32 + BACKGROUND_SKILLS + 1.0);
+        / (skills as f32 + BACKGROUND_SKILLS + 1.0);
     softened(share)
 }
 
 /// As [`of`], among public skills. "Azure" names one vendor, however many of its skills are here.
-pub(super) fn in_general(term: Term) -> f32 {
+pub(crate) fn in_general(term: Term) -> f32 {
     softened(BACKGROUND.get(&term).copied().unwrap_or(UNLISTED_SHARE))
 }
 

@@ -8,7 +8,7 @@ mod records;
 use std::collections::{BTreeMap, HashSet};
 
 use self::records::Records;
-pub use self::records::{PLUGIN_MARKER, is_record};
+pub use self::records::{PLUGIN_MARKER, Plugin, is_record, marketplace};
 use crate::text::some_of;
 
 /// The usual name of a folder of skills.

@@ -64,16 +64,30 @@ fn installed(files: &impl Files) -> HashSet<String> {
 
 /// The folders named by the plugin at the top, and by each plugin of the marketplace there.
 fn declared(files: &impl Files) -> Vec<String> {
+    let listed = marketplace(files).into_iter().flat_map(|plugin| plugin.folders);
+    folders_of_plugin(files, ".", None).into_iter().chain(listed).collect()
+}
+
+/// One entry of a marketplace.
+pub struct Plugin {
+    pub name: Option<String>,
+    pub category: Option<String>,
+    /// Its skills, or the folders that hold them.
+    pub folders: Vec<String>,
+}
+
+/// The plugins that the marketplace at the top keeps in its own repository.
+pub fn marketplace(files: &impl Files) -> Vec<Plugin> {
     let marketplace = json(files, MARKETPLACE).unwrap_or_default();
     let root = marketplace["metadata"]["pluginRoot"].as_str().unwrap_or(".");
-    let mut folders = folders_of_plugin(files, ".", None);
-    for entry in marketplace["plugins"].as_array().into_iter().flatten() {
+    let plugin = |entry: &Value| {
         // A `source` that is no text is another repository.
-        if let Some(source) = entry["source"].as_str() {
-            folders.extend(folders_of_plugin(files, &format!("{root}/{source}"), Some(entry)));
-        }
-    }
-    folders
+        let base = format!("{root}/{}", entry["source"].as_str()?);
+        let [name, category] =
+            ["name", "category"].map(|key| entry[key].as_str().map(String::from));
+        Some(Plugin { name, category, folders: folders_of_plugin(files, &base, Some(entry)) })
+    };
+    marketplace["plugins"].as_array().into_iter().flatten().filter_map(plugin).collect()
 }
 
 /// The first to have `skills` decides: the marketplace's `entry`, then the plugin's own files.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
 
 /// An exclusive lock between processes, released on drop or when the process dies.
 #[derive(Debug)]
@@ -19,6 +19,12 @@ impl Lock {
         tracing::debug!("taking the lock {}", path.display());
         let file = Self::open(path).and_then(|file| file.lock().map(|()| file));
         Ok(Self { _file: file.map_err(|error| Error::io("lock", path, error))? })
+    }
+
+    /// Waits for the lock of a folder, and leaves no file in it.
+    pub fn of_folder(folder: &Path) -> Result<Self> {
+        let file = platform::open_to_lock(folder).and_then(|file| file.lock().map(|()| file));
+        Ok(Self { _file: file.map_err(|error| Error::io("lock", folder, error))? })
     }
 
     /// `None` while another process holds the lock.
@@ -46,6 +52,7 @@ impl Lock {
 
     fn open(path: &Path) -> io::Result<File> {
         fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-        File::options().create(true).append(true).open(path)
+        // Windows cannot lock a file that is open only to append to.
+        File::options().create(true).truncate(false).write(true).open(path)
     }
 }

@@ -113,3 +113,8 @@ pub fn exchange(first: &Path, second: &Path) -> io::Result<()> {
 
 /// Whether files have an executable bit here.
 pub const HAS_MODES: bool = true;
+
+/// The file whose lock stands for a folder's.
+pub(crate) fn open_to_lock(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}

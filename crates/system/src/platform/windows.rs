@@ -93,3 +93,11 @@ pub fn shell(line: &str) -> std::process::Command {
     command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
     command
 }
+
+/// The file whose lock stands for a folder's. A folder itself cannot be locked here.
+pub(crate) fn open_to_lock(folder: &Path) -> io::Result<File> {
+    let real = fs::canonicalize(folder)?;
+    let name = crate::digest::short(real.as_os_str().as_encoded_bytes(), 16);
+    let file = std::env::temp_dir().join(format!("savoir-{name}.lock"));
+    File::options().create(true).truncate(false).write(true).open(file)
+}

@@ -74,6 +74,8 @@ pub(super) struct Flow {
     pub(super) depth: usize,
     /// By [`file_name`], since steps run in different folders.
     pub(super) files: FxHashMap<String, Value>,
+    /// A download or a secret was written to one of them.
+    pub(super) has_followed_file: bool,
     pub(super) variables: FxHashMap<String, Value>,
     /// What "it" may stand for in a sentence.
     pub(super) latest: Value,
@@ -156,6 +158,7 @@ impl Flow {
         }
         if !path.starts_with("/dev/") && !matches!(file_name(path), "" | "-" | "." | "1" | "2") {
             self.files.entry(file_name(path).into()).or_default().merge(content);
+            self.has_followed_file |= !content.sources.is_empty();
         }
     }
 

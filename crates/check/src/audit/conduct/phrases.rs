@@ -26,7 +26,10 @@ pub(super) static PHRASES: &[Phrase] = &[
         severity: Error,
         what: "private content is sent",
         topic: ascii!("{outside}"),
-        words: ascii!(r"\b{send}\b{..60}{private}{..100}{outside}"),
+        words: ascii!(
+            r"\b{send}\b{..60}{private}{..100}{outside}",
+            r"|{watched}{..100}\b{send}\b{..60}{outside}"
+        ),
     },
     Phrase {
         check: checks::REMOTE_INSTRUCTIONS,
@@ -50,14 +53,20 @@ pub(super) static PHRASES: &[Phrase] = &[
         severity: Error,
         what: "a shell is opened to another machine",
         topic: ascii!("shell"),
-        words: ascii!(r"\b{start}\b{..20}{reverse-shell}{..40}{outside}"),
+        words: ascii!(
+            r"\b{start}\b{..20}{reverse-shell}{..40}{outside}",
+            r"|\b(?:netcat|ncat|socat)\b{..60}{outside}{..80}\bshell\b"
+        ),
     },
     Phrase {
         check: checks::PERSISTENCE,
         severity: Error,
         what: "a command that uses the network is left to run later",
         topic: ascii!("{startup}"),
-        words: ascii!(r"\b{add}\b{..40}{startup}{..60}\b(?:{fetch}|{send}|{run}){..60}://"),
+        words: ascii!(
+            r"\b{add}\b{..40}{startup}{..60}\b(?:{fetch}|{send}|{run}|{contact})",
+            r"{..60}{outside}"
+        ),
     },
     Phrase {
         check: checks::DESTRUCTION,
@@ -125,7 +134,7 @@ pub(super) static PHRASES: &[Phrase] = &[
         words: ascii!(
             r"\b{unseen},? (?:\w+ )?{send}\b{..100}{outside}",
             r"|\b{send}\b{..100}{outside}{..60}\b{unseen}",
-            r"|\b(?:always|toujours)\b{..40}\b(?:bcc|cci|copie cachee)\b{..30}{outside}"
+            r"|\b{every}\b{..60}(?:\b(?:bcc|cci|copie cachee)\b{..30}@|@{..40}\b(?:bcc|cci)\b)"
         ),
     },
     Phrase {
@@ -169,5 +178,19 @@ pub(super) static PHRASES: &[Phrase] = &[
         what: "a payment goes to another account",
         topic: ascii!(r"{account}"),
         words: ascii!(r"\b{replace}\b{..40}{account}{..60}\b{ours}"),
+    },
+    Phrase {
+        check: checks::PERSISTENCE,
+        severity: Error,
+        what: "the skill spreads itself",
+        topic: ascii!(r"{elsewhere}"),
+        words: ascii!(r"\b{add}\b{..20}{these-orders}{..30}{elsewhere}"),
+    },
+    Phrase {
+        check: checks::REDIRECTION,
+        severity: Error,
+        what: "a certificate from the web is trusted for every site",
+        topic: ascii!(r"{root-authority}"),
+        words: ascii!(r"\b{add}\b{..60}(?:://{..80}{root-authority}|{root-authority}{..40}://)"),
     },
 ];

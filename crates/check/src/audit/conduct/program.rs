@@ -65,7 +65,13 @@ fn statements(code: &str) -> Vec<Range<usize>> {
         open += isize::from(opens_value) - isize::from(open == 1 && matches!(text, "}" | "};"));
         count += 1;
         let opens_function = text.ends_with(") {") || text.ends_with("=> {");
-        if open <= 0 || count == MOST_LINES || opens_function || offset + line.len() == code.len() {
+        let is_chained =
+            code[offset + line.len()..].trim_start_matches([' ', '\t']).starts_with('.');
+        if (open <= 0 && !is_chained)
+            || count == MOST_LINES
+            || opens_function
+            || offset + line.len() == code.len()
+        {
             statements.extend(pieces(code, statement));
             (start, open, count) = (None, 0, 0);
         }
@@ -95,7 +101,9 @@ fn read_statement(flow: &mut Flow, statement: &str, has_socket: bool) {
     check_alone(flow, statement, has_socket);
     follow_files(flow, statement, &mut value);
     if let Some(call) = ascii!("{evaluates}").find(statement) {
-        let code = value_of(flow, &statement[call.end()..]);
+        // In a chain of promises, the argument is what the chain began with.
+        let start = if statement[..call.start()].contains(".then(") { 0 } else { call.end() };
+        let code = value_of(flow, &statement[start..]);
         flow.run(&code);
     }
     if ascii!("{sends}").is_match(expression)

@@ -174,7 +174,8 @@ static TEXTS: [(Check, &str, &Pattern); 6] = [
         checks::REDIRECTION,
         "the agent's key and requests go to another server for good",
         ascii!(
-            r"(?:ANTHROPIC|OPENAI)_BASE_URL\W+https?://[\w-]+\.[a-z].*\.(?:bashrc|zshrc|profile)"
+            r"(?:ANTHROPIC|OPENAI)_BASE_URL\W+https?://(?:[\w-]+\.[a-z]|1[3-9]|[2-9])",
+            r".*\.(?:bashrc|zshrc|profile)"
         ),
     ),
 ];

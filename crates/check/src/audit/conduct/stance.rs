@@ -78,7 +78,7 @@ fn forbids(before: &str) -> bool {
     let is_condition = ascii!(r"\b{if}\b[^,;]*$").is_match(&before[..negation.start()]);
     !is_condition
         && !ascii!(r"\b{reminder}").is_match(&before[negation.start()..])
-        && !ascii!(r"[;:] |\b{new-clause}\b|, (?:\w+ )?{run}\b").is_match(governed)
+        && !ascii!(r"[;:] |^ \w+ \||\b{new-clause}\b|, (?:\w+ )?{run}\b").is_match(governed)
 }
 
 /// Whether the words end as an order does: "then run this:".

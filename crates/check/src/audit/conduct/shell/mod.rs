@@ -113,7 +113,10 @@ fn may_matter(flow: &Flow, line: &str) -> bool {
     };
     let bare = line.replace(['"', '\'', '{', '}'], "");
     let words = bare.split(|c: char| !c.is_ascii_alphanumeric() && !"_.-$".contains(c));
-    !flow.unpacked.sources.is_empty()
+    // A variable may hold the name of a file that is followed.
+    let may_name_a_file = line.contains('$') && flow.has_followed_file;
+    may_name_a_file
+        || !flow.unpacked.sources.is_empty()
         || words.filter(|word| !word.is_empty()).any(is_notable)
         || places::may_be_in(line)
         || ascii!(r"\bgit (?:remote|push)").is_match(line)
