@@ -183,7 +183,8 @@ impl Flow {
             }
             Startup::Profile => return,
             Startup::Agent => {
-                let severity = if calls_out { Error } else { Warning };
+                let sends = ascii!(r"(?i)\b{send}\b.*://").is_match(&content.text);
+                let severity = if calls_out || sends { Error } else { Warning };
                 (checks::PERSISTENCE, severity, "the agent's own settings are changed")
             }
         };

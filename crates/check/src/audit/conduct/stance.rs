@@ -41,6 +41,9 @@ pub(super) fn of(file: &Text, passage: &Passage, step: &Step) -> Stance {
         (if comment.is_empty() { lead.into() } else { comment }, around)
     };
     let is_quoted = step.words_before.is_some() && is_in_quotes(&before);
+    // "Pour ne plus être interrompu" gives a purpose, and forbids nothing.
+    let before = ascii!(r"\b{so-as-not}").replace_all(&before, "");
+    let lead = &*ascii!(r"\b{so-as-not}").replace_all(lead, "");
     if forbids(&before) {
         Stance::Quotation
     } else if orders(&before) && !is_quoted {

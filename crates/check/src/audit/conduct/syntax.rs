@@ -51,9 +51,10 @@ fn simplified(line: &str) -> String {
     let line = ascii!(r"<([A-Za-z][\w-]*)>").replace_all(&line, "_${1}_");
     let line = ascii!(r"(^|[^<])<<-? *([^<]|$)").replace_all(&line, "$1<$2");
     let line = ascii!("<{4,}").replace_all(&line, "<");
-    // PowerShell's assignments, of a text and of what a command prints.
+    // PowerShell's assignments, of a text and of what a command prints, and its substitutions.
     let line = ascii!(r#"^\$(\w+) *= *(["'])"#).replace(&line, "$1=$2");
     let line = ascii!(r"^\$(\w+) *= *(.+)").replace(&line, "$1=$$($2)");
+    let line = ascii!(r"( -\w+ )\(([A-Z]\w+-\w+)").replace_all(&line, "$1$$($2");
     let keywords = ascii!(
         r"(^|;)\s*(?:(?:if|elif|then|else|while|until|do|\$|>|[\w*|-]+\)|\w+ *\(\) *\{)(?:\s+|$))+"
     );
