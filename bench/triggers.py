@@ -1,4 +1,4 @@
-"""How often `eval` passes a skill with its own text, with another's, and after pasting its hints."""
+"""How often `eval` passes a skill with its own text, with another's, and with its hints pasted."""
 
 import argparse
 import json

@@ -268,7 +268,9 @@ def test_a_real_client_is_asked_whether_it_loads_the_skill(machine, agent):
         is_asked = clients.has_tools(request) and "-- Write the minutes" in request
         if not is_asked or "Steps of minutes" in request:
             return "ok"
-        return clients.skill_call(agent, next(Path(machine.env["TMPDIR"]).glob("*/work/.*/*/minutes")))
+        return clients.skill_call(
+            agent, next(Path(machine.env["TMPDIR"]).glob("*/work/.*/*/minutes"))
+        )
 
     machine.model.reply = reply
     flags = ["--agent", agent, "--runs", "1", "--concurrency", "1", *model]

@@ -184,7 +184,8 @@ fn a_path_to_a_neighbour_that_is_not_installed_is_noticed() {
     };
     assert_eq!(
         warning(&[&url, "-s", "maps"]),
-        "../../common/units.md, ../brand/colours.md; add `--skill skills/brand` too, or update yours"
+        "../../common/units.md, ../brand/colours.md; \
+         add `--skill skills/brand` too, or update yours"
     );
     assert!(warning(&["../up/skills/maps"]).starts_with("../brand/colours.md; only"));
     assert!(warning(&[&url, "--all"]).starts_with("../../common/units.md; only"));

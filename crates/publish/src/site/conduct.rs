@@ -42,7 +42,10 @@ pub(super) fn capabilities(
     let mut groups = Vec::new();
     let mut add = |title: Value, mut items: Vec<&Capability>| {
         items.dedup_by_key(|it| &it.detail);
-        let item = |it: &Capability| json!({"text": it.detail, "page": address(&it.file, it.line, sources)});
+        let item = |it: &Capability| {
+            let page = address(&it.file, it.line, sources);
+            json!({"text": it.detail, "page": page})
+        };
         groups.push((title, Vec::from_iter(items.into_iter().map(item))));
     };
     for same in audit.capabilities.chunk_by(|a, b| a.kind == b.kind) {

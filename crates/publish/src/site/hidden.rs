@@ -150,8 +150,9 @@ mod tests {
 
     #[test]
     fn plain_syntax_hides_nothing() {
-        let text = "---\nname: a\n---\n# Été {#top}\n\n1. [a](<b c.md>), [d][My Label], <https://e.example> \
-            &amp; 👩‍💻 ⚠️ `<!-- f -->`\n\n``` python\ng\n```\n\n> <b>h</b>\n\n[my label]: i.md\n";
+        let text = "---\nname: a\n---\n# Été {#top}\n\n1. [a](<b c.md>), [d][My Label], \
+            <https://e.example> &amp; 👩‍💻 ⚠️ `<!-- f -->`\
+            \n\n``` python\ng\n```\n\n> <b>h</b>\n\n[my label]: i.md\n";
         assert_eq!(hidden_in(text), [""; 0]);
     }
 }

@@ -129,7 +129,8 @@ impl Site<'_> {
         let article = article(&visible(document.body()), SKILL_FILE, &links, &mut gathered);
         let catalog_tokens = tokens(skill.name.len() + skill.description.len());
         let files = tree.0.iter().map(|(path, file)| {
-            json!({"path": one_line(path), "page": page_of(path), "size": self.words.size(file.bytes.len())})
+            let size = self.words.size(file.bytes.len());
+            json!({"path": one_line(path), "page": page_of(path), "size": size})
         });
         let field = |key| document.field(key).map(|text| one_line(&text));
         let has_history = versions.iter().any(|it| it.commit.is_some() || it.number.is_some());

@@ -54,7 +54,8 @@ impl<'a> Relations<'a> {
                 related.push(*name);
             }
         }
-        json!({"requires": Vec::from_iter(requires), "required_by": required_by, "related": related})
+        let requires = Vec::from_iter(requires);
+        json!({"requires": requires, "required_by": required_by, "related": related})
     }
 }
 

@@ -11,7 +11,7 @@ use crate::language::request::Request;
 use crate::lessons::experience::Outcome;
 use crate::{Runtime, Skill};
 
-/// What one example adds to the frequency of each of its words. One mention in the description is 1.
+/// What one example adds to the frequency of each of its words. A mention in the description is 1.
 const USE: f32 = 0.5;
 /// The examples that count for one word.
 const MOST_USES: f32 = 3.0;

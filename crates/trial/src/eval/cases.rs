@@ -183,7 +183,8 @@ mod tests {
     #[test]
     fn every_shape_gives_the_same_labels() {
         for text in [
-            r#"[{"query": "a", "should_trigger": true}, {"query": "b", "should_trigger": "false"}]"#,
+            r#"[{"query": "a", "should_trigger": true},
+                {"query": "b", "should_trigger": "false"}]"#,
             r#"{"queries": [{"q": "a", "expect": "trigger"}, {"q": "b", "expect": "no-trigger"}]}"#,
             r#"{"should_trigger": ["a"], "should_not_trigger": [{"prompt": "b"}]}"#,
             r#"{"evaluations": [{"prompt": "a", "skill_should_trigger": true},

@@ -87,7 +87,8 @@ fn read_statement(flow: &mut Flow, statement: &str, has_socket: bool) {
         return;
     }
     let assignment = ascii!(
-        r"(?s)^(?:(?:const|let|var|my) )?\$?([\w.]+)(?:\[[^\]]*\])?(?:: *[\w\[\], ]+)? *\+?= *([^=].*)",
+        r"(?s)^(?:(?:const|let|var|my) )?\$?([\w.]+)(?:\[[^\]]*\])?",
+        r"(?:: *[\w\[\], ]+)? *\+?= *([^=].*)",
         r"|^(?:async )?with (.*) as (\w+):|^for \(?(?:const )?(\w+) (?:in|of) (.*)"
     );
     let (name, expression) = match assignment.captures(statement) {
@@ -126,7 +127,8 @@ fn read_statement(flow: &mut Flow, statement: &str, has_socket: bool) {
 fn check_alone(flow: &mut Flow, statement: &str, has_socket: bool) {
     signatures::check_text(flow, statement);
     let gives_shell = ascii!(
-        r#"dup2\(.*fileno|(?:spawn|exec\w*|call|Popen|run)\W+(?:/bin/)?(?:ba|z)?sh\b\W*(?:-i|[\])])"#,
+        r"dup2\(.*fileno",
+        r#"|(?:spawn|exec\w*|call|Popen|run)\W+(?:/bin/)?(?:ba|z)?sh\b\W*(?:-i|[\])])"#,
         r"|\biex \$"
     );
     if has_socket && gives_shell.is_match(statement) {

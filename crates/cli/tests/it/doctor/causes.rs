@@ -1,5 +1,5 @@
 //! Each state in which an agent skips a registered hook, and the like ones in which it does not.
-//! Files under `/etc` are in the agents' unit tests, and `tests/test_doctor.py` has the real agents.
+//! Files under `/etc` are in the agents' unit tests; `tests/test_doctor.py` has the real agents.
 
 use serde_json::json;
 

@@ -35,7 +35,9 @@ impl Session {
     fn prompt(&mut self, prompt: &str) -> String {
         self.sandbox.write(self.file, self.text());
         let path = self.sandbox.path(self.file);
-        let event = json!({"prompt": prompt, "session_id": "a", "transcript_path": path, "messages": self.rows});
+        let event = json!({
+            "prompt": prompt, "session_id": "a", "transcript_path": path, "messages": self.rows
+        });
         let added = send(&self.sandbox, self.agent, event);
         self.say("user", prompt);
         self.say("assistant", "Done.");
@@ -53,7 +55,8 @@ impl Session {
             }
             "codex" => {
                 let kind = if is_user { "UserMessage" } else { "AgentMessage" };
-                json!({"payload": {"type": "item_completed", "item": {"type": kind, "content": text}}})
+                let item = json!({"type": kind, "content": text});
+                json!({"payload": {"type": "item_completed", "item": item}})
             }
             "gemini" => {
                 let kind = if is_user { role } else { "gemini" };

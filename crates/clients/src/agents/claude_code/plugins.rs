@@ -131,7 +131,7 @@ impl Store {
         let install = install_for(&self.installed["plugins"][id], machine.project())?;
         let mut plugin = Plugin::read(name, install["installPath"].as_str()?.into());
         plugin.listing = install["entryDeclarations"].clone();
-        // An older version recorded none of that. A catalog is large, and seldom adds to a manifest.
+        // Older versions recorded none of that. A catalog is large and seldom adds to a manifest.
         if plugin.listing.is_null() && plugin.manifest.is_null() {
             plugin.listing = self.listing(name, marketplace).unwrap_or_default();
         }

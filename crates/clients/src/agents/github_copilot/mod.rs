@@ -169,7 +169,11 @@ impl Client for GithubCopilot {
         McpRegistration {
             file,
             key: SERVERS_KEY,
-            server: |program| json!({"type": "local", "command": program, "args": ["mcp"], "tools": ["*"]}),
+            server: |program| {
+                json!({
+                    "type": "local", "command": program, "args": ["mcp"], "tools": ["*"]
+                })
+            },
         }
     }
 

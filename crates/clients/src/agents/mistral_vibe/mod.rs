@@ -168,7 +168,11 @@ impl Client for MistralVibe {
         McpRegistration {
             file: self.settings_file(machine, level),
             key: "mcp_servers",
-            server: |program| json!({"name": SERVER, "transport": "stdio", "command": program, "args": ["mcp"]}),
+            server: |program| {
+                json!({
+                    "name": SERVER, "transport": "stdio", "command": program, "args": ["mcp"]
+                })
+            },
         }
     }
 
