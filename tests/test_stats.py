@@ -20,14 +20,12 @@ BY_HAND = {
 
 
 def search_call(agent):
-    if agent == COPILOT:
+    if agent in (COPILOT, VIBE):
         return clients.mcp_call(agent, "search_skills", query=QUERY)
     call = clients.shell_call(agent, f'{BINARIES}/savoir find "{QUERY}"')
     if agent == "codex":
         return call
     call.arguments["command"] = f'savoir find "{QUERY}"'
-    if agent == VIBE:
-        del call.arguments["description"]
     return call
 
 

@@ -13,7 +13,7 @@ from conftest import REPOSITORY
 
 COMMANDS = [
     *"list catalog doctor validate lint audit eval overlap".split(),
-    *"outdated sync hook mcp disconnect".split(),
+    *"outdated sync hook mcp disconnect stats log".split(),
     *(f"{it} git-workflow" for it in ("match", "context", "show", "disable", "enable", "search")),
     *(f"{it} '../mes sources/deploy'" for it in ("read-properties", "to-prompt", "bump")),
     "find git-workflow",
@@ -24,6 +24,8 @@ COMMANDS = [
     "chat -p hello",
     "add '../mes sources/deploy' --as ship -y",
     "update -y",
+    "teach git-workflow 'ouvre une demande de fusion'",
+    "move ship --to library",
     "remove --all",
     "import",
     "new essai -y",
@@ -33,7 +35,9 @@ COMMANDS = [
     "man 'mon manuel'",
 ]
 READ_ONLY = 'mount --bind "$HOME" "$HOME" && mount -o remount,bind,ro "$HOME" &&'
-NEED_TO_WRITE_HOME = "disable enable index connect disconnect add update remove sync import search"
+NEED_TO_WRITE_HOME = (
+    "disable enable teach index connect disconnect add update move remove sync import search"
+)
 
 
 @pytest.fixture

@@ -21,6 +21,11 @@ pub(super) fn known_words<'a>() -> impl Iterator<Item = &'a str> {
     ENTRIES.iter().map(|(french, _)| *french)
 }
 
+/// The glossary's English words.
+pub(super) fn translations<'a>() -> impl Iterator<Item = &'a str> {
+    ENTRIES.iter().flat_map(|(_, english)| english.split_whitespace())
+}
+
 /// The stem of a folded word, and the English stems of its translations.
 pub(super) fn analyse(word: &str) -> (Term, Vec<Term>) {
     let own = stem(word);

@@ -112,12 +112,13 @@ impl PortableIndex {
 /// The words of the skills, of the glossary and of the lists of synonyms that lead to a term.
 fn spellings(parts: &[Part], positions: &FxHashMap<Term, usize>) -> BTreeMap<String, Meanings> {
     let french = french::known_words().map(|it| (it, Word::new(it, Language::French)));
-    let everyday = words::with_synonyms().map(|it| (it, Word::new(it, Language::English)));
+    let english = words::with_synonyms().chain(french::translations());
+    let english = english.map(|it| (it, Word::new(it, Language::English)));
     let seen = parts.iter().flat_map(|part| part.lexicon.words());
     let seen = seen.map(|(text, word)| (text, word.clone()));
 
     let mut words: BTreeMap<String, Meanings> = BTreeMap::new();
-    for (text, word) in seen.chain(french).chain(everyday).filter(|(_, word)| !word.is_stop) {
+    for (text, word) in seen.chain(french).chain(english).filter(|(_, word)| !word.is_stop) {
         let word = word.with_synonyms(text);
         let find = |terms: &[Term]| Vec::from_iter(terms.iter().filter_map(|it| positions.get(it)));
         let own = find(&[word.stem, word.native]);
