@@ -8,6 +8,7 @@ pub mod chat;
 pub mod endpoint;
 pub mod eval;
 mod installed;
+mod junit;
 pub mod model;
 pub mod outputs;
 pub mod overlap;

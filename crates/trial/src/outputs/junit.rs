@@ -4,20 +4,16 @@
 use std::io;
 use std::path::Path;
 
-use quick_xml::Writer;
-use savoir_skill::text::one_line;
-use savoir_system::{Error, Result, fs};
+use savoir_system::Result;
 
 use super::assertion::Status;
 use super::report::{CaseReport, Figures, Report, SkillReport};
 use super::subject::Variant;
-
-type Xml = Writer<Vec<u8>>;
+use crate::junit::{self, Fault, Xml, as_attribute};
 
 struct Test {
     name: String,
-    /// The element that says why it did not pass, and its message.
-    fault: Option<(&'static str, String)>,
+    fault: Option<Fault>,
 }
 
 struct Suite<'a> {
@@ -28,15 +24,12 @@ struct Suite<'a> {
 
 pub fn write_junit(report: &Report, file: &Path) -> Result<()> {
     let untested = report.untested.iter().map(|skill| {
-        let test = Test { name: "its cases".into(), fault: Some(("error", skill.error.clone())) };
+        let test =
+            Test { name: "its cases".into(), fault: Some(Fault::new("error", &skill.error)) };
         Suite { name: &skill.path, summary: &[], tests: vec![test] }
     });
     let mut suites = report.skills.iter().map(Suite::of).chain(untested);
-    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
-    xml.create_element("testsuites")
-        .write_inner_content(|xml| suites.try_for_each(|suite| suite.write(xml)))
-        .map_err(|error| Error::io("write", file, error))?;
-    fs::write_atomic(file, &xml.into_inner())
+    junit::write_file(file, |xml| suites.try_for_each(|suite| suite.write(xml)))
 }
 
 fn tests_of(case: &CaseReport, summary: &[Figures]) -> Vec<Test> {
@@ -51,25 +44,21 @@ fn tests_of(case: &CaseReport, summary: &[Figures]) -> Vec<Test> {
                 continue;
             };
             let name = format!("{}: run {} {label}", case.id, run.number);
-            tests.push(Test { name, fault: Some(("error", error.clone())) });
+            tests.push(Test { name, fault: Some(Fault::new("error", error)) });
         }
     }
     tests
 }
 
-fn fault_of(case: &CaseReport, assertion: usize) -> Option<(&'static str, String)> {
+fn fault_of(case: &CaseReport, assertion: usize) -> Option<Fault> {
     let (passed, decided) = case.score(assertion, Variant::With);
     let mut grades = case.grades(assertion, Variant::With);
     if decided == 0 {
-        return Some(("skipped", grades.next().map_or("no run ended", |it| &it.evidence).into()));
+        let why = grades.next().map_or("no run ended", |it| &it.evidence);
+        return Some(Fault::new("skipped", why));
     }
     let evidence = &grades.find(|grade| grade.status == Status::Failed)?.evidence;
-    Some(("failure", format!("passed in {passed} of {decided} runs: {evidence}")))
-}
-
-/// XML has no way to write a control character, nor the last two of the plane.
-fn as_attribute(text: &str) -> String {
-    one_line(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    Some(Fault::new("failure", format!("passed in {passed} of {decided} runs: {evidence}")))
 }
 
 impl<'a> Suite<'a> {
@@ -79,7 +68,7 @@ impl<'a> Suite<'a> {
 
     fn count(&self, element: &str) -> String {
         let faults = self.tests.iter().filter_map(|test| test.fault.as_ref());
-        faults.filter(|(kind, _)| *kind == element).count().to_string()
+        faults.filter(|fault| fault.element == element).count().to_string()
     }
 
     fn write(&self, xml: &mut Xml) -> io::Result<()> {
@@ -93,21 +82,10 @@ impl<'a> Suite<'a> {
                 xml.create_element("properties").write_inner_content(|xml| {
                     self.summary.iter().try_for_each(|figures| write_figures(xml, figures))
                 })?;
-                self.tests.iter().try_for_each(|test| self.write_test(xml, test))
+                self.tests.iter().try_for_each(|test| {
+                    junit::write_test(xml, self.name, &test.name, test.fault.as_ref())
+                })
             })?;
-        Ok(())
-    }
-
-    fn write_test(&self, xml: &mut Xml, test: &Test) -> io::Result<()> {
-        let element = xml
-            .create_element("testcase")
-            .with_attribute(("classname", &*as_attribute(self.name)))
-            .with_attribute(("name", &*as_attribute(&test.name)));
-        let Some((kind, message)) = &test.fault else { return element.write_empty().map(drop) };
-        element.write_inner_content(|xml| {
-            let fault = xml.create_element(*kind);
-            fault.with_attribute(("message", &*as_attribute(message))).write_empty().map(drop)
-        })?;
         Ok(())
     }
 }
