@@ -7,7 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use savoir_clients::history::{By, Kind, Load, Session};
 use savoir_clients::{Agent, Machine};
-use savoir_runtime::{Project, Runtime, Skill, Turn};
+use savoir_runtime::{Project, Runtime, Turn};
 use savoir_system::Result;
 
 use super::installed::Installed;
@@ -15,6 +15,7 @@ use super::tally::Sessions;
 use crate::caller::Channel;
 use crate::loading::Selection;
 use crate::loading::ranker::Choice;
+use crate::reference::{called_among, unscoped};
 
 /// The latest loads that are replayed.
 const MOST_LOADS: usize = 200;
@@ -116,7 +117,7 @@ fn latest_cases<'a>(
 /// `None` where routing is not meant to find the skill, or has nothing to go on.
 fn route<'a>(case: Case<'a>, runtime: &Runtime, project: &Project) -> Option<Outcome<'a>> {
     let (session, load) = case;
-    let skill = on_offer(runtime, &load.name)?;
+    let skill = called_among(runtime.offered(), &load.name)?;
     let (prompt, earlier) = session.request(load)?;
     let request = without_mention(&prompt, skill.name());
     // A prompt that does not name the skill is not the one in which the user called it.
@@ -126,16 +127,6 @@ fn route<'a>(case: Case<'a>, runtime: &Runtime, project: &Project) -> Option<Out
     let routing = runtime.route(&Turn::new(&request).after(&earlier).in_project(project));
     let is_offered = routing.offers.iter().any(|offer| offer.skill.name() == skill.name());
     Some(Outcome { load, name: skill.name().into(), is_offered })
-}
-
-fn on_offer<'a>(runtime: &'a Runtime, name: &str) -> Option<Skill<'a>> {
-    let named = |name: &str| runtime.offered().find(|skill| skill.name() == name);
-    let by_name = named(name).or_else(|| named(unscoped(name)));
-    by_name.or_else(|| runtime.offered().find(|skill| skill.folder().ends_with(name)))
-}
-
-fn unscoped(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
 }
 
 /// The prompt without `/name`, `$name` or `[$name](path)`, any of which would give the answer.
