@@ -225,6 +225,10 @@ fn fill_in(text: &str, key: &str, value: &str) -> String {
 
 /// Refuses a place that is taken.
 pub fn check_free(folder: &Path) -> Result<()> {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    if let Some(fault) = savoir_skill::windows_names::fault(&name).filter(|_| cfg!(windows)) {
+        return Err(Error::refused(fault).with_hint("choose another name"));
+    }
     match folder.symlink_metadata() {
         Ok(_) => Err(Error::refused(format!("`{}` already exists", folder.display()))
             .with_hint("choose another name, or another `--path`")),
@@ -244,5 +248,5 @@ fn write_beside_and_rename(tree: &Tree, folder: &Path) -> std::io::Result<()> {
     let scratch = tempfile::Builder::new().prefix(".savoir-").tempdir_in(parent)?;
     let draft = scratch.path().join("new");
     tree.write(&draft)?;
-    std::fs::rename(draft, folder)
+    fs::rename(draft, folder)
 }

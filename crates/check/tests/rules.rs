@@ -38,7 +38,8 @@ fn write(root: &Path, parts: &[Example]) -> PathBuf {
 
 #[test]
 fn each_rule_finds_its_bad_example_and_passes_its_good_one() {
-    for rule in rules::all().filter(|rule| cfg!(target_os = "linux") || rule.name != "file-name") {
+    // Windows cannot hold the bad example of that rule.
+    for rule in rules::all().filter(|rule| !cfg!(windows) || rule.name != "unportable-name") {
         for (parts, is_bad) in [(rule.bad, true), (rule.good, false)] {
             let root = tempfile::tempdir().unwrap();
             let (reports, _) = lint(&[write(root.path(), parts)], &Options::default()).unwrap();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use savoir_clients::Machine;
 use savoir_install::hub::{self, Hub};
 use savoir_runtime::Locations;
+use savoir_system::platform::HOME_VARIABLE;
 use savoir_system::project::Confinement;
 use savoir_system::{Error, Result, fs, path};
 
@@ -47,9 +48,10 @@ fn working_folder() -> Result<PathBuf> {
 
 fn locations() -> Result<Locations> {
     let cwd = working_folder()?;
-    let home = folder("HOME").or_else(env::home_dir);
-    let home =
-        home.ok_or_else(|| Error::invalid("there is no home folder").with_hint("set HOME"))?;
+    let home = folder(HOME_VARIABLE).or_else(env::home_dir);
+    let home = home.ok_or_else(|| {
+        Error::invalid("there is no home folder").with_hint(format!("set {HOME_VARIABLE}"))
+    })?;
     let mut locations = Locations::new(cwd, home);
     locations.config = folder("XDG_CONFIG_HOME").map_or(locations.config, |at| at.join("savoir"));
     locations.cache = folder("XDG_CACHE_HOME").map_or(locations.cache, |at| at.join("savoir"));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::doctor::{HookStatus, Repair};
 use crate::settings_file::{self, AgentSettings, Layer};
-use crate::{Agent, Level, Machine, Problem, registration};
+use crate::{Agent, Level, Machine, Problem, hook_command};
 
 /// savoir's hook, as it is registered at one level.
 pub(crate) struct RegisteredHook<'a> {
@@ -101,7 +101,7 @@ pub(crate) fn handlers(file: &Path, event: &'static str) -> Vec<Handler> {
     let mut found = Vec::new();
     for (at_group, group) in content["hooks"][event].as_array().into_iter().flatten().enumerate() {
         for (at_entry, entry) in group["hooks"].as_array().into_iter().flatten().enumerate() {
-            if registration::program_of_hook(entry).is_some() {
+            if hook_command::program_of_hook(entry).is_some() {
                 let (matcher, entry) = (group["matcher"].clone(), entry.clone());
                 found.push(Handler { event, matcher, position: (at_group, at_entry), entry });
             }

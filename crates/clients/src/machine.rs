@@ -13,8 +13,8 @@ use savoir_system::project::Confinement;
 use savoir_system::{Result, git, path};
 use tracing::debug;
 
-use crate::registration::{self, PROGRAM};
-use crate::{Agent, folders};
+use crate::registration::PROGRAM;
+use crate::{Agent, folders, shell};
 
 const STATE_VARIABLE: &str = "XDG_STATE_HOME";
 
@@ -39,7 +39,7 @@ pub struct Root {
 
 impl Root {
     pub(crate) fn new(path: impl Into<PathBuf>, scope: Scope) -> Self {
-        Self { path: path.into(), scope }
+        Self { path: path::native(path), scope }
     }
 }
 
@@ -101,7 +101,7 @@ impl Machine {
         let has_same_path = !agent.is_some_and(|agent| agent.facts().uses_login_shell);
         match self.find_program(PROGRAM).filter(|_| has_same_path) {
             Some(on_path) if path::real(&on_path) == path::real(&this) => PROGRAM.into(),
-            _ => registration::quoted(&this.to_string_lossy()),
+            _ => shell::program(&this.to_string_lossy()),
         }
     }
 
@@ -179,10 +179,7 @@ impl Machine {
     }
 
     pub(crate) fn with_home_expanded(&self, written: &str) -> PathBuf {
-        match written.strip_prefix("~/") {
-            Some(below) => self.locations.home.join(below),
-            None => written.into(),
-        }
+        path::expand(written, Path::new(""), &self.locations.home)
     }
 
     fn roots_in(&self, folder: &Path, names: &[&str]) -> Vec<Root> {

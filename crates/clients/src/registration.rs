@@ -6,6 +6,7 @@ use savoir_system::fs::TextFile;
 use serde_json::{Value, json};
 
 use crate::hook::{SESSION_START, SUBAGENT_START};
+use crate::hook_command::{self, WindowsForm, program_of_hook};
 use crate::{Agent, note, settings_file};
 
 /// savoir's command, where it is on the `PATH`.
@@ -41,6 +42,7 @@ pub(crate) struct HookCommands {
     pub(crate) start_events: &'static [StartEvent],
     /// Ten seconds, in the agent's unit.
     pub(crate) timeout: u32,
+    pub(crate) on_windows: WindowsForm,
 }
 
 #[derive(Debug)]
@@ -168,12 +170,10 @@ impl HookCommands {
 
     /// Each event, with the group of hooks that savoir adds to it.
     pub(crate) fn groups(&self, agent: Agent, program: &str) -> Vec<(&'static str, Value)> {
-        let program = quoted(program);
-        let hooks = json!([{
-            "type": "command",
-            "command": format!("{program} hook --agent {}", agent.id()),
-            "timeout": self.timeout,
-        }]);
+        let windows = cfg!(windows).then_some(self.on_windows);
+        let mut entry = hook_command::entry(agent, program, windows);
+        entry["timeout"] = json!(self.timeout);
+        let hooks = json!([entry]);
         let mut groups = vec![(self.prompt_event, json!({"hooks": hooks}))];
         for event in self.start_events {
             let group = match event.matcher {
@@ -186,39 +186,8 @@ impl HookCommands {
     }
 }
 
-/// The program of a hook that runs `savoir hook`.
-pub(crate) fn program_of_hook(hook: &Value) -> Option<String> {
-    let words = shlex::split(hook["command"].as_str()?)?;
-    let [program, command, ..] = &words[words_of_environment(&words)..] else { return None };
-    (is_savoir(program) && command == "hook").then(|| program.clone())
-}
-
-/// What a hook's command has before its program, such as `SAVOIR_LOG=debug `, as it is written.
-pub(crate) fn environment_of_hook(hook: &Value) -> Option<&str> {
-    let command = hook["command"].as_str()?;
-    let words = shlex::split(command)?;
-    let wanted = &words[..words_of_environment(&words)];
-    let mut starts = command.match_indices([' ', '\t']).map(|(end, _)| &command[..=end]);
-    starts.find(|start| shlex::split(start).is_some_and(|it| it == wanted))
-}
-
-/// How many of a command's first words only set variables.
-fn words_of_environment(words: &[String]) -> usize {
-    words.iter().take_while(|word| Path::new(word).ends_with("env") || is_assignment(word)).count()
-}
-
-fn is_assignment(word: &str) -> bool {
-    let Some((name, _)) = word.split_once('=') else { return false };
-    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
 pub(crate) fn as_keys(keys: &[String]) -> Vec<&str> {
     keys.iter().map(String::as_str).collect()
-}
-
-/// A program as one word of a shell line.
-pub(crate) fn quoted(program: &str) -> String {
-    shlex::try_quote(program).unwrap_or_default().into()
 }
 
 pub(crate) fn is_savoir(program: &str) -> bool {

@@ -98,7 +98,7 @@ fn replace_folder(folder: &Path, tree: &Tree) -> io::Result<()> {
     let _ = std::fs::remove_dir_all(&draft);
     tree.write(&draft)?;
     let _ = std::fs::remove_dir_all(folder);
-    std::fs::rename(&draft, folder)
+    savoir_system::fs::rename(&draft, folder)
 }
 
 /// A `SKILL.md` made from a site's index, which saves a download for each skill.

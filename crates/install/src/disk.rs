@@ -85,7 +85,7 @@ pub(crate) fn carry_over_packages(old: &Path, new: &Path) -> io::Result<()> {
             walk.skip_current_dir();
         }
         if is_package && there.is_none() {
-            std::fs::rename(entry.path(), place)?;
+            fs::rename(entry.path(), place)?;
         }
     }
     Ok(())
@@ -111,7 +111,8 @@ fn plain_file_sizes(folder: &Path, locked: &Locked) -> Option<BTreeMap<String, u
         }
         let metadata = entry.metadata().ok().filter(|it| it.is_file())?;
         let path = files::slashed(entry.path().strip_prefix(folder).ok()?);
-        if locked.executable.contains(&path) && !platform::is_executable(&metadata) {
+        let needs_bit = platform::HAS_MODES && locked.executable.contains(&path);
+        if needs_bit && !platform::is_executable(&metadata) {
             return None;
         }
         sizes.insert(path, metadata.len());
@@ -211,7 +212,8 @@ mod tests {
         tree.write(&folder).unwrap();
         let locked = Locked { hash: tree.hash(), ..Locked::default() };
         assert!(holds(&folder, &locked));
-        assert!(!holds(&folder, &Locked { executable: vec!["a.md".into()], ..locked.clone() }));
+        let with_script = Locked { executable: vec!["a.md".into()], ..locked.clone() };
+        assert_eq!(holds(&folder, &with_script), !platform::HAS_MODES);
         std::fs::write(folder.join("a/b"), "è").unwrap();
         assert!(!holds(&folder, &locked));
     }

@@ -10,9 +10,9 @@ fn is_plain_name(part: &str) -> bool {
     !matches!(part, "" | "." | "..") && !part.contains(|c: char| c == '\\' || c.is_control())
 }
 
-/// Whether `path` goes through a `.git`. Some file systems take `.GIT` for it.
+/// Whether `path` goes through a `.git`. Some file systems take `.GIT` or `GIT~1` for it.
 pub(crate) fn enters_git(path: &str) -> bool {
-    path.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
+    path.split('/').any(|part| [".git", "git~1"].iter().any(|it| part.eq_ignore_ascii_case(it)))
 }
 
 pub(crate) fn join(folder: &str, name: &str) -> String {

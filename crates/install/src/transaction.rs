@@ -265,16 +265,16 @@ impl Step {
                 Ok(()) => return Ok(()),
                 Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error),
                 // This system has no atomic exchange, so it takes two renames.
-                Err(_) => std::fs::rename(&self.place, self.aside())?,
+                Err(_) => fs::rename(&self.place, self.aside())?,
             }
         }
-        std::fs::rename(&self.staged, &self.place)
+        fs::rename(&self.staged, &self.place)
     }
 
     fn remove(&self) -> io::Result<()> {
         let is_done = exists(&self.aside()) || !self.staged.parent().is_some_and(exists);
         if !is_done && exists(&self.place) {
-            std::fs::rename(&self.place, self.aside())?;
+            fs::rename(&self.place, self.aside())?;
         }
         Ok(())
     }
@@ -297,7 +297,7 @@ impl Step {
         let _ = fs::remove_folder(backups);
         std::fs::create_dir_all(backups)?;
         // The backups may be on another file system.
-        std::fs::rename(&old, &backup).or_else(|error| match found {
+        fs::rename(&old, &backup).or_else(|error| match found {
             Ok(Found::Folder { .. }) => fs::mirror(&old, &backup, &|_| false),
             Ok(Found::Link(target)) => platform::link(&target, &backup),
             _ if old.is_file() => std::fs::copy(&old, &backup).map(drop),
@@ -307,8 +307,12 @@ impl Step {
     }
 
     fn failure(&self, cause: io::Error) -> Error {
+        let remedy = match platform::is_in_use(&cause) {
+            true => "close the editor, the terminal or the agent that has it open",
+            false => "mend that",
+        };
         Error::io("replace", &self.place, cause)
-            .with_hint("mend that; the next savoir command finishes the change")
+            .with_hint(format!("{remedy}; `savoir sync` then finishes the change"))
     }
 }
 

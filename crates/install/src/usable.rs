@@ -1,8 +1,8 @@
 //! Refuses a skill whose files would not be what its author meant, here or on a teammate's machine.
 
-use savoir_skill::files;
 use savoir_skill::text::some_of;
 use savoir_skill::tree::Tree;
+use savoir_skill::{files, windows_names};
 use savoir_system::{Error, Result};
 
 /// By the specification of Git LFS, a pointer is shorter than this.
@@ -18,12 +18,27 @@ pub(crate) fn check(name: &str, tree: &Tree) -> Result<()> {
         ))
         .with_hint("clone the source, run `git lfs pull` there, and add that folder"));
     }
+    if cfg!(windows) {
+        check_names_for_windows(name, tree)?;
+    }
     match files::same_but_for_case(tree.0.keys().map(String::as_str)) {
         None => Ok(()),
         Some([first, second]) => Err(Error::refused(format!(
             "`{name}` has both `{first}` and `{second}`, which macOS or Windows takes for one name"
         ))
         .with_hint("ask its author to rename one: they differ only in case, or in Unicode form")),
+    }
+}
+
+fn check_names_for_windows(name: &str, tree: &Tree) -> Result<()> {
+    if let Some(fault) = windows_names::fault(name) {
+        return Err(Error::refused(format!("`{name}` cannot be installed here: {fault}"))
+            .with_hint("give it another name with `--as`"));
+    }
+    match tree.0.keys().find_map(|path| Some((path, windows_names::fault(path)?))) {
+        None => Ok(()),
+        Some((path, fault)) => Err(Error::refused(format!("`{name}` has `{path}`, and {fault}"))
+            .with_hint("ask its author to rename that file")),
     }
 }
 

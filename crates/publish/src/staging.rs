@@ -81,9 +81,9 @@ impl Staging {
             if platform::exchange(&new, &place).is_ok() {
                 return Ok(());
             }
-            std::fs::rename(&place, self.draft.path().join(format!("old-{number}")))?;
+            savoir_system::fs::rename(&place, self.draft.path().join(format!("old-{number}")))?;
         }
-        std::fs::rename(&new, &place)
+        savoir_system::fs::rename(&new, &place)
     }
 }
 

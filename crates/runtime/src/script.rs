@@ -116,7 +116,7 @@ fn command_for(path: &Path, head: &str, executable: bool) -> Result<Command> {
     let words = shebang.and_then(shlex::split).map(portable).filter(|words| !words.is_empty());
     match words.or_else(|| interpreter_by_extension(path)) {
         Some(words) => {
-            let mut command = Command::new(&words[0]);
+            let mut command = Command::new(platform::interpreter(&words[0]));
             command.args(&words[1..]).arg(path);
             Ok(command)
         }
@@ -129,7 +129,7 @@ fn command_for(path: &Path, head: &str, executable: bool) -> Result<Command> {
 /// The start of a file, and whether it is executable.
 fn inspect(path: &Path) -> io::Result<(String, bool)> {
     let (file, _) = fs::open_regular(path)?;
-    let executable = platform::is_executable(&file.metadata()?);
+    let executable = platform::is_program(path, &file.metadata()?);
     let mut head = Vec::new();
     file.take(HEAD_BYTES).read_to_end(&mut head)?;
     Ok((fs::decode(&head).text, executable))

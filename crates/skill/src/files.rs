@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -107,7 +108,8 @@ pub fn same_but_for_case<'a>(paths: impl Iterator<Item = &'a str>) -> Option<[&'
 
 /// `path` with `/` between its parts.
 pub fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    let tidy: PathBuf = path.components().collect();
+    tidy.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Lists the files in `folder` without reading them.
@@ -212,7 +214,7 @@ pub fn interpreter(path: &Path) -> Option<&'static str> {
         "pl" => "perl",
         "php" => "php",
         "r" => "Rscript",
-        "ps1" => "pwsh -NoProfile -File",
+        "ps1" => platform::POWERSHELL,
         _ => return None,
     })
 }
@@ -228,6 +230,14 @@ pub fn has_inline_dependencies(script: &str) -> bool {
 /// Whether a file is a program to run, by its `#!` line or its extension.
 pub fn is_script(path: &str, bytes: &[u8]) -> bool {
     bytes.starts_with(b"#!") || interpreter(Path::new(path)).is_some()
+}
+
+/// Whether a file that leaves a system with no executable bit should get one: it has a `#!` line.
+pub fn is_executable_elsewhere(path: &Path) -> bool {
+    let mut start = [0; 2];
+    !platform::HAS_MODES
+        && fs::open_regular(path).and_then(|(mut file, _)| file.read_exact(&mut start)).is_ok()
+        && start == *b"#!"
 }
 
 /// A path as part of a URL.

@@ -17,6 +17,7 @@ pub mod requires;
 pub mod text;
 pub mod tree;
 pub mod version;
+pub mod windows_names;
 pub mod yaml;
 
 pub use document::{Document, STANDARD_KEYS};

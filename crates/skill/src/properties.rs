@@ -15,10 +15,16 @@ pub fn locate(path: &Path) -> Option<PathBuf> {
     if is_named && !path.is_dir() {
         return Some(path.to_owned());
     }
-    [SKILL_FILE, "skill.md"]
-        .iter()
-        .map(|name| path.join(name))
-        .find(|at| at.symlink_metadata().is_ok())
+    let mut files = [SKILL_FILE, "skill.md"].into_iter().map(|name| path.join(name));
+    let file = files.find(|at| at.symlink_metadata().is_ok())?;
+    Some(if cfg!(target_os = "linux") { file } else { as_spelled(path).unwrap_or(file) })
+}
+
+/// macOS and Windows open `skill.md` when asked for `SKILL.md`. Only a listing tells them apart.
+fn as_spelled(folder: &Path) -> Option<PathBuf> {
+    let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    // Capitals sort first.
+    Some(folder.join(names.filter(|name| name.eq_ignore_ascii_case(SKILL_FILE)).min()?))
 }
 
 /// The standard keys of one skill.

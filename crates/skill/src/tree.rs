@@ -62,7 +62,8 @@ impl Tree {
             let path = folder.join(&file.path);
             let bytes = fs::read_limited(&path, limits::SKILL_BYTES)
                 .map_err(|error| Error::io("read", &path, error))?;
-            tree.0.insert(file.path, File::new(bytes, file.executable));
+            let executable = file.executable || files::is_executable_elsewhere(&path);
+            tree.0.insert(file.path, File::new(bytes, executable));
         }
         Ok(tree)
     }

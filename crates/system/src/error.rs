@@ -92,6 +92,9 @@ impl Error {
         };
         let error = Self::new(kind, format!("cannot {action} `{}`: {cause}", path.display()));
         let error = match cause.kind() {
+            _ if crate::platform::is_in_use(&cause) => {
+                error.with_hint("close the program that has it open, or check its permissions")
+            }
             io::ErrorKind::NotFound => error.with_hint("check the path"),
             io::ErrorKind::PermissionDenied => error.with_hint("check its permissions"),
             io::ErrorKind::ReadOnlyFilesystem => error

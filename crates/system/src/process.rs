@@ -131,6 +131,7 @@ fn pause(started: Instant) {
 /// Starts a command that goes on after this process and its group have ended.
 pub fn detach(mut command: Command) -> io::Result<()> {
     tracing::debug!("starting {} in the background", command.get_program().display());
+    platform::keep_outputs_private();
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut command = CommandWrap::from(command);
     platform::group(&mut command);

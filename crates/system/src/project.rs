@@ -41,6 +41,8 @@ impl Project {
             let message = format!("`{}` is a link that leads to itself", path.display());
             return Err(Error::refused(message).with_hint("remove the link"));
         };
+        // macOS and Windows take other spellings of a name: in another case, or shortened.
+        let real = if cfg!(target_os = "linux") { real } else { path::real(&real) };
         let enters_git = |inner: &Path| inner.iter().any(|it| it.eq_ignore_ascii_case(".git"));
         let fault = match real.strip_prefix(&self.root) {
             Ok(inner) if !enters_git(inner) => return Ok(real),

@@ -75,6 +75,9 @@ impl Keys {
     }
 }
 
+const BACKSLASH_HINT: &str =
+    r"correct that line; a Windows path goes between single quotes, as in 'C:\skills'";
+
 /// Parses a file to edit it, keeping its comments and layout.
 pub fn document(text: &str, file: &Path) -> Result<DocumentMut> {
     text.parse().map_err(|error: TomlError| {
@@ -93,6 +96,7 @@ fn invalid(text: &str, file: &Path, cause: &str, span: Option<Range<usize>>) -> 
     }
     let offset = text.floor_char_boundary(span.map_or(0, |span| span.start));
     let line = text[..offset].matches('\n').count() + 1;
-    Error::invalid(format!("`{}`, line {line}: {}", file.display(), cause.trim()))
-        .with_hint("correct that line")
+    let has_backslash = text.lines().nth(line - 1).is_some_and(|it| it.contains('\\'));
+    let hint = if has_backslash { BACKSLASH_HINT } else { "correct that line" };
+    Error::invalid(format!("`{}`, line {line}: {}", file.display(), cause.trim())).with_hint(hint)
 }

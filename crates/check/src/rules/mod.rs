@@ -134,6 +134,7 @@ const ADVICE: &[&Rule] = &[
     &instructions::ABSTRACT_ADVICE,
     &arguments::DOLLAR_DIGIT,
     &portability::AGENT,
+    &portability::UNPORTABLE_NAME,
     &portability::UNQUOTED_VERSION,
     &portability::UNREADABLE_VERSION,
     &vendors::VENDOR_KEY,

@@ -1,4 +1,4 @@
-//! What one agent would drop or misread.
+//! What one agent or one system would drop or misread.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,9 @@ use savoir_clients::{Agent, Problem};
 use savoir_skill::text::yaml_quoted;
 use savoir_skill::version::Version;
 use savoir_skill::yaml::Style;
+use savoir_skill::{files, windows_names};
 
-use super::Example::Header;
+use super::Example::{File, Header};
 use super::Rule;
 use crate::Severity;
 use crate::finding::Finding;
@@ -87,6 +88,32 @@ fn check_agent_reading(skill: &Subject) -> Vec<Finding> {
 fn is_reported_by_standard(skill: &Subject, kind: &str) -> bool {
     kind == Problem::BOM
         || super::STANDARD.iter().any(|rule| rule.name == kind && !(rule.check)(skill).is_empty())
+}
+
+pub(super) const UNPORTABLE_NAME: Rule = Rule {
+    name: "unportable-name",
+    severity: Severity::Warning,
+    about: "Windows cannot hold a file of this name, or macOS and Windows take two names for one. \
+            The skill can be neither cloned nor installed there.",
+    bad: &[File("aux.md", "Notes.")],
+    good: &[File("auxiliary.md", "Notes.")],
+    check: unportable_names,
+};
+
+fn unportable_names(skill: &Subject) -> Vec<Finding> {
+    let paths = || skill.listing().files.iter().map(|file| file.path.as_str());
+    let mut findings = Vec::new();
+    if let Some(fault) = windows_names::fault(&skill.folder_name()) {
+        findings.push(Finding::at(skill.span_of("name"), fault).hint("rename the skill"));
+    }
+    for (path, fault) in paths().filter_map(|path| Some((path, windows_names::fault(path)?))) {
+        findings.push(Finding::about(path, fault).hint("rename the file"));
+    }
+    if let Some([first, second]) = files::same_but_for_case(paths()) {
+        let message = format!("macOS or Windows takes `{first}` and `{second}` for one name");
+        findings.push(Finding::about(second, message).hint("rename one of them"));
+    }
+    findings
 }
 
 pub(super) const UNQUOTED_VERSION: Rule = Rule {

@@ -21,13 +21,6 @@ fn consent_file(sandbox: &Sandbox) -> PathBuf {
     workspaces.next().unwrap().unwrap().path().join("consent.toml")
 }
 
-/// Every path below `folder`, and the content of each file.
-fn contents(sandbox: &Sandbox, folder: &str) -> String {
-    let mut find = sandbox.program("find");
-    find.arg(sandbox.path(folder)).args(["-print", "-type", "f", "-exec", "cat", "{}", "+"]);
-    Ran::of(&mut find, "").exits(0).stdout
-}
-
 #[test]
 fn a_source_outside_needs_consent_however_it_is_written() {
     let sandbox = with_private_skill();
@@ -144,10 +137,10 @@ fn no_command_follows_a_projects_link_outside() {
         sandbox.write("~/private/fix/SKILL.md", "---\nname: Fix\ndescription: Mends.\n---\nGo.\n");
         sandbox.write("~/private/file", "{}\n");
         sandbox.link(link, sandbox.path("~/private").join(target));
-        let before = contents(&sandbox, "~/private");
+        let before = sandbox.contents("~/private");
         let ran = sandbox.run(&command.split(' ').collect::<Vec<_>>());
         assert!(ran.stderr.contains("leads outside the project"), "{command}: {ran:?}");
-        assert_eq!((ran.code, contents(&sandbox, "~/private")), (Some(1), before), "{command}");
+        assert_eq!((ran.code, sandbox.contents("~/private")), (Some(1), before), "{command}");
     }
 }
 

@@ -23,7 +23,7 @@ impl Sandbox {
             self.commit("../other");
             self.git("../other", &["tag", tag]);
         }
-        format!("file://{}", self.path("../other").display())
+        self.url_of("../other")
     }
 
     fn installed(&self) -> Vec<String> {

@@ -16,7 +16,7 @@ fn among_300_installed_skills_the_one_that_does_not_fire_is_explained() {
     });
     for folder in ["../repository0", "../repository1", "../repository2"] {
         sandbox.commit(folder);
-        let url = format!("file://{}", sandbox.path(folder).display());
+        let url = sandbox.url_of(folder);
         sandbox
             .ok(&["add", &url, "--all", "--global", "--agent", "codex,claude-code"])
             .says("100 skills changed");

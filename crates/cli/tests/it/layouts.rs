@@ -8,7 +8,7 @@ pub(crate) fn repository(sandbox: &Sandbox, folders: &[&str]) -> String {
         sandbox.skill(&format!("../up/{folder}"), &format!("Lies in {folder}."));
     }
     sandbox.commit("../up");
-    format!("file://{}", sandbox.path("../up").display())
+    sandbox.url_of("../up")
 }
 
 const TOP: &str = "---\nname: up\ndescription: Lies at the top.\n---\nSteps.\n";

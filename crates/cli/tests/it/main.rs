@@ -1,7 +1,5 @@
 //! The `savoir` binary, run as a user runs it, with a scratch home and an empty environment.
 
-#![cfg(unix)]
-
 mod accepting;
 mod authoring;
 mod batch;
@@ -41,5 +39,7 @@ mod switching;
 mod teaching;
 mod triggering;
 mod updating;
+#[cfg(unix)]
+mod updating_unix;
 mod upstream;
 mod validate;

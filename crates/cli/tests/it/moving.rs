@@ -1,7 +1,5 @@
 //! `move`, and a folder of the user's choice.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::sandbox::Sandbox;
 use crate::upstream::PDF;
 
@@ -20,9 +18,8 @@ fn a_skill_goes_round_with_its_entry_its_edits_and_the_users_files() {
     let lockfile = sandbox.read("savoir.lock");
     sandbox.replace(PDF, "last", "mine");
     sandbox.write(".agents/skills/pdf/node_modules/a.js", "a");
-    let secret = sandbox.path(".agents/skills/pdf/.env");
-    std::fs::write(&secret, "KEY=1").unwrap();
-    std::fs::set_permissions(&secret, PermissionsExt::from_mode(0o600)).unwrap();
+    let secret = ".agents/skills/pdf/.env";
+    savoir_system::fs::write_private(&sandbox.path(secret), b"KEY=1").unwrap();
 
     sandbox.ok(&["move", "pdf", "--to", "user"]);
     assert!(sandbox.read("~/.claude/skills/pdf/SKILL.md").contains("mine"));
@@ -34,7 +31,7 @@ fn a_skill_goes_round_with_its_entry_its_edits_and_the_users_files() {
     sandbox.ok(&["move", "pdf", "--to", "project"]).says("brings .env into the project");
     assert_eq!(sandbox.read("savoir.lock"), lockfile);
     assert!(!sandbox.has(IN_LIBRARY) && sandbox.has(".claude/skills/pdf/node_modules/a.js"));
-    assert_eq!(secret.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(sandbox.is_private(secret));
 }
 
 #[test]

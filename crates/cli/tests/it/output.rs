@@ -40,8 +40,12 @@ fn a_dry_run_says_so_and_writes_nothing() {
     sandbox.skill("own", "Has no version.");
     sandbox.release("pdf", "2.2", "second");
     let files = || {
-        let listing = "find . \"$HOME\" -name .cache -prune -o -type f -exec cksum {} + | sort";
-        sandbox.program("sh").args(["-c", listing]).output().unwrap().stdout
+        [".", "~/"]
+            .map(|folder| sandbox.contents(folder))
+            .concat()
+            .into_iter()
+            .filter(|(_, content)| content.is_some())
+            .collect::<Vec<_>>()
     };
     let (before, add) = (files(), format!("add {url} --skill xlsx"));
     for line in [

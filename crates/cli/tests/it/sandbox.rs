@@ -2,16 +2,24 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use savoir_system::platform;
 use serde_json::Value;
 
 pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
+/// No program works on Windows without these.
+const WINDOWS_VARIABLES: &[&str] = &["PATH", "PATHEXT", "SystemRoot", "ComSpec", "TEMP", "TMP"];
+
 pub(crate) fn examples() -> String {
     format!("{REPOSITORY}/examples/skills")
+}
+
+/// With `/` on every system, so that it goes as it is into JSON, TOML and URLs.
+fn slashed(path: PathBuf) -> PathBuf {
+    if cfg!(windows) { path.to_str().unwrap().replace('\\', "/").into() } else { path }
 }
 
 /// Paths are relative to the project; `~/` starts one in the home and `../` one beside both.
@@ -24,7 +32,7 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     pub(crate) fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap();
+        let root = savoir_system::fs::canonicalize(scratch.path()).unwrap();
         Self::at(scratch, &root)
     }
 
@@ -32,7 +40,7 @@ impl Sandbox {
     pub(crate) fn with_paths_of_fixed_length() -> Self {
         const ROOT_BYTES: usize = 90;
         let scratch = tempfile::tempdir().unwrap();
-        let outer = scratch.path().canonicalize().unwrap();
+        let outer = savoir_system::fs::canonicalize(scratch.path()).unwrap();
         let padding = ROOT_BYTES.checked_sub(outer.as_os_str().len() + 1);
         let root = outer.join("0".repeat(padding.expect("TMPDIR is too long")));
         fs::create_dir(&root).unwrap();
@@ -40,7 +48,7 @@ impl Sandbox {
     }
 
     fn at(scratch: tempfile::TempDir, root: &Path) -> Self {
-        let (home, project) = (root.join("chez Zoé"), root.join("mon projet"));
+        let (home, project) = (slashed(root.join("chez Zoé")), slashed(root.join("mon projet")));
         [&home, &project].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
         Self { _scratch: scratch, home, project }
     }
@@ -51,11 +59,11 @@ impl Sandbox {
     }
 
     pub(crate) fn path(&self, path: &str) -> PathBuf {
-        match (path.strip_prefix("~/"), path.strip_prefix("../")) {
+        slashed(match (path.strip_prefix("~/"), path.strip_prefix("../")) {
             (Some(rest), _) => self.home.join(rest),
             (_, Some(rest)) => self.project.with_file_name(rest),
             _ => self.project.join(path),
-        }
+        })
     }
 
     fn place(&self, path: &str) -> PathBuf {
@@ -72,8 +80,32 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    /// Every path below a folder, with the content of each file. Caches are left out.
+    pub(crate) fn contents(&self, folder: &str) -> Vec<(PathBuf, Option<Vec<u8>>)> {
+        let walk = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter();
+        let entries = walk.filter_entry(|it| it.file_name() != ".cache").flatten();
+        entries.map(|it| (it.path().into(), fs::read(it.path()).ok())).collect()
+    }
+
     pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
-        std::os::unix::fs::symlink(target, self.place(path)).unwrap();
+        platform::link(target.as_ref(), &self.place(path)).unwrap();
+    }
+
+    /// Puts savoir in a folder, as a package manager does.
+    pub(crate) fn install_savoir(&self, folder: &str) -> PathBuf {
+        let built = Path::new(env!("CARGO_BIN_EXE_savoir"));
+        let place = self.place(&format!("{folder}/savoir{}", std::env::consts::EXE_SUFFIX));
+        match cfg!(windows) {
+            true => fs::copy(built, &place).map(drop).unwrap(),
+            false => platform::link(built, &place).unwrap(),
+        }
+        place
+    }
+
+    /// Copies a folder into the sandbox.
+    pub(crate) fn copy(&self, from: impl AsRef<Path>, to: &str) {
+        let files = savoir_skill::tree::Tree::read(from.as_ref(), |_| true).unwrap();
+        files.write(&self.place(to)).unwrap();
     }
 
     pub(crate) fn skill(&self, folder: &str, description: &str) {
@@ -86,7 +118,10 @@ impl Sandbox {
 
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", std::env::var_os("PATH").unwrap());
+        command.env_clear().env(platform::HOME_VARIABLE, savoir_system::path::native(&self.home));
+        for name in if cfg!(windows) { WINDOWS_VARIABLES } else { &["PATH"] } {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
         command.current_dir(&self.project);
         command
     }
@@ -94,7 +129,9 @@ impl Sandbox {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.program(env!("CARGO_BIN_EXE_savoir"));
         // It tells a model to start it by the word that started it.
-        command.arg0("savoir").args(arguments);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::arg0(&mut command, "savoir");
+        command.args(arguments);
         command
     }
 
@@ -119,7 +156,18 @@ pub(crate) struct Ran {
 }
 
 impl Ran {
+    /// On Windows, the paths that it prints get `/`, so that a test expects one text everywhere.
     pub(crate) fn of(command: &mut Command, input: &str) -> Self {
+        let ran = Self::verbatim(command, input);
+        match cfg!(windows) {
+            true => {
+                Self { stdout: with_slashes(&ran.stdout), stderr: with_slashes(&ran.stderr), ..ran }
+            }
+            false => ran,
+        }
+    }
+
+    pub(crate) fn verbatim(command: &mut Command, input: &str) -> Self {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -169,6 +217,12 @@ impl Ran {
     pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
+}
+
+/// In JSON, a separator is doubled, and a single `\` starts an escape.
+fn with_slashes(output: &str) -> String {
+    let is_json = output.starts_with(['{', '[']);
+    output.replace(if is_json { r"\\" } else { r"\" }, "/")
 }
 
 /// The text under `key` in each object of a list.

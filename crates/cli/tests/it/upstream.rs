@@ -1,6 +1,6 @@
 //! A git repository of skills, beside the sandbox's project.
 
-use std::os::unix::fs::PermissionsExt;
+use savoir_system::platform;
 
 use crate::sandbox::{Ran, Sandbox};
 
@@ -37,11 +37,22 @@ impl Sandbox {
 
     pub(crate) fn script(&self, path: &str, text: &str) {
         self.write(path, text);
-        std::fs::set_permissions(self.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+        let permissions = self.path(path).metadata().unwrap().permissions();
+        std::fs::set_permissions(self.path(path), platform::with_executable(permissions, true))
+            .unwrap();
     }
 
     pub(crate) fn is_executable(&self, path: &str) -> bool {
-        self.path(path).metadata().unwrap().permissions().mode() & 0o100 != 0
+        platform::is_executable(&self.path(path).metadata().unwrap())
+    }
+
+    /// Whether only its owner may read a file. On Windows that is up to its folder.
+    pub(crate) fn is_private(&self, path: &str) -> bool {
+        #[cfg(unix)]
+        return std::os::unix::fs::MetadataExt::mode(&self.path(path).metadata().unwrap()) & 0o777
+            == 0o600;
+        #[cfg(windows)]
+        return self.path(path).is_file();
     }
 
     pub(crate) fn has(&self, path: &str) -> bool {
@@ -72,6 +83,10 @@ impl Sandbox {
         self.script("../up/skills/pdf/scripts/fill.sh", "#!/bin/sh\necho filled\n");
         self.release("pdf", "2.1", "first");
         self.release("xlsx", "2.1", "first");
-        format!("file://{}", self.path("../up").display())
+        self.url_of("../up")
+    }
+
+    pub(crate) fn url_of(&self, path: &str) -> String {
+        format!("file:///{}", self.path(path).to_str().unwrap().trim_start_matches('/'))
     }
 }

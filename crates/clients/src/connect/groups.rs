@@ -4,7 +4,7 @@ use savoir_system::Result;
 use serde_json::{Value, json};
 
 use crate::Agent;
-use crate::registration::{environment_of_hook, program_of_hook};
+use crate::hook_command::{keep_environment, program_of_hook};
 use crate::settings_file::SettingsFile;
 
 /// One event's groups of hooks, in a settings file.
@@ -33,11 +33,7 @@ impl<'a> Groups<'a> {
                 None => self.file.replace_items(&self.keys, |_| false, &[group]),
             };
         };
-        let handler = &mut group["hooks"][0];
-        if let Some(variables) = environment_of_hook(&list[place]["hooks"][at]) {
-            let command = handler["command"].as_str().unwrap_or_default();
-            handler["command"] = json!(format!("{variables}{command}"));
-        }
+        keep_environment(&list[place]["hooks"][at], &mut group["hooks"][0]);
         match is_our_group(&list[place]) {
             true => self.file.replace_item(&self.keys, place, Some(&group))?,
             false => self.replace_handler(place, at, Some(&group["hooks"][0]))?,

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::receipt::Receipt;
-use crate::registration::{self, PROGRAM};
+use crate::registration::PROGRAM;
 use crate::settings_file::SettingsFile;
-use crate::{ACTIVATE_TOOL, READ_TOOL, SEARCH_TOOL};
+use crate::{ACTIVATE_TOOL, READ_TOOL, SEARCH_TOOL, shell};
 
 /// What a model may do unasked. All of it only reads skills.
 #[derive(Debug)]
@@ -22,7 +22,7 @@ impl Permitted {
     /// An agent compares a command as text, and the hook names savoir by `program` only where its
     /// name is not on the `PATH`. So both are needed.
     pub(crate) fn new(program: &str, has_server: bool) -> Self {
-        let programs = [PROGRAM, program].map(registration::quoted);
+        let programs = [PROGRAM, program].map(shell::program);
         let mut commands = Vec::from(programs.map(|program| format!("{program} find")));
         commands.dedup();
         let tools: &[&str] =

@@ -147,7 +147,9 @@ fn unreadable(registration: &HookRegistration) -> Option<HookFault> {
 }
 
 fn names_hook(file: &Path) -> bool {
-    savoir_system::fs::TextFile::read(file).is_ok_and(|it| it.text.contains(" hook --agent "))
+    let marks = [" hook --agent ", "\"--agent\""];
+    savoir_system::fs::TextFile::read(file)
+        .is_ok_and(|it| marks.iter().any(|m| it.text.contains(m)))
 }
 
 fn missing_program(

@@ -277,7 +277,7 @@ impl Subject {
         self.name == reference
             || self.name.ends_with(&format!(":{reference}"))
             || self.real_folder.ends_with(reference)
-            || (reference.contains('/') && self.is_at(Path::new(reference)))
+            || (reference.contains(std::path::is_separator) && self.is_at(Path::new(reference)))
     }
 
     /// Whether `path` is its folder, or a file in it.

@@ -93,9 +93,7 @@ impl FileChange {
                 if !found.exists || Path::new(found.text.trim()) == target =>
             {
                 make_link(link, target).map_err(|error| {
-                    Error::io("link", link, error).with_hint(
-                        "on Windows, links need developer mode; or copy the folder there",
-                    )
+                    Error::io("link", link, error).with_hint("mend that, or copy the folder there")
                 })
             }
             _ => Err(Error::refused(format!("`{}` has changed", self.path().display()))
@@ -112,5 +110,5 @@ fn make_link(link: &Path, target: &Path) -> std::io::Result<()> {
     if link.is_file() {
         std::fs::remove_file(link)?;
     }
-    std::fs::rename(draft, link)
+    fs::rename(draft, link)
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Activity, Query, Step};
 use crate::registration::{self, ACTIVATE_TOOL, READ_TOOL, SEARCH_TOOL, SERVER};
+use crate::shell;
 
 /// The programs with which a model reads a file.
 const READERS: [&str; 8] = ["cat", "sed", "head", "tail", "nl", "bat", "type", "Get-Content"];
@@ -48,7 +49,7 @@ pub(crate) fn shell_line(line: &str) -> Vec<Step> {
     if !line.contains(SKILL_FILE) && !line.contains("savoir") {
         return steps;
     }
-    let words = shlex::split(&line.replace([';', '\n'], " ; ")).unwrap_or_default();
+    let words = shell::words(&line.replace([';', '\n'], " ; ")).unwrap_or_default();
     for command in words.split(|word| matches!(word.as_str(), ";" | "&&" | "||" | "|")) {
         match command {
             [program, find, arguments @ ..]

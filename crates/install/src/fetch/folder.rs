@@ -53,11 +53,9 @@ fn empty_submodules(root: &Path) -> Vec<String> {
 
 fn entry(root: &Path, found: &DirEntry) -> std::io::Result<Entry> {
     if !found.path_is_symlink() {
-        let kind = if platform::is_executable(&found.metadata()?) {
-            Kind::Executable
-        } else {
-            Kind::Plain
-        };
+        let is_executable = platform::is_executable(&found.metadata()?)
+            || files::is_executable_elsewhere(found.path());
+        let kind = if is_executable { Kind::Executable } else { Kind::Plain };
         return Ok(Entry { kind, content: Content::Disk(found.path().into()) });
     }
     let target = found.path().read_link()?;

@@ -1,8 +1,8 @@
 //! Fetches a model from Hugging Face, into the cache that its own tools share.
 //!
-//! This does not use the `hf-hub` crate. Version 1.0.0 adds 59 crates to savoir's 350, starts an
+//! This does not use the `hf-hub` crate. Version 1.0.0 adds 59 crates to the build, starts an
 //! interrupted file again from its first byte, and reads the environment by itself. Version 0.5.0
-//! resumes, but brings a second HTTP client: ureq, or reqwest 0.12 with ring.
+//! resumes, but brings a second HTTP client: ureq, or reqwest 0.12.
 
 mod download;
 mod name;
@@ -118,7 +118,7 @@ impl Hub {
 
 fn move_into_place(from: &Path, to: &Path) -> io::Result<()> {
     to.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    std::fs::rename(from, to)
+    fs::rename(from, to)
 }
 
 fn failure(name: &ModelName, file: Option<&str>, cause: io::Error) -> Error {

@@ -73,7 +73,10 @@ impl Origin {
     pub(crate) fn written(&self, base: &Path) -> String {
         match self {
             Self::Local(path) => match files::slashed(&relative(base, path)) {
-                above if above.starts_with("..") => above,
+                // One on another drive stays absolute.
+                outside if outside.starts_with("..") || Path::new(&outside).is_absolute() => {
+                    outside
+                }
                 inside => format!("./{inside}"),
             },
             // Without the prefix, it would be read as a site.

@@ -24,8 +24,8 @@ impl Source {
     /// Relative paths start from `base`.
     pub fn parse(text: &str, base: &Path, home: &Path) -> Result<Self> {
         let text = text.trim();
-        if text.starts_with('-') || text.contains(char::is_control) {
-            return Err(invalid(text, "it could be taken for an option"));
+        if let Some(reason) = plain_fault(text) {
+            return Err(invalid(text, reason));
         }
         let (place, fragment) = text.split_once('#').unwrap_or((text, ""));
         let source = match local_path(text, base, home) {
@@ -67,6 +67,19 @@ impl Source {
     }
 }
 
+/// What rules a text out, whatever its form.
+fn plain_fault(text: &str) -> Option<&'static str> {
+    if text.starts_with('-') {
+        Some("it could be taken for an option")
+    } else if text.contains(char::is_control) {
+        Some(r"it holds a control character, as `\t` and `\n` are between TOML's double quotes")
+    } else if !cfg!(windows) && text.get(1..3) == Some(r":\") {
+        Some("it is a path on Windows, and this system has no drives")
+    } else {
+        None
+    }
+}
+
 fn is_dotted_version(text: &str) -> bool {
     text.contains('.') && Version::parse(text).is_some()
 }
@@ -99,9 +112,15 @@ fn git(url: &str) -> Source {
     Source::whole(Origin::Git(Address::new(url)))
 }
 
-/// `./folder`, `/folder`, `~/folder` or `archive.zip`.
+/// `./folder`, `/folder`, `~/folder` or `archive.zip`, or a path as Windows writes it.
 fn local_path(text: &str, base: &Path, home: &Path) -> Option<PathBuf> {
-    let is_explicit = text.starts_with(['.', '/', '~']) || Path::new(text).is_absolute();
+    // A project's manifest may have been written by hand on Windows.
+    if [r".\", r"..\"].iter().any(|start| text.starts_with(start)) {
+        return local_path(&text.replace('\\', "/"), base, home);
+    }
+    let is_explicit = text.starts_with(['.', '/', '~'])
+        || Path::new(text).is_absolute()
+        || (cfg!(windows) && text.contains('\\') && !text.contains("://"));
     // `owner/name.skill` is a repository, unless there is a folder `owner` here.
     let is_repository = text.ends_with(SKILL_ARCHIVE)
         && text.split_once('/').is_some_and(|(first, _)| !base.join(first).is_dir());
@@ -255,6 +274,7 @@ mod tests {
             ("https://host/a.zip?v=1&access_token=x", "https://host/a.zip?v=1|||"),
             ("skills.example/team/", "https://skills.example/team|||"),
             ("./a/../b", "./b|||"),
+            (r".\a\b", "./a/b|||"),
             ("~/a.skill", "../h/a.skill|||"),
         ] {
             let Source { origin, reference, path, skill, .. } = parse(text).unwrap();

@@ -15,7 +15,7 @@ pub use memmap2::Mmap;
 pub use self::folder::{mirror, remove_folder};
 pub use self::lock::Lock;
 pub use self::text::{Decoded, Edit, TextFile, decode};
-pub use self::write::{replace, write_atomic, write_cache, write_private};
+pub use self::write::{rename, replace, write_atomic, write_cache, write_private};
 use crate::platform;
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused without waiting.
@@ -49,7 +49,7 @@ pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     let file = platform::open_without_waiting(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        return Err(platform::not_regular());
     }
     Ok((file, metadata.len()))
 }

@@ -3,9 +3,36 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
 
 use super::canonicalize;
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
+
+/// On Windows, an antivirus or an indexer holds each new file for a moment.
+const PAUSES_MILLIS: [u64; 6] = [10, 30, 60, 150, 250, 500];
+
+/// Renames a file or a folder, waiting up to a second for another program to let go of it.
+pub fn rename(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
+    for pause in PAUSES_MILLIS {
+        match fs::rename(&from, &to) {
+            Err(error) if platform::is_in_use(&error) => {
+                std::thread::sleep(Duration::from_millis(pause));
+            }
+            done => return done,
+        }
+    }
+    fs::rename(from, to)
+}
+
+/// On Windows, tempfile's own `persist` fails whenever anyone is reading the old file.
+fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    let mut draft = draft.into_temp_path();
+    rename(&draft, path)?;
+    draft.disable_cleanup(true);
+    Ok(())
+}
 
 /// Replaces a file durably and in one step. A link is followed, and permissions are kept.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -31,8 +58,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new().prefix(".savoir-").tempfile_in(folder)?;
     draft.write_all(bytes)?;
-    draft.persist(path)?;
-    Ok(())
+    put_in_place(draft, path)
 }
 
 /// Replaces a file in one step with what `fill` writes.
@@ -44,8 +70,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> i
     let mut draft =
         tempfile::Builder::new().prefix(".savoir-").make_in(folder, |at| File::create_new(at))?;
     fill(draft.as_file_mut())?;
-    draft.persist(path)?;
-    Ok(())
+    put_in_place(draft, path)
 }
 
 #[cfg(all(test, unix))]

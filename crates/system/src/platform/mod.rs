@@ -1,5 +1,6 @@
 //! What differs between operating systems. Each platform's file offers the same items.
 
+use std::io;
 use std::time::{Duration, SystemTime};
 
 #[cfg_attr(unix, path = "unix.rs")]
@@ -30,6 +31,10 @@ impl Stamp {
         let tick = Duration::from_millis(if coarse { 2100 } else { 20 });
         (nanoseconds(now) - self.changed).unsigned_abs() > tick.as_nanos()
     }
+}
+
+pub(crate) fn not_regular() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file")
 }
 
 fn nanoseconds(time: SystemTime) -> i128 {

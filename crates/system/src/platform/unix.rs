@@ -11,8 +11,24 @@ use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::Stamp;
 
+/// The variable from which agents take the home folder.
+pub const HOME_VARIABLE: &str = "HOME";
+
 /// The command that starts Python 3.
 pub const PYTHON: &str = "python3";
+
+/// The command that runs a PowerShell script.
+pub const POWERSHELL: &str = "pwsh -NoProfile -File";
+
+/// The program that stands here for the one that a script names.
+pub fn interpreter(name: &str) -> PathBuf {
+    name.into()
+}
+
+/// Whether the system can start this file by itself.
+pub fn is_program(_: &Path, metadata: &Metadata) -> bool {
+    is_executable(metadata)
+}
 
 /// The command that gives a line to the system's shell.
 pub fn shell(line: &str) -> Command {
@@ -73,6 +89,14 @@ pub(crate) fn open_to_owner(permissions: Permissions) -> Permissions {
 /// Makes killing the command kill its descendants too.
 pub(crate) fn group(command: &mut CommandWrap) {
     command.wrap(ProcessGroup::leader());
+}
+
+/// A command that is given other outputs never holds this process's.
+pub(crate) fn keep_outputs_private() {}
+
+/// An open file is in nobody's way here.
+pub fn is_in_use(_: &io::Error) -> bool {
+    false
 }
 
 /// The exit code as a shell reports it.

@@ -32,7 +32,7 @@ struct Setup {
 impl Setup {
     fn new(agent: &'static str) -> Self {
         let sandbox = Sandbox::new();
-        sandbox.link("../bin/savoir", env!("CARGO_BIN_EXE_savoir"));
+        sandbox.install_savoir("../bin");
         sandbox.write(".git/HEAD", "ref: refs/heads/main\n");
         sandbox.write("sub/file", "");
         let project = sandbox.project.display();

@@ -1,7 +1,5 @@
 //! `savoir log`, and what routing learns from the outcomes in it.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use super::{DESCRIPTION, LIBRARY, LIKELY, LISTED, REQUEST, Session, prompt, send};
@@ -188,8 +186,7 @@ fn secrets_reach_no_file_and_the_log_is_private() {
             text.contains("wort") && !text.contains("sesam") && !text.contains("ghp"),
             "{text}"
         );
-        let mode = session.sandbox.path(file).metadata().unwrap().permissions().mode();
-        assert_eq!(mode & 0o777, 0o600);
+        assert!(session.sandbox.is_private(file));
     }
 }
 

@@ -23,7 +23,7 @@ impl Session {
     pub(crate) fn play(scenario: Scenario, format: Format) -> Self {
         let sandbox = Sandbox::with_paths_of_fixed_length();
         // `connect` registers the program by its link on the PATH, which is alike on every machine.
-        sandbox.link("../bin/savoir", env!("CARGO_BIN_EXE_savoir"));
+        sandbox.install_savoir("../bin");
         let mut session =
             Self { sandbox, format, transcript: String::new(), documents: Vec::new() };
         scenario(&mut session);
@@ -32,9 +32,7 @@ impl Session {
 
     /// Copies `examples/skills` to a folder of the sandbox.
     pub(super) fn copy_examples(&self, folder: &str) {
-        let folder = self.sandbox.path(folder);
-        std::fs::create_dir_all(folder.parent().unwrap()).unwrap();
-        Ran::of(self.sandbox.program("cp").args(["-R", &examples()]).arg(folder), "").exits(0);
+        self.sandbox.copy(examples(), folder);
     }
 
     /// Runs a command that takes `--json`, in this session's format.
@@ -101,6 +99,9 @@ impl Session {
 impl Sandbox {
     /// A `PATH` that starts with `../bin`, and finds git and sh but no agent of this machine.
     pub(crate) fn search_path(&self) -> String {
-        format!("{}/bin:/usr/bin:/bin", self.root())
+        match cfg!(windows) {
+            true => format!(r"{}/bin;C:\Windows\System32;C:\Program Files\Git\cmd", self.root()),
+            false => format!("{}/bin:/usr/bin:/bin", self.root()),
+        }
     }
 }

@@ -47,7 +47,7 @@ pub(super) const PROJECT: Level = Level {
 /// A sandbox with today's savoir on its `PATH`, where the registrations look for it.
 fn new_sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.link("../bin/savoir", env!("CARGO_BIN_EXE_savoir"));
+    sandbox.install_savoir("../bin");
     sandbox
 }
 

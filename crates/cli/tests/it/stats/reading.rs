@@ -1,5 +1,3 @@
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use super::{Chat, lines, loads, skill, with_two_skills};
@@ -154,7 +152,7 @@ fn a_second_run_reads_only_what_is_new_and_the_cache_never_changes_the_answer() 
     let added = longer.text().len() - text.len();
     sandbox.ok(&["stats", "-v"]).says(&format!("bytes={added}"));
     assert_eq!(loads(&sandbox.json(&["stats"])), "knots 2, bread 1");
-    assert_eq!(sandbox.path(CACHE).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(sandbox.is_private(CACHE));
 
     sandbox.write(&longer.file(), longer.text().replace("knots", "rigging"));
     assert_eq!(loads(&sandbox.json(&["stats"])), "rigging 2, bread 1");

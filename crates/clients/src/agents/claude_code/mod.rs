@@ -31,6 +31,7 @@ use crate::connect::{Connection, Permitted};
 use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
+use crate::hook_command::WindowsForm;
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
@@ -218,6 +219,7 @@ impl Client for ClaudeCode {
             prompt_event: PROMPT_SUBMIT,
             start_events: registration::USUAL_START_EVENTS,
             timeout: 10,
+            on_windows: WindowsForm::Arguments,
         })
     }
 

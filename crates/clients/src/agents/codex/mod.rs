@@ -23,6 +23,7 @@ use crate::connect::{Connection, Permitted};
 use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
+use crate::hook_command::WindowsForm;
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
 use crate::registration::{self, HookCommands, HookRegistration, McpRegistration, Permission};
@@ -161,6 +162,7 @@ impl Client for Codex {
             prompt_event: PROMPT_SUBMIT,
             start_events: registration::USUAL_START_EVENTS,
             timeout: 10,
+            on_windows: WindowsForm::AnyShell,
         })
     }
 

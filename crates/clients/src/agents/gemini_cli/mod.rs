@@ -23,6 +23,7 @@ use crate::connect::{Connection, Permitted};
 use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, Resemblance, SESSION_START};
+use crate::hook_command::WindowsForm;
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::{self, Reading};
 use crate::registration::{
@@ -187,6 +188,7 @@ impl Client for GeminiCli {
                 StartEvent { name: COMPRESS_EVENT, matcher: Some("manual") },
             ],
             timeout: 10_000,
+            on_windows: WindowsForm::PowerShell,
         })
     }
 

@@ -20,6 +20,7 @@ use crate::connect::{Connection, Permitted};
 use crate::headless::Driver;
 use crate::history::Sources;
 use crate::hook::{Event, EventKind, PROMPT_SUBMIT, Resemblance};
+use crate::hook_command::WindowsForm;
 use crate::hook_fault::{HookFault, RegisteredHook};
 use crate::reading::Reading;
 use crate::registration::{HookCommands, HookRegistration, McpRegistration, Permission};
@@ -158,6 +159,7 @@ impl Client for GithubCopilot {
             prompt_event: PROMPT_SUBMIT,
             start_events: &[],
             timeout: 10,
+            on_windows: WindowsForm::KeyPerShell,
         })
     }
 
