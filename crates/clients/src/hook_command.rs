@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::registration::{PROGRAM, is_savoir};
+use crate::transcript::items;
 use crate::{Agent, shell};
 
 /// How an agent must be given a program's path on Windows.
@@ -67,11 +68,14 @@ fn words_of(entry: &Value) -> Option<Vec<String>> {
 
 /// Gives `new` what the user put before the program in `old`, such as `SAVOIR_LOG=debug `.
 pub(crate) fn keep_environment(old: &Value, new: &mut Value) {
-    if let Some((variables, line)) = environment_of(old).zip(new["command"].as_str())
-        && new["args"].is_null()
-    {
-        new["command"] = json!(format!("{variables}{line}"));
+    let Some(variables) = environment_of(old) else { return };
+    let mut line = new["command"].as_str().unwrap_or_default().to_owned();
+    // Only a shell can set them.
+    if let Some(arguments) = new.as_object_mut().and_then(|it| it.shift_remove("args")) {
+        let arguments: Vec<&str> = items(&arguments).filter_map(Value::as_str).collect();
+        line = format!("{} {}", shell::program(&line), arguments.join(" "));
     }
+    new["command"] = json!(format!("{variables}{line}"));
 }
 
 /// As it is written.

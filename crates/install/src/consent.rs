@@ -34,7 +34,7 @@ impl Consent {
 
     pub(crate) fn require(&self, source: &Path) -> Result<()> {
         let real = real(source);
-        if self.sources.contains(&real) {
+        if self.sources.iter().any(|given| Path::new(given) == Path::new(&real)) {
             return Ok(());
         }
         let message = format!("this project asks for skills from `{real}`, which is outside it");

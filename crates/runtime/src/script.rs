@@ -147,7 +147,9 @@ fn portable(mut words: Vec<String>) -> Vec<String> {
         let is_program = words.get(own).is_some_and(|it| !it.contains('=') && !it.starts_with('-'));
         words.drain(usize::from(!is_program)..own);
     }
-    if let Some(program) = words.first_mut().filter(|program| !Path::new(program).exists()) {
+    let is_here =
+        |path: &str| Path::new(path).exists() && !(cfg!(windows) && path.starts_with('/'));
+    if let Some(program) = words.first_mut().filter(|program| !is_here(program)) {
         *program = program.rsplit('/').next().unwrap_or_default().into();
     }
     words

@@ -158,6 +158,7 @@ fn the_built_in_skills_activate_in_an_empty_home_and_pass_lint() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn bump_compares_each_skill_in_its_own_repository() {
     let sandbox = Sandbox::new();
     let write = |folder: &str, step| {

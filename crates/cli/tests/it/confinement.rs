@@ -22,6 +22,7 @@ fn consent_file(sandbox: &Sandbox) -> PathBuf {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_source_outside_needs_consent_however_it_is_written() {
     let sandbox = with_private_skill();
     sandbox.commit("~/private");
@@ -44,6 +45,7 @@ fn a_source_outside_needs_consent_however_it_is_written() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn consent_lasts_and_is_for_one_place_and_one_project() {
     let sandbox = with_private_skill();
     sandbox.link("vendor", sandbox.path("~/private"));
@@ -109,6 +111,7 @@ fn another_installers_lock_file_needs_consent_too() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn no_command_follows_a_projects_link_outside() {
     for (link, target, command) in [
         ("dist", "", "pack skills"),
@@ -145,6 +148,7 @@ fn no_command_follows_a_projects_link_outside() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn output_never_replaces_the_projects_own_files_through_a_link() {
     let sandbox = Sandbox::new();
     sandbox.skill("skills/demo", "Shows a demo.");
@@ -158,6 +162,7 @@ fn output_never_replaces_the_projects_own_files_through_a_link() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_place_that_the_user_names_and_their_own_links_still_work() {
     let sandbox = with_private_skill();
     sandbox.skill("skills/demo", "Shows a demo.");
@@ -181,6 +186,7 @@ fn a_place_that_the_user_names_and_their_own_links_still_work() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn sync_makes_the_link_that_git_checked_out_as_a_file() {
     let sandbox = Sandbox::new();
     sandbox.link(".claude/skills", "../.agents/skills");

@@ -88,6 +88,7 @@ fn settings_that_do_not_parse_are_left_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn doctor_names_the_cause_of_each_gap() {
     let sandbox = Sandbox::new();
     sandbox
@@ -164,6 +165,7 @@ fn allowed(sandbox: &Sandbox, file: &str) -> Value {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn the_rules_follow_the_program_and_leave_the_users_own() {
     let sandbox = Sandbox::new();
     let file = "~/.claude/settings.json";
@@ -212,7 +214,7 @@ fn connect_shows_what_it_allows_and_where_the_library_serves_badly() {
     Ran::of(connect.env("XDG_DATA_HOME", sandbox.path("../data")), "")
         .says("allowed with no prompt: `Bash(savoir find *)`")
         .says("`Read(~/.claude/skills/**)`, `Read(~/.agents/skills/**)`")
-        .says(&format!("`Read(/{}/data/savoir/library/**)`", sandbox.root()));
+        .says(&format!("`Read(/{}/data/savoir/library/**)`", sandbox.root().replace("C:", "/c")));
     let mut connect = sandbox.command(&["connect", "claude"]);
     Ran::of(connect.env("XDG_DATA_HOME", sandbox.path("../any*")), "").exits(0);
     assert!(!sandbox.read("~/.claude/settings.json").contains("library"));
@@ -303,7 +305,7 @@ fn a_hook_in_the_users_own_group_is_not_doubled_and_goes_where_nothing_moves() {
         sandbox.write(file, prompt_hooks(json!([{"hooks": hooks}])));
         sandbox.ok(&["connect", agent]);
         let groups = parsed(&sandbox, file)["hooks"]["UserPromptSubmit"].to_string();
-        assert!(groups.matches(" hook").count() == 1 && !groups.contains("/old"), "{groups}");
+        assert!(groups.matches("--agent").count() == 1 && !groups.contains("/old"), "{groups}");
         sandbox.ok(&["disconnect", agent]).says("is disconnected");
         assert_eq!(parsed(&sandbox, file).to_string(), prompt_hooks(json!([{"hooks": [own]}])));
     }

@@ -169,6 +169,7 @@ fn a_skill_cannot_ask_for_a_folder_of_the_users() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_folder_that_is_added_alone_brings_the_skill_beside_it() {
     for flag in ["--copy", "--link"] {
         let sandbox = Sandbox::new();

@@ -34,6 +34,7 @@ fn a_skills_text_stays_text() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn each_level_discloses_only_its_own_part() {
     let (sandbox, examples) = (Sandbox::new(), examples());
     let shown = sandbox.ok(&["show", "git-workflow", "--skills-dir", &examples]);
@@ -54,6 +55,7 @@ fn each_level_discloses_only_its_own_part() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn no_path_or_link_leads_outside_a_skill() {
     let sandbox = Sandbox::new();
     sandbox.skill(".agents/skills/a", "Works.");
@@ -70,6 +72,7 @@ fn no_path_or_link_leads_outside_a_skill() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn a_script_runs_in_the_callers_folder_within_limits() {
     let sandbox = Sandbox::new();
     sandbox.skill(".agents/skills/a", "Works.");

@@ -12,6 +12,7 @@ fn listed(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn every_root_is_searched_up_to_the_git_root_and_no_further() {
     let sandbox = Sandbox::new();
     sandbox.write(".git", "gitdir: elsewhere");
@@ -48,6 +49,7 @@ fn every_root_is_searched_up_to_the_git_root_and_no_further() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn a_bad_skill_is_reported_and_hides_no_other() {
     let sandbox = Sandbox::new();
     sandbox.skill("s/good", "Works.");
@@ -76,6 +78,7 @@ fn an_edit_shows_in_the_very_next_call() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn the_state_of_the_cache_never_changes_the_answer() {
     let sandbox = Sandbox::new();
     (0..40).for_each(|n| {
@@ -99,6 +102,7 @@ fn the_state_of_the_cache_never_changes_the_answer() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_working_folder_linked_among_personal_skills_is_live() {
     let sandbox = Sandbox::new();
     sandbox.skill("skills/draft", "First try.");

@@ -130,6 +130,7 @@ fn a_lockfile_that_cannot_be_trusted_is_refused_and_left_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn links_work_within_the_source_and_are_refused_outside_it() {
     let sandbox = Sandbox::new();
     let url = sandbox.upstream();

@@ -40,6 +40,7 @@ proptest! {
     })]
 
     #[test]
+#[cfg_attr(windows, ignore = "needs links")]
     fn the_disk_follows_the_model(
         steps in prop::collection::vec((0..2_usize, prop::sample::select(STEPS)), 5..25),
     ) {

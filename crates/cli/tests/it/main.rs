@@ -1,5 +1,7 @@
 //! The `savoir` binary, run as a user runs it, with a scratch home and an empty environment.
 
+#![cfg_attr(windows, allow(dead_code, reason = "some helpers serve only the Unix modules"))]
+
 mod accepting;
 mod authoring;
 mod batch;
@@ -10,9 +12,11 @@ mod copies;
 mod dependencies;
 mod disclosure;
 mod discovery;
+#[cfg(unix)]
 mod docs;
 mod doctor;
 mod evaluating;
+mod file_systems;
 mod find;
 mod hook;
 mod install;
@@ -29,6 +33,8 @@ mod plugins;
 mod project;
 mod project_switches;
 mod publishing;
+// Those releases never ran on Windows, and their files hold Unix paths and links.
+#[cfg(unix)]
 mod released;
 mod repositories;
 mod repository_defaults;
@@ -43,3 +49,5 @@ mod updating;
 mod updating_unix;
 mod upstream;
 mod validate;
+#[cfg(windows)]
+mod windows;

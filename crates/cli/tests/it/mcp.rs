@@ -104,6 +104,7 @@ fn a_manual_only_skill_is_a_prompt_and_nothing_that_a_model_can_load() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn an_error_says_whose_fault_it_is() {
     let sandbox = Sandbox::new();
     sandbox.skill("skills/a", "A.");

@@ -183,6 +183,7 @@ fn doctor_speaks_of_vibes_note_and_server_and_of_no_hook() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn copilot_is_told_savoirs_way_to_the_files_of_a_linked_skill_only() {
     let sandbox = Sandbox::new();
     for folder in ["~/away/kites", "~/.agents/skills/gutters"] {

@@ -50,6 +50,7 @@ fn a_moved_skill_still_merges_an_update() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_skill_of_the_users_own_moves_with_its_links_and_stays_off() {
     let sandbox = Sandbox::new();
     sandbox.skill("~/.agents/skills/pdf", "Reads a PDF.");
@@ -92,6 +93,7 @@ fn an_identical_copy_keeps_the_packages_of_the_one_that_moves() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_link_to_a_working_folder_stays_a_link() {
     let sandbox = Sandbox::new();
     sandbox.skill("drafts/pdf", "Reads a PDF.");
@@ -198,6 +200,7 @@ fn packages_outlast_an_entry_that_goes_and_comes_back() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn what_a_skill_refers_to_and_leaves_behind_is_named() {
     let sandbox = Sandbox::new();
     sandbox.skill(".agents/skills/brand", "Holds the colours.");

@@ -155,6 +155,7 @@ fn a_command_does_not_take_a_skills_name() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_projects_command_cannot_be_a_file_from_outside_it() {
     let sandbox = Sandbox::new();
     sandbox.write("~/diary.md", "Private.");

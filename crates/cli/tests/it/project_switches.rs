@@ -106,6 +106,7 @@ fn a_file_that_cannot_be_read_is_reported_and_left_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn no_link_leads_a_read_or_a_write_outside() {
     let sandbox = with_skills();
     sandbox.write("../outside.toml", "off = ['css']\n");

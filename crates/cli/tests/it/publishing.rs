@@ -20,6 +20,7 @@ fn entries(sandbox: &Sandbox, path: &str) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_zip_is_reproducible_and_holds_nothing_private() {
     let sandbox = Sandbox::new();
     sandbox.skill("pdf", "Fills forms.");

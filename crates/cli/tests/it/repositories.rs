@@ -24,6 +24,7 @@ fn a_pointer_to_git_lfs_is_refused_by_name() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn a_submodule_is_named_whether_or_not_it_is_part_of_a_skill() {
     let sandbox = Sandbox::new();
     let url = sandbox.upstream();
@@ -46,6 +47,7 @@ fn a_submodule_is_named_whether_or_not_it_is_part_of_a_skill() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn what_git_ignores_stays_in_the_working_folder() {
     let sandbox = Sandbox::new();
     sandbox.write("../up/skills/pdf/sample.log", "tracked before the rule");
@@ -118,6 +120,7 @@ fn a_sha256_repository_installs_syncs_and_updates() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn a_git_that_is_too_old_is_named() {
     let sandbox = Sandbox::new();
     let url = sandbox.upstream();

@@ -60,6 +60,7 @@ fn each_table_gives_defaults_that_a_flag_overrules() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_cloned_file_neither_writes_elsewhere_nor_starts_a_model() {
     let sandbox = with_a_draft();
     sandbox.link("linked", &sandbox.home);

@@ -116,6 +116,14 @@ impl Sandbox {
         );
     }
 
+    /// A `PATH` that starts with `../bin`, and finds git and sh but no agent of this machine.
+    pub(crate) fn search_path(&self) -> String {
+        match cfg!(windows) {
+            true => format!(r"{}/bin;C:\Windows\System32;C:\Program Files\Git\cmd", self.root()),
+            false => format!("{}/bin:/usr/bin:/bin", self.root()),
+        }
+    }
+
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env(platform::HOME_VARIABLE, savoir_system::path::native(&self.home));

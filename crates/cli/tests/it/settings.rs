@@ -10,7 +10,10 @@ fn switching_keeps_comments_and_layout() {
     sandbox.write("~/.codex/config.toml", codex);
     sandbox.ok(&["disable", "a"]);
     assert!(sandbox.read("~/.codex/config.toml").starts_with(codex));
-    assert!(sandbox.read("~/.codex/config.toml").ends_with("a/SKILL.md\"\r\nenabled = false\r\n"));
+    let end = if cfg!(windows) { r"a\SKILL.md'" } else { "a/SKILL.md\"" };
+    assert!(
+        sandbox.read("~/.codex/config.toml").ends_with(&format!("{end}\r\nenabled = false\r\n"))
+    );
     sandbox.ok(&["context", "$a"]).says("is disabled").says("savoir enable a");
     sandbox.ok(&["disable", "a"]).says("already");
     sandbox.ok(&["enable", "a"]);

@@ -88,6 +88,7 @@ fn a_project_steers_among_skills_and_does_no_more() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_projects_link_leads_no_teaching_out_of_it() {
     let sandbox = with_two_skills();
     sandbox.write("../elsewhere.toml", TEACHINGS_V1);

@@ -42,8 +42,9 @@ impl Sandbox {
             .unwrap();
     }
 
+    /// On Windows, a file need only be there.
     pub(crate) fn is_executable(&self, path: &str) -> bool {
-        platform::is_executable(&self.path(path).metadata().unwrap())
+        platform::is_executable(&self.path(path).metadata().unwrap()) || !platform::HAS_MODES
     }
 
     /// Whether only its owner may read a file. On Windows that is up to its folder.

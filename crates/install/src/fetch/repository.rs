@@ -46,6 +46,14 @@ pub(crate) struct Repository {
     folder: TempDir,
 }
 
+/// On Windows, every git reads `file://C:/a`, and only some read the standard `file:///C:/a`.
+fn for_git(url: &str) -> String {
+    match url.strip_prefix("file:///") {
+        Some(path) if cfg!(windows) && path.get(1..2) == Some(":") => format!("file://{path}"),
+        _ => url.into(),
+    }
+}
+
 impl Repository {
     pub(crate) fn new(url: &Address, network: Network) -> Result<Arc<Self>> {
         git::require(git::OLDEST)?;
@@ -64,7 +72,7 @@ impl Repository {
         online.interactive = network.interactive;
         // Given here, the URL and any credential in it are never written to disk.
         online.settings.extend([
-            format!("remote.origin.url={}", url.full),
+            format!("remote.origin.url={}", for_git(&url.full)),
             format!("http.lowSpeedTime={}", network.silence_limit.as_secs()),
         ]);
         online.settings.extend(ONLINE_SETTINGS.map(String::from));

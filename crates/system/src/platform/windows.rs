@@ -139,7 +139,11 @@ pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     };
     // Wine says yes, and makes nothing.
     made.and_then(|()| link.read_link().map(drop)).map_err(|cause| {
-        io::Error::new(cause.kind(), format!("links need Windows's developer mode ({cause})"))
+        if cause.kind() == io::ErrorKind::StorageFull {
+            return cause;
+        }
+        tracing::debug!(?link, %cause, "cannot link");
+        io::Error::other("Windows makes no link here; turn on its developer mode, or use a copy")
     })
 }
 

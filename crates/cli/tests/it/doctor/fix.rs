@@ -46,13 +46,18 @@ fn what_the_user_wrote_or_must_decide_is_left() {
 fn a_program_that_is_gone_is_registered_again() {
     let setup = Setup::connected("claude");
     setup.set(CLAUDE, json!({"model": "mine"}));
-    let text = setup.sandbox.read(CLAUDE).replace("/bin/savoir hook", "/gone/savoir hook");
+    let text = setup
+        .sandbox
+        .read(CLAUDE)
+        .replace("/bin/savoir hook", "/gone/savoir hook")
+        .replace(r"bin\\savoir", r"gone\\savoir");
     setup.sandbox.write(CLAUDE, text.replace("\"mine\"", "\"mine\","));
-    setup.doctor(&["--fix"]).exits(0).says("/gone/savoir").says("made 2 changes");
+    setup.doctor(&["--fix"]).exits(0).says("gone/").says("made 2 changes");
     assert!(setup.sandbox.read(CLAUDE).contains("mine"));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_shared_skill_is_linked_for_an_agent_that_does_not_read_its_folder() {
     let setup = Setup::connected("claude");
     for folder in ["~/.agents/skills/piano", ".agents/skills/violin", ".agents/skills/deploy"] {
@@ -80,6 +85,7 @@ fn a_byte_order_mark_goes_from_a_skill_that_it_hides() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_projects_link_does_not_lead_a_fix_outside_it() {
     let setup = Setup::connected("codex");
     let text = "\u{feff}---\nname: a\ndescription: A.\n---\n";

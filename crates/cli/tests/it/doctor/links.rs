@@ -8,6 +8,7 @@ fn kinds(setup: &Setup) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_dangling_link_is_named_wherever_it_stands_and_is_kept() {
     for link in ["~/.claude/skills", "~/.claude/skills/pdf", ".claude/skills/pdf/SKILL.md"] {
         let setup = Setup::connected("claude");
@@ -19,6 +20,7 @@ fn a_dangling_link_is_named_wherever_it_stands_and_is_kept() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_skill_whose_link_dangles_can_be_asked_about() {
     let setup = Setup::connected("claude");
     setup.sandbox.link("~/.claude/skills/pdf", "pdf");
@@ -29,6 +31,7 @@ fn a_skill_whose_link_dangles_can_be_asked_about() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_link_that_git_checked_out_as_a_file_is_named_and_made() {
     for (link, target) in [
         (".claude/skills", "../.agents/skills"),

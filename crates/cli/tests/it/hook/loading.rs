@@ -39,6 +39,7 @@ fn the_way_to_a_file_is_told_only_where_the_agent_would_ask() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_link_that_leaves_the_permitted_folders_gets_savoirs_way() {
     for (target, is_told) in [("~/.agents/skills", false), ("~/dotfiles", true)] {
         let sandbox = with_skill(target, "", "Go.");

@@ -42,6 +42,7 @@ fn with_no_start_event_it_comes_with_the_first_request() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn it_comes_only_for_skills_that_the_agent_does_not_describe() {
     let sandbox = Sandbox::new();
     let noted = || ["claude", "codex", "gemini"].map(|it| note_of(&sandbox, it).contains(NOTE));
@@ -86,6 +87,7 @@ fn it_names_the_tool_where_the_server_is_registered() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn its_command_runs_where_savoir_is_not_on_the_path() {
     let Session { sandbox, .. } = Session::with_skill_in(LIBRARY);
     sandbox.link("~/my tools/savoir", env!("CARGO_BIN_EXE_savoir"));

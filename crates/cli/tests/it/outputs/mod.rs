@@ -20,6 +20,7 @@ macro_rules! scenarios {
         pub(crate) const SCENARIOS: &[Scenario] = &[$($module::$name),*];
         $(
             #[test]
+            #[cfg_attr(windows, ignore = "the snapshots hold Unix paths")]
             fn $name() {
                 check(concat!(stringify!($module), "-", stringify!($name)), $module::$name);
             }

@@ -95,13 +95,3 @@ impl Session {
             .replace(concat!('"', env!("CARGO_PKG_VERSION"), '"'), "\"[version]\"");
     }
 }
-
-impl Sandbox {
-    /// A `PATH` that starts with `../bin`, and finds git and sh but no agent of this machine.
-    pub(crate) fn search_path(&self) -> String {
-        match cfg!(windows) {
-            true => format!(r"{}/bin;C:\Windows\System32;C:\Program Files\Git\cmd", self.root()),
-            false => format!("{}/bin:/usr/bin:/bin", self.root()),
-        }
-    }
-}

@@ -25,7 +25,15 @@ fn with_two_skills() -> Sandbox {
 /// The skills in this root have been there since before the transcripts.
 fn age(sandbox: &Sandbox, root: &str) {
     let time = UNIX_EPOCH + Duration::from_secs(1_700_000_000);
-    File::open(sandbox.path(root)).unwrap().set_modified(time).unwrap();
+    let mut options = File::options();
+    options.read(true);
+    // The right to write attributes, and the flag that opens a folder.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::custom_flags(
+        std::os::windows::fs::OpenOptionsExt::access_mode(&mut options, 0x100),
+        0x0200_0000,
+    );
+    options.open(sandbox.path(root)).unwrap().set_modified(time).unwrap();
 }
 
 /// A history with the example skills, for the snapshot and the manual.

@@ -75,11 +75,13 @@ fn a_message_that_is_written_again_counts_once() {
     for session in ["a", "b"] {
         sandbox.write(&format!("~/.gemini/tmp/boat/chats/session-{session}.jsonl"), lines(&rows));
     }
-    sandbox.write("~/.gemini/projects.json", r#"{"projects": {"/boat": "boat"}}"#);
+    let boat = sandbox.path("../boat");
+    let projects = json!({"projects": {boat.to_str().unwrap(): "boat"}});
+    sandbox.write("~/.gemini/projects.json", projects.to_string());
     let report = sandbox.json(&["stats"]);
     assert_eq!(loads(&report), "knots 4");
     assert_eq!(skill(&report, "knots")["by_user"], 2);
-    assert_eq!(skill(&report, "knots")["projects"], json!(["/boat"]));
+    assert_eq!(skill(&report, "knots")["projects"], json!([boat]));
 }
 
 #[test]

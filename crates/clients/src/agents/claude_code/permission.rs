@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use savoir_skill::files::slashed;
 use serde_json::Value;
 
 use super::ClaudeCode;
@@ -11,11 +12,15 @@ use crate::registration::{Permission, SERVER};
 use crate::{Level, Machine, settings_file};
 
 const ALLOW_KEYS: &[&str] = &["permissions", "allow"];
+/// On Windows, its model has the second where there is no Git Bash.
+const SHELL_TOOLS: &[&str] = if cfg!(windows) { &["Bash", "PowerShell"] } else { &["Bash"] };
 /// With one of these in it, a folder's rule would be a pattern for other folders.
 const PATTERN_CHARACTERS: [char; 7] = ['*', '?', '[', ']', '(', ')', '\\'];
 
 pub(super) fn rules(machine: &Machine, level: Level, permitted: &Permitted) -> Permission {
-    let commands = permitted.commands.iter().map(|command| format!("Bash({command} *)"));
+    let commands = SHELL_TOOLS.iter().flat_map(|tool| {
+        permitted.commands.iter().map(move |command| format!("{tool}({command} *)"))
+    });
     let tools = permitted.tools.iter().map(|tool| format!("mcp__{SERVER}__{tool}"));
     let mut rules: Vec<String> = commands.chain(tools).collect();
     // A project's settings are shared, and must not open a colleague's home.
@@ -50,8 +55,17 @@ fn personal_folders(machine: &Machine) -> [PathBuf; 3] {
 /// A path starts with `~/`, or with `//` to be absolute.
 fn read_rule(machine: &Machine, folder: &Path) -> Option<String> {
     let path = match folder.strip_prefix(&machine.locations.home) {
-        Ok(below) => format!("~/{}", savoir_skill::files::slashed(below)),
-        Err(_) => format!("//{}", folder.to_str()?.strip_prefix('/')?),
+        Ok(below) => format!("~/{}", slashed(below)),
+        Err(_) => format!("/{}", posix_form(folder)),
     };
     (!path.contains(PATTERN_CHARACTERS)).then(|| format!("Read({path}/**)"))
+}
+
+/// It compares `C:\Users` as `/c/Users`.
+fn posix_form(folder: &Path) -> String {
+    let path = slashed(folder);
+    match path.split_once(":/").filter(|_| cfg!(windows)) {
+        Some((drive, rest)) => format!("/{}/{rest}", drive.to_lowercase()),
+        None => path,
+    }
 }

@@ -184,7 +184,10 @@ mod tests {
             let [fault] = &faults(files)[..] else { panic!("{files:?}") };
             let (file, setting) = files[0];
             assert_eq!(fault.kind, "hook-policy");
-            assert!(fault.cause.contains(file) && fault.cause.contains(setting), "{fault:?}");
+            assert!(
+                fault.cause.replace('\\', "/").contains(file) && fault.cause.contains(setting),
+                "{fault:?}"
+            );
         }
     }
 

@@ -29,7 +29,7 @@ pub(super) fn policy(home: &Path, permitted: &Permitted) -> Permission {
         text += &rule(&format!("toolName = \"{SKILL_TOOL}\""), UNDER_USERS_RULES);
         allows.push(SKILL_TOOL.into());
     }
-    Permission::File { file: home.join("policies/savoir.toml"), text, allows }
+    Permission::File { file: home.join("policies").join("savoir.toml"), text, allows }
 }
 
 fn rule(target: &str, priority: u32) -> String {

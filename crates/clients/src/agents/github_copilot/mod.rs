@@ -155,7 +155,7 @@ impl Client for GithubCopilot {
             Level::Project => machine.project().join(".github"),
         };
         HookRegistration::Commands(HookCommands {
-            file: folder.join(HOOK_FILE),
+            file: savoir_system::path::native(folder.join(HOOK_FILE)),
             prompt_event: PROMPT_SUBMIT,
             start_events: &[],
             timeout: 10,

@@ -168,7 +168,7 @@ impl Client for OpenCode {
             Level::User => self.home(machine),
             Level::Project => machine.project().join(".opencode"),
         };
-        let file = folder.join("plugins/savoir.js");
+        let file = folder.join("plugins").join("savoir.js");
         HookRegistration::Plugin { file, source: include_str!("plugin.js") }
     }
 
