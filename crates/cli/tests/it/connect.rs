@@ -305,7 +305,7 @@ fn a_hook_in_the_users_own_group_is_not_doubled_and_goes_where_nothing_moves() {
         sandbox.write(file, prompt_hooks(json!([{"hooks": hooks}])));
         sandbox.ok(&["connect", agent]);
         let groups = parsed(&sandbox, file)["hooks"]["UserPromptSubmit"].to_string();
-        assert!(groups.matches("--agent").count() == 1 && !groups.contains("/old"), "{groups}");
+        assert!(groups.matches("timeout").count() == 1 && !groups.contains("/old"), "{groups}");
         sandbox.ok(&["disconnect", agent]).says("is disconnected");
         assert_eq!(parsed(&sandbox, file).to_string(), prompt_hooks(json!([{"hooks": [own]}])));
     }

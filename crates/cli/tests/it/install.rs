@@ -23,6 +23,8 @@ fn a_fresh_clone_gets_the_locked_bytes_and_links_after_upstream_moved() {
     clone.run(&["sync", "--offline"]).exits(2).says("not in the cache");
     clone.ok(&["sync", "--locked"]);
     assert_eq!(clone.read(PDF), skill_text("pdf", "2.1", "first", "last"));
+    assert_eq!(clone.read(".claude/skills/pdf/SKILL.md"), clone.read(PDF));
+    #[cfg(unix)]
     assert_eq!(
         clone.path(".claude/skills/pdf").read_link().unwrap().to_str(),
         Some("../../.agents/skills/pdf")
@@ -47,7 +49,7 @@ fn edits_survive_sync_update_and_remove() {
     sandbox.ok(&["outdated"]).prints("2.1 → 2.2, correction; edited here");
     sandbox.ok(&["update"]).says("merged");
     assert_eq!(sandbox.read(PDF), skill_text("pdf", "2.2", "better", "mine"));
-    assert_eq!(sandbox.read(".claude/skills/pdf/notes.md"), "notes");
+    assert_eq!(sandbox.read(".agents/skills/pdf/notes.md"), "notes");
     sandbox.run(&["remove", "pdf"]).exits(1).says("edits of yours");
 
     sandbox.replace(PDF, "better", "my way");
@@ -178,6 +180,7 @@ fn archives_keep_modes_and_stay_inside() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_dry_run_writes_nothing_and_a_personal_link_stays_out_of_the_teams_files() {
     let sandbox = Sandbox::new();
     let url = sandbox.upstream();
@@ -295,6 +298,7 @@ fn keep_mine_settles_a_conflict_and_takes_the_other_changes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn an_edited_skill_becomes_the_projects_own_when_its_entry_goes() {
     let (sandbox, _) = with_pdf();
     sandbox.replace(PDF, "last", "mine");

@@ -13,6 +13,7 @@ fn with_pdf() -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn a_skill_goes_round_with_its_entry_its_edits_and_the_users_files() {
     let sandbox = with_pdf();
     let lockfile = sandbox.read("savoir.lock");
@@ -87,7 +88,8 @@ fn an_identical_copy_keeps_the_packages_of_the_one_that_moves() {
     sandbox.ok(&["add", &sandbox.upstream(), "--skill", "pdf", "--global"]);
     sandbox.write(".agents/skills/pdf/node_modules/a.js", "a");
     sandbox.ok(&["move", "pdf", "--to", "user"]);
-    assert!(!sandbox.has(PDF) && sandbox.has("~/.claude/skills/pdf/node_modules/a.js"));
+    assert!(!sandbox.has(PDF) && sandbox.has("~/.agents/skills/pdf/node_modules/a.js"));
+    assert!(sandbox.has("~/.claude/skills/pdf/SKILL.md"));
     sandbox.ok(&["sync", "--check", "--global"]);
     sandbox.ok(&["move", "pdf", "--to", "user"]).says("already there");
 }
@@ -139,6 +141,7 @@ fn a_chosen_folder_is_synced_updated_and_emptied() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links")]
 fn only_the_user_chooses_a_folder_outside_the_project() {
     let sandbox = Sandbox::new();
     let url = sandbox.upstream();

@@ -101,7 +101,7 @@ fn a_tag_may_hold_an_at_sign_and_a_repository_may_end_in_dot_skill() {
     sandbox.ok(&["add", &format!("{url}#core@next"), "--all"]).says("2 skills changed");
     sandbox.ok(&["outdated", "--check"]);
 
-    sandbox.git("..", &["clone", "--quiet", "--bare", &url, "pdf.skill"]);
+    sandbox.git("..", &["clone", "--quiet", "--bare", "--no-local", "up", "pdf.skill"]);
     sandbox.ok(&["add", &sandbox.url_of("../pdf.skill"), "-l"]);
     sandbox.run(&["add", "me/pdf.skill", "--offline"]).says("github.com/me/pdf.skill");
 }

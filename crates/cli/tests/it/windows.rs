@@ -85,7 +85,7 @@ fn the_home_is_the_agents_own_and_each_path_has_one_kind_of_separator() {
         (&["list", "--json", "--agent", "claude"], ".claude/skills/b/SKILL.md"),
         (&["connect", "opencode", "--json"], "~/.config/opencode/plugins/savoir.js"),
         (&["connect", "gemini", "--json"], "~/.gemini/policies/savoir.toml"),
-        (&["connect", "copilot", "--json"], "~/.copilot/hooks/savoir.json"),
+        (&["connect", "copilot", "--json"], "~/.copilot/hooks/zz-savoir.json"),
     ] {
         let mut command = sandbox.command(arguments);
         command.env("HOME", sandbox.path("../network drive"));
@@ -201,7 +201,7 @@ fn each_agent_gets_its_own_form_of_hook_once_and_loses_it_again() {
         ("claude-code", "~/.claude/settings.json", "command", path),
         ("codex", "~/.codex/hooks.json", "commandWindows", &any_shell),
         ("gemini-cli", "~/.gemini/settings.json", "command", &format!("& '{path}'")),
-        ("github-copilot", "~/.copilot/hooks/savoir.json", "powershell", &format!("& '{path}'")),
+        ("github-copilot", "~/.copilot/hooks/zz-savoir.json", "powershell", &format!("& '{path}'")),
     ] {
         savoir(&["connect", agent]).exits(0);
         let written = sandbox.read(file);

@@ -1,8 +1,10 @@
 //! Plans a moving skill's arrival: its folder, the links of its agents, and its entries.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use savoir_skill::text::some_of;
+use savoir_skill::tree::Tree;
 use savoir_system::path::real;
 use savoir_system::{Error, Result};
 
@@ -27,7 +29,9 @@ pub(super) fn plan(planner: &mut Planner<'_>, mover: &Mover<'_>, to: Place) -> R
     let locations = location::read_all(destination, name, &layout)?;
     for location in &locations {
         let content = match &location.expected {
-            Expected::Link(target) => Content::Link { target: target.clone(), copy: None },
+            Expected::Link(target) => {
+                Content::Link { target: target.clone(), copy: copy_of(mover) }
+            }
             Expected::Folder => content(destination, mover, location, to)?,
         };
         if !is_free(location, &content, mover) {
@@ -43,6 +47,12 @@ pub(super) fn plan(planner: &mut Planner<'_>, mover: &Mover<'_>, to: Place) -> R
         record(planner, mover, entry, placement)?;
     }
     Ok(locations[0].path.clone())
+}
+
+/// What another agent gets where no link can be made.
+fn copy_of(mover: &Mover<'_>) -> Option<Arc<Tree>> {
+    let Found::Folder { tree, .. } = &mover.main().found else { return None };
+    Some(disk::without_local_files(tree).into())
 }
 
 fn occupied(location: &Location, mover: &Mover<'_>) -> Error {

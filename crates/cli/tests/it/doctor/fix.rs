@@ -50,7 +50,7 @@ fn a_program_that_is_gone_is_registered_again() {
         .sandbox
         .read(CLAUDE)
         .replace("/bin/savoir hook", "/gone/savoir hook")
-        .replace(r"bin\\savoir", r"gone\\savoir");
+        .replace("savoir.exe\"", "gone/savoir.exe\"");
     setup.sandbox.write(CLAUDE, text.replace("\"mine\"", "\"mine\","));
     setup.doctor(&["--fix"]).exits(0).says("gone/").says("made 2 changes");
     assert!(setup.sandbox.read(CLAUDE).contains("mine"));

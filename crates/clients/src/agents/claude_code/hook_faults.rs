@@ -136,7 +136,8 @@ mod tests {
         ] {
             let [fault] = &faults_with("claude", files, find)[..] else { panic!("{files:?}") };
             assert_eq!(fault.kind, "hook-policy");
-            assert!(fault.cause.contains(key) && fault.cause.contains(files[0].0), "{fault:?}");
+            let cause = fault.cause.replace('\\', "/");
+            assert!(cause.contains(key) && cause.contains(files[0].0), "{fault:?}");
         }
     }
 

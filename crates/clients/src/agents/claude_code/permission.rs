@@ -12,13 +12,14 @@ use crate::registration::{Permission, SERVER};
 use crate::{Level, Machine, settings_file};
 
 const ALLOW_KEYS: &[&str] = &["permissions", "allow"];
-/// On Windows, its model has the second where there is no Git Bash.
-const SHELL_TOOLS: &[&str] = if cfg!(windows) { &["Bash", "PowerShell"] } else { &["Bash"] };
 /// With one of these in it, a folder's rule would be a pattern for other folders.
 const PATTERN_CHARACTERS: [char; 7] = ['*', '?', '[', ']', '(', ')', '\\'];
 
 pub(super) fn rules(machine: &Machine, level: Level, permitted: &Permitted) -> Permission {
-    let commands = SHELL_TOOLS.iter().flat_map(|tool| {
+    // Without Git Bash, its model has PowerShell. A project's rules are the same on every system.
+    let has_both = cfg!(windows) && level == Level::User;
+    let shells: &[&str] = if has_both { &["Bash", "PowerShell"] } else { &["Bash"] };
+    let commands = shells.iter().flat_map(|tool| {
         permitted.commands.iter().map(move |command| format!("{tool}({command} *)"))
     });
     let tools = permitted.tools.iter().map(|tool| format!("mcp__{SERVER}__{tool}"));
