@@ -1,4 +1,4 @@
-"""The hooks that savoir.exe registers, in each shell and in Codex's own build for Windows.
+"""The hooks that savoir.exe registers, in each shell that an agent may give them to.
 
 PowerShell does not start under Wine 8, so its Linux build reads the lines meant for it.
 """
@@ -10,7 +10,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from mock_model import MockModel
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLS = REPOSITORY / "target/cross"
@@ -94,16 +93,10 @@ def test_each_shell_reads_the_program_and_its_arguments(tmp_path, name):
         assert arguments == ["hook", "--agent", agent]
 
 
-@pytest.mark.parametrize("name", ["Zoé", "Zoé d'Arc"])
-def test_codex_gives_its_model_what_the_hook_offers(tmp_path, name):
-    windows, model = Windows(tmp_path, name), MockModel()
-    (windows.home / "codex/config.toml").write_text(
-        'model_provider = "mock"\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n'
-        f'[model_providers.mock]\nname = "mock"\nbase_url = "{model.url}/v1"\n'
-        'env_key = "MOCK_KEY"\n'
-    )
-    windows.connect("codex", "codex/hooks.json")
-    (codex,) = TOOLS.glob("codex/node_modules/@openai/codex-win32-x64/vendor/*/bin/codex.exe")
-    flags = ["--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-    said = windows.run(codex, "exec", *flags, PROMPT, MOCK_KEY="dummy")
-    assert any("Skills that may help" in request for request in model.requests), said
+@pytest.mark.parametrize("name", ["Zoé", "Zoé d'Arc (R&D)"])
+def test_cmd_runs_the_hook_of_codex(tmp_path, name):
+    windows = Windows(tmp_path, name)
+    line = windows.connect("codex", "codex/hooks.json")["commandWindows"]
+    # Wine would escape the line's quotes in an argument. A variable reaches cmd as it is.
+    said = windows.run("cmd", "/C", "%LINE%", stdin=json.dumps({"prompt": PROMPT}), LINE=line)
+    assert "- git-workflow" in json.loads(said)["hookSpecificOutput"]["additionalContext"]

@@ -5,21 +5,31 @@ use clap::CommandFactory;
 use crate::commands::{Arguments, GROUPS};
 use crate::ui::BOLD;
 
+/// `-h` fits on one screen: it describes the first group, and only names the other commands.
 pub(crate) fn command() -> clap::Command {
     let command = Arguments::command();
-    let mut listing = String::new();
-    for (title, names) in GROUPS {
-        listing += &format!("{BOLD}{title}:{BOLD:#}\n");
-        for name in *names {
-            let about = command.find_subcommand(name).and_then(clap::Command::get_about);
-            listing +=
-                &format!("  {BOLD}{name:<16}{BOLD:#} {}\n", about.cloned().unwrap_or_default());
-        }
-        listing += "\n";
+    let described: Vec<String> =
+        GROUPS.iter().map(|(title, names)| describe(&command, title, names)).collect();
+    let mut short = format!("{}\n{BOLD}More:{BOLD:#}\n", described[0]);
+    for (title, names) in &GROUPS[1..] {
+        short += &format!("  {title:<16} {}\n", names.join(", "));
     }
-    command.help_template(format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{BOLD}Options:{BOLD:#}\n{{options}}"
-    ))
+    short += "\n`savoir --help` describes them all, and `savoir COMMAND --help` one.";
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{{before-help}}{BOLD}Options:{BOLD:#}\n\
+         {{options}}"
+    );
+    let long = described.join("\n").trim_end().to_owned();
+    command.before_help(short).before_long_help(long).help_template(template)
+}
+
+fn describe(command: &clap::Command, title: &str, names: &[&str]) -> String {
+    let mut listing = format!("{BOLD}{title}:{BOLD:#}\n");
+    for name in names {
+        let about = command.find_subcommand(name).and_then(clap::Command::get_about);
+        listing += &format!("  {BOLD}{name:<16}{BOLD:#} {}\n", about.cloned().unwrap_or_default());
+    }
+    listing
 }
 
 #[cfg(test)]

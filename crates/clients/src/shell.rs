@@ -16,7 +16,7 @@ pub(crate) fn program(path: &str) -> String {
     }
 }
 
-/// All three shells read `C:/Users/"Zoé Martin"/savoir.exe` alike. Git Bash would drop a `\`, and
+/// All three shells read `C:/Users/"First Last"/savoir.exe` alike. Git Bash would drop a `\`, and
 /// PowerShell takes a line that starts with a quote for a text to print.
 pub(crate) fn program_for_windows(path: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '.' | '-' | '_' | ':');

@@ -1,4 +1,4 @@
-//! Files, locks and processes. All of savoir's platform-specific code is in [`platform`].
+//! Files, locks and processes. Every call that differs between systems is in [`platform`].
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 

@@ -46,21 +46,16 @@ use savoir_system::Result;
 use crate::Exit;
 use crate::environment::Environment;
 
-/// The order and the titles in `savoir --help`.
+/// The order and the titles in `savoir --help`. The first group is what most people need.
 pub(crate) const GROUPS: &[(&str, &[&str])] = &[
-    (
-        "Use",
-        &[
-            "list", "catalog", "match", "context", "find", "show", "read", "run", "enable",
-            "disable", "index",
-        ],
-    ),
-    ("Connect", &["connect", "disconnect", "hook", "mcp", "doctor", "chat"]),
+    ("Start here", &["list", "add", "connect", "doctor", "new", "lint"]),
+    ("Use", &["match", "find", "show", "read", "run", "catalog", "context", "enable", "disable"]),
     ("Correct", &["stats", "log", "teach"]),
-    ("Install", &["add", "remove", "move", "sync", "update", "outdated", "search", "import"]),
-    ("Write", &["new", "validate", "lint", "audit", "eval", "overlap", "bump"]),
+    ("Install", &["remove", "move", "sync", "update", "outdated", "search", "import"]),
+    ("Write", &["validate", "audit", "eval", "overlap", "chat", "bump"]),
     ("Publish", &["pack", "site"]),
-    ("As in skills-ref, with validate", &["read-properties", "to-prompt"]),
+    ("Agents", &["disconnect", "hook", "mcp", "index"]),
+    ("As skills-ref", &["read-properties", "to-prompt"]),
     ("Shell", &["completions", "man"]),
 ];
 

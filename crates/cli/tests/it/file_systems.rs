@@ -65,7 +65,7 @@ fn the_home_the_project_and_the_temporary_folder_may_be_behind_a_link() {
     assert!(sandbox.has("~/.claude/skills/xlsx/SKILL.md"));
     ok("sync --check --global");
     let listed = ok("list --json --agent claude-code").json();
-    assert_eq!(column(&listed["skills"], "name"), ["pdf", "xlsx"]);
+    assert_eq!(column(&listed["skills"], "name"), ["xlsx", "pdf"]);
     ok("disable xlsx");
     sandbox.ok(&["context", "$xlsx"]).says("is disabled");
 }

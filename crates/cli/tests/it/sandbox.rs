@@ -47,6 +47,17 @@ impl Sandbox {
         Self::at(scratch, &root)
     }
 
+    /// Its home has a path of this length, and holds the project.
+    pub(crate) fn with_home_as_long_as(path: &str) -> Self {
+        let outer = savoir_system::fs::canonicalize("/tmp").unwrap();
+        let length = path.len() - outer.as_os_str().len() - 1;
+        let scratch = tempfile::Builder::new().prefix("").rand_bytes(length).tempdir_in(outer);
+        let scratch = scratch.unwrap();
+        let (home, project) = (scratch.path().to_owned(), scratch.path().join("shop"));
+        fs::create_dir(&project).unwrap();
+        Self { _scratch: scratch, home, project }
+    }
+
     fn at(scratch: tempfile::TempDir, root: &Path) -> Self {
         let (home, project) = (slashed(root.join("chez Zoé")), slashed(root.join("mon projet")));
         [&home, &project].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());

@@ -5,7 +5,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 
 use crate::sandbox::{Ran, Sandbox};
 use crate::updating::{inside, with_pdf};
-use crate::upstream::PDF;
+use crate::upstream::{PDF, skill_text};
 
 fn set_mode(sandbox: &Sandbox, path: &str, mode: u32) {
     fs::set_permissions(sandbox.path(&inside(path)), Permissions::from_mode(mode)).unwrap();

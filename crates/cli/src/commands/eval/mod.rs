@@ -23,7 +23,7 @@ use crate::{Exit, prompt};
 
 const INTERRUPTED: Exit = Exit(130);
 
-/// Test whether an agent would pick a skill, or with `--outputs` what the skill produces
+/// Test whether an agent picks a skill, or with `--outputs` what it produces
 ///
 /// The tests are in evals/: eval_queries.json, trigger-eval.json and the like, and the prompts of
 /// evals.json. The rivals are the installed skills and those in the same folder. Without `--model`
