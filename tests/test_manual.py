@@ -14,7 +14,10 @@ EXAMPLES = REPOSITORY / "examples"
 
 @pytest.mark.parametrize(
     "command",
-    [[sys.executable, EXAMPLES / "python/context.py"], ["node", EXAMPLES / "typescript/context.mts"]],
+    [
+        [sys.executable, EXAMPLES / "python/context.py"],
+        ["node", EXAMPLES / "typescript/context.mts"],
+    ],
 )
 def test_an_example_gives_the_catalog_and_the_skill_that_fires(machine, command):
     printed = machine.run(*command, EXAMPLES / "skills", "--Je veux créer une branche GitFlow")
@@ -25,7 +28,9 @@ def test_an_example_gives_the_catalog_and_the_skill_that_fires(machine, command)
 def texts_in(value):
     if isinstance(value, str):
         return [value]
-    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    children = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+    )
     return [text for child in children for text in texts_in(child)]
 
 

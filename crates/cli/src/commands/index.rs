@@ -12,7 +12,7 @@ use crate::ranker::{Bars, RankerArgs};
 use crate::selection::{SkillArgs, warn_of_some_problems};
 use crate::{Exit, ui};
 
-/// Bring the index up to date, fetch the sentence model, and build the hybrid ranker's vectors
+/// Update the index, fetch the sentence model, and build the hybrid ranker's vectors
 ///
 /// The default model is a download of 480 MB; `--ranker lexical` does without it. The index and the
 /// vectors are only a cache, and are safe to delete.
