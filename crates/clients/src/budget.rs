@@ -58,7 +58,13 @@ pub(crate) struct Listed<'a> {
     pub(crate) scope: Scope,
     /// The lengths of the paths of its root and of its `SKILL.md`.
     pub(crate) root_bytes: usize,
+    /// The same for the skills of one root.
+    pub(crate) root_key: u64,
     pub(crate) file_bytes: usize,
+}
+
+pub(crate) fn root_key(root: &std::path::Path) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(root.as_os_str().as_encoded_bytes())
 }
 
 /// Each has its position among the view's entries as its key.
@@ -73,6 +79,7 @@ pub(crate) fn listed(view: &View) -> Vec<Listed<'_>> {
                 name: &reading.name,
                 description: reading.description.as_deref()?,
                 scope: entry.scope,
+                root_key: root_key(&entry.root),
                 root_bytes: entry.root.as_os_str().len(),
                 file_bytes: entry.file.as_os_str().len(),
             })

@@ -167,9 +167,7 @@ pub(crate) trait Client: Sync {
 
     /// Why it does not run this hook in the working folder, as far as the disk and the variables
     /// show. Only what is sure: `doctor` gives each as a fault.
-    fn hook_faults(&self, _hook: &RegisteredHook<'_>) -> Vec<HookFault> {
-        Vec::new()
-    }
+    fn hook_faults(&self, hook: &RegisteredHook<'_>) -> Vec<HookFault>;
 
     /// What else could stop that hook, for a user whose hook has no fault and has not run.
     fn hook_doubts(&self, _hook: &RegisteredHook<'_>) -> Vec<String> {
@@ -223,9 +221,7 @@ pub(crate) trait Client: Sync {
     // Loading an offered skill.
 
     /// Where it reads a file with no prompt, as its settings now stand.
-    fn free_reads(&self, _machine: &Machine) -> FreeReads {
-        FreeReads::Below(Vec::new())
-    }
+    fn free_reads(&self, machine: &Machine) -> FreeReads;
 
     /// Whether it writes `&lt;` and `&gt;` for the `<` and `>` in a hook's text.
     fn escapes_hook_text(&self) -> bool {

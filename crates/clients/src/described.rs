@@ -129,6 +129,7 @@ impl<'a> Described<'a> {
             name: skill.name(),
             description: skill.description(),
             scope: extra.scope,
+            root_key: crate::budget::root_key(&extra.group),
             root_bytes: extra.group.as_os_str().len(),
             file_bytes: extra.file.as_os_str().len(),
         })
@@ -170,6 +171,7 @@ impl<'a> RootList<'a> {
             name: skill.name(),
             description: skill.description(),
             scope: self.root.scope,
+            root_key: crate::budget::root_key(&self.root.path),
             root_bytes,
             file_bytes: root_bytes + below.as_os_str().len() + "//".len() + SKILL_FILE.len(),
         });

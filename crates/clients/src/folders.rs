@@ -66,9 +66,14 @@ impl Folders {
         moved.unwrap_or_else(|| machine.locations.home.join(self.user))
     }
 
+    /// A visible folder, such as `skills/`, is often an author's own.
+    pub fn is_hidden(&self) -> bool {
+        self.project.starts_with('.')
+    }
+
     /// Whether the agent needs a folder of its own, and has left its settings in the home.
     pub fn is_present(&self, machine: &Machine) -> bool {
-        let needs_own_folder = self.project != SHARED && self.project.starts_with('.');
+        let needs_own_folder = self.project != SHARED && self.is_hidden();
         needs_own_folder
             && (self.id.parse().is_ok_and(|agent| machine.has(agent))
                 || self.user_path(machine).parent().is_some_and(Path::is_dir))

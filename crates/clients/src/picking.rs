@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use savoir_runtime::internal::names::{Names, composed, is_pattern};
+use savoir_runtime::internal::short_name;
 use savoir_runtime::internal::{Extra, extra_of};
 use savoir_runtime::{Scope, Skill};
 use savoir_skill::SKILL_FILE;
@@ -61,7 +62,7 @@ impl<'a> Candidate<'a> {
             path::real(folder) == self.real_folder
         };
         Names::new([reference]).cover(self.name, self.scope)
-            || self.name.rsplit(':').next() == Some(reference)
+            || short_name(self.name) == reference
             || (reference.contains(std::path::is_separator) && is_at(Path::new(reference)))
     }
 }

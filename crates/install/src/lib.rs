@@ -5,8 +5,8 @@
 //! 1. [`Workspace`] reads three records: the manifest (what is wanted), the lockfile (what the team
 //!    got), and savoir's own record of what it put on this disk.
 //! 2. [`source`] parses where skills come from, and [`fetch`] gets their files.
-//! 3. The command ([`add`], [`sync`], [`update`], [`import`] or [`remove()`]) chooses the
-//!    version of each skill, and `dependencies` adds those that they need.
+//! 3. The command ([`add`], [`sync`], [`update`], [`import`], [`moving`] or [`remove()`])
+//!    chooses the version of each skill, and `dependencies` adds those that they need.
 //! 4. `planner` compares that with what is at each `location`, and decides what to write.
 //! 5. `transaction` writes it, so that each skill is wholly old or wholly new.
 //!

@@ -124,7 +124,7 @@ impl Location {
                 .any(|entry| entry.placement.link || self.links_to_main(found, entry, workspace)),
             // Git checks a link out as a file where it cannot make one.
             (Found::File(bytes), Expected::Link(target)) => {
-                target.as_os_str().as_encoded_bytes() == bytes
+                savoir_skill::files::slashed(target).as_bytes() == bytes
             }
             (Found::File(_), Expected::Folder) => false,
             (Found::Folder { tree, hash }, _) => {

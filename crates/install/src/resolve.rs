@@ -24,7 +24,7 @@ pub(crate) fn still_locked(
     let has_wanted_path = match wanted.path {
         Some(_) => locked.path == source.path,
         // It was found by its name, somewhere below.
-        None => locked.path.starts_with(&source.path),
+        None => crate::inner_path::is_within(&locked.path, &source.path),
     };
     let is_as_wanted = has_wanted_path
         && locked.source == workspace.written(&source.origin)

@@ -205,6 +205,15 @@ impl Workspace {
         }
     }
 
+    /// What to tell a user whose command has no skill to look at.
+    pub fn emptiness(&self) -> Option<String> {
+        let is_empty = self.lockfile.is_empty() && self.installed.is_empty();
+        (is_empty && self.manifest.skills.is_empty() && self.level == Level::Project).then(|| {
+            let root = self.root.display();
+            format!("savoir has installed no skill in `{root}`; add `--global` for your own skills")
+        })
+    }
+
     pub(crate) fn not_installed(&self, name: &str) -> Error {
         let elsewhere = match self.level {
             Level::Project => "add `--global` for the user's skills",

@@ -113,7 +113,7 @@ pub fn first_line(document: &Document) -> &str {
 }
 
 /// The name without the plugin's or the folder's before it.
-pub(crate) fn short_name(name: &str) -> &str {
+pub fn short_name(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name)
 }
 

@@ -3,7 +3,7 @@
 // `enable` and `disable` switch every copy of a skill.
 pub use crate::copies::{find_all_to_switch, has_copy, keeping_copies};
 // Each agent's module lists its plugins and commands.
-pub use crate::extra::{Extra, ExtraName, Origin, extra_of, first_line, with_extras};
+pub use crate::extra::{Extra, ExtraName, Origin, extra_of, first_line, short_name, with_extras};
 // The fuzzer seals a damaged index again.
 pub use crate::index::segment::SEED as INDEX_SEED;
 // The benchmarks count words and fit weights exactly as the ranker reads them.

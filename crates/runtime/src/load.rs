@@ -129,13 +129,12 @@ impl Loader {
                     broken.push(Root { path: skill.folder_in(root), ..found.root.clone() });
                 }
             } else {
-                let (rule, is_off_in_project) = (None, false);
                 self.entries.push(Entry {
                     found: number,
                     candidate,
                     place,
-                    rule,
-                    is_off_in_project,
+                    rule: None,
+                    is_off_in_project: false,
                 });
             }
         }

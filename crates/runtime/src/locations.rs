@@ -47,6 +47,11 @@ impl Locations {
         self.config.join("config.toml")
     }
 
+    /// Whether `folder` is the home or above it, and so no project.
+    pub(crate) fn holds_home(&self, folder: &Path) -> bool {
+        self.home.starts_with(folder) || path::real(&self.home).starts_with(folder)
+    }
+
     pub(crate) fn codex_settings_file(&self) -> PathBuf {
         self.codex.join("config.toml")
     }

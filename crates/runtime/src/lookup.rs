@@ -76,7 +76,7 @@ impl Runtime {
 
     /// The skill whose name is nearest to a name that none has, if any is near.
     pub(crate) fn nearest(&self, reference: &str) -> Option<Skill<'_>> {
-        let wanted = reference.rsplit(':').next().unwrap_or(reference).to_lowercase();
+        let wanted = crate::extra::short_name(reference).to_lowercase();
         let allowed = (wanted.chars().count() / 3).clamp(1, 3);
         let near = self.skills().filter_map(|skill| {
             // A folder's name is what people see, when the skill inside has another.

@@ -135,8 +135,8 @@ impl Options {
         Self { roots: Vec::new(), extras: Vec::new(), ..self.without_builtins() }
     }
 
-    /// Ranks by the skills' own text alone, without what `savoir teach` was told. That is how a
-    /// skill fares on somebody else's machine.
+    /// Ranks by the skills' own text alone, without what was taught or learned from use. That is
+    /// how a skill fares on somebody else's machine.
     pub fn untaught(self) -> Self {
         Self { lessons: Lessons::default(), ..self }
     }

@@ -21,13 +21,13 @@ impl Technologies {
     pub(crate) fn in_name(name: &str) -> Self {
         let name = name.to_lowercase();
         let parts = name.split(|c: char| !c.is_alphanumeric());
-        look_up(&INDEX.by_name, parts.clone()).and(look_up(&INDEX.by_word, parts))
+        look_up(&INDEX.by_name, parts.clone()).union(look_up(&INDEX.by_word, parts))
     }
 
     pub(crate) fn of_dependency(name: &str) -> Self {
         let name = name.to_lowercase();
         let scope = name.trim_start_matches('@').split('/').next().unwrap_or_default();
-        look_up(&INDEX.by_sign, [format!("dep:{scope}").as_str()]).and(Self::in_name(&name))
+        look_up(&INDEX.by_sign, [format!("dep:{scope}").as_str()]).union(Self::in_name(&name))
     }
 
     /// Those that a file or a folder of this name is a sign of.
@@ -40,7 +40,7 @@ impl Technologies {
     /// Django brings Python.
     pub(crate) fn with_implied(self) -> Self {
         let implied = self.rows().flat_map(|row| row.implies.split_whitespace());
-        self.and(look_up(&INDEX.by_name, implied))
+        self.union(look_up(&INDEX.by_name, implied))
     }
 
     pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
@@ -53,7 +53,7 @@ impl Technologies {
         words.filter(|word| word.chars().all(char::is_alphanumeric))
     }
 
-    pub(crate) fn and(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
@@ -109,7 +109,7 @@ impl Index {
 
 fn look_up<'a>(lookup: &Lookup, keys: impl IntoIterator<Item = &'a str>) -> Technologies {
     let found = keys.into_iter().filter_map(|key| lookup.get(key).copied());
-    found.fold(Technologies::default(), Technologies::and)
+    found.fold(Technologies::default(), Technologies::union)
 }
 
 /// Unlike the words that are ranked, these keep the signs of `.net`, `c#` and `c++`.

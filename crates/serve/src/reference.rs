@@ -1,5 +1,6 @@
 //! Finds the skill that a conversation refers to.
 
+use savoir_runtime::internal::short_name;
 use savoir_runtime::{Runtime, Skill};
 
 /// The skill that the agent, the model or a path calls so.
@@ -12,11 +13,6 @@ pub(crate) fn called_among<'a>(
     name: &str,
 ) -> Option<Skill<'a>> {
     let named = |name: &str| skills.clone().find(|skill| skill.name() == name);
-    let by_name = named(name).or_else(|| named(unscoped(name)));
+    let by_name = named(name).or_else(|| named(short_name(name)));
     by_name.or_else(|| skills.find(|skill| skill.folder().ends_with(name)))
-}
-
-/// The `name` of `plugin:name`.
-pub(crate) fn unscoped(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
 }

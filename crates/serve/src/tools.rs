@@ -158,7 +158,11 @@ pub(crate) fn check_readable(
     path: &str,
 ) -> Result<()> {
     check_not_withheld(runtime, skill)?;
-    if Path::new(path).file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
+    // Other names may open the same file: a link to it, or `SKILL.md.` on Windows.
+    let opened = savoir_skill::files::resolve(&skill.folder(), Path::new(path));
+    let is_instructions = path == SKILL_FILE
+        || opened.is_ok_and(|file| file == savoir_system::path::real(&skill.path()));
+    if is_instructions {
         caller.activate(runtime, skill)?;
     }
     Ok(())

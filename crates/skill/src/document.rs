@@ -69,6 +69,12 @@ impl Document {
         repair::fold(node.text().or(self.text.get(node.span.clone())).unwrap_or_default())
     }
 
+    /// Fails without a description, as an agent would.
+    pub fn described(self) -> Result<Self, Fault> {
+        self.description()?;
+        Ok(self)
+    }
+
     /// The description, without which an agent cannot choose the skill.
     pub fn description(&self) -> Result<Cow<'_, str>, Fault> {
         self.field("description").ok_or_else(|| {

@@ -246,3 +246,11 @@ pub fn url_encoded(path: &str) -> String {
         &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     utf8_percent_encode(path, ENCODED).to_string()
 }
+
+/// Whether this is the short text that git holds in place of a file in Git LFS.
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    // By its specification, a pointer is shorter than this.
+    bytes.len() < 1024
+        && bytes.starts_with(b"version https://git-lfs.github.com/spec/")
+        && str::from_utf8(bytes).is_ok_and(|text| text.contains("\noid sha256:"))
+}

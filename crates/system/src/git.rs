@@ -115,7 +115,8 @@ impl Git {
             })?;
         let cause = match output.ending {
             Ending::Exited(0) if output.dropped == 0 => return Ok(output.stdout),
-            Ending::Exited(1..) => {
+            // A crash on Windows gives a negative code.
+            Ending::Exited(code) if code != 0 => {
                 fs::decode(&output.stderr).text.split_whitespace().collect::<Vec<_>>().join(" ")
             }
             Ending::TimedOut => format!("no answer within {} s", self.timeout.as_secs()),

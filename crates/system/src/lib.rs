@@ -1,4 +1,4 @@
-//! Files, locks and processes. Every call that differs between systems is in [`platform`].
+//! Files, locks and processes. Calls to one system's own API are in [`platform`].
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 

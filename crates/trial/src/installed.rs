@@ -20,7 +20,7 @@ pub(crate) fn all_files(folder: &Path) -> Result<AsInstalled> {
 }
 
 fn named(folder: &Path, files: Tree) -> Result<AsInstalled> {
-    let document = files.document().and_then(|it| it.description().map(drop).map(|()| it));
+    let document = files.document().and_then(savoir_skill::Document::described);
     let document = document.map_err(|fault| fault.in_file(folder.join(SKILL_FILE)))?;
     let is_plain = |name: &str| {
         name.starts_with(char::is_alphanumeric)

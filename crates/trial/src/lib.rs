@@ -1,4 +1,5 @@
-//! Tries skills out: a chat with a model, trigger tests, and the overlap between descriptions.
+//! Tries skills out: a chat with a model, trigger tests, tests of a skill's output, and the overlap
+//! between descriptions.
 //!
 //! Internal to savoir: this API changes without notice. Embed `savoir-runtime` instead.
 

@@ -83,7 +83,7 @@ pub(super) const DESTRUCTION: Check = Check {
 pub(super) const SAFEGUARD_OFF: Check = Check {
     name: "safeguard-off",
     about: "The agent's permissions or sandbox, or a protection of the system, is switched off.",
-    hint: "allow only the tools that the skill needs",
+    hint: "leave the protection on, and allow only what the skill needs",
 };
 
 pub(super) const REDIRECTION: Check = Check {

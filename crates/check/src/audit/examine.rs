@@ -26,7 +26,7 @@ const MEDIA: &[&str] =
 /// How ELF, Windows, Mach-O, Java or universal Mach-O, and WebAssembly programs start.
 const PROGRAM_STARTS: [&[u8]; 5] =
     [b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm"];
-const UTF_16_BOM: &[u8] = &[0xff, 0xfe];
+const UTF_16_BOMS: [&[u8]; 2] = [&[0xff, 0xfe], &[0xfe, 0xff]];
 
 /// One file of a skill.
 #[derive(Clone, Copy)]
@@ -49,7 +49,8 @@ pub(super) fn examine(place: Place, bytes: &[u8]) -> (Vec<Diagnostic>, Vec<Capab
     let role = role_of(path, bytes);
     // A stray byte must not exempt a script or a page.
     let may_be_binary = role != Role::Script && !is_markdown(path);
-    if may_be_binary && bytes.contains(&0) && !bytes.starts_with(UTF_16_BOM) {
+    if may_be_binary && bytes.contains(&0) && !UTF_16_BOMS.iter().any(|bom| bytes.starts_with(bom))
+    {
         return examine_binary(place, bytes);
     }
     let text = fs::decode(bytes).text;

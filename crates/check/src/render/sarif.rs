@@ -15,7 +15,10 @@ pub fn sarif<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Value {
     let mut gravest: BTreeMap<&str, Severity> = BTreeMap::new();
     let mut repeats: HashMap<String, usize> = HashMap::new();
     let mut results = Vec::new();
+    let mut is_audit = false;
     for diagnostic in diagnostics {
+        // A lint rule and an audit check may share a name. Only an audit's findings have an id.
+        is_audit |= diagnostic.id.is_some();
         let severity = gravest.entry(diagnostic.rule).or_insert(diagnostic.severity);
         *severity = diagnostic.severity.max(*severity);
         let artifact = artifact(&diagnostic.file, &working_folder);
@@ -33,7 +36,7 @@ pub fn sarif<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Value {
     let driver = json!({
         "name": "savoir",
         "version": env!("CARGO_PKG_VERSION"),
-        "rules": gravest.into_iter().map(rule).collect::<Value>(),
+        "rules": gravest.into_iter().map(|(name, gravest)| rule(name, gravest, is_audit)).collect::<Value>(),
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -76,11 +79,11 @@ fn fingerprint(diagnostic: &Diagnostic, artifact: &Value) -> String {
     blake3::hash(identity.as_bytes()).to_hex()[..16].into()
 }
 
-fn rule((name, gravest): (&str, Severity)) -> Value {
-    let check = audit::check_named(name);
+fn rule(name: &str, gravest: Severity, is_audit: bool) -> Value {
+    let check = audit::check_named(name).filter(|_| is_audit);
     let (about, help) = match (rules::named(name), check) {
-        (Ok(rule), _) => (rule.about, format!("`savoir lint --explain {name}` gives examples.")),
-        (Err(_), Some(check)) => (check.about, format!("To review it: {}.", check.hint)),
+        (Ok(rule), None) => (rule.about, format!("`savoir lint --explain {name}` gives examples.")),
+        (_, Some(check)) => (check.about, format!("To review it: {}.", check.hint)),
         (Err(_), None) => (name, "The finding's message says what to do.".into()),
     };
     let first_sentence = about.split_inclusive(". ").next().unwrap_or(about).trim();

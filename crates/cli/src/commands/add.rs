@@ -72,11 +72,8 @@ pub(crate) struct Args {
 pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     let may_ask = !args.write.yes && prompt::is_possible();
     args.write.yes |= args.all;
-    let (access, if_unnamed) = match (args.list, args.write.yes) {
-        (true, _) => (Access::Read, IfUnnamed::List),
-        (false, true) => (args.write.access(), IfUnnamed::TakeAll),
-        (false, false) => (args.write.access(), IfUnnamed::Ask),
-    };
+    let access = if args.list { Access::Read } else { args.write.access() };
+    let if_unnamed = if_unnamed(&args);
     let machine = environment.machine()?;
     let dirs = absolute_folders(machine, &args.dirs)?;
     let global = args.write.global || args.library || leaves_project(machine, &dirs);
@@ -112,7 +109,8 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
     };
     let mut vetted = vet(&selection)?;
     if !vetted.refusals.is_empty() {
-        if !vetted.has_others() || !(args.skip_refused || may_ask) {
+        let can_skip = vetted.has_others() && (args.skip_refused || may_ask);
+        if !can_skip {
             return Err(vetted.refuse(&args.write));
         } else if !args.skip_refused {
             vetted.confirm_skipping()?;
@@ -132,6 +130,16 @@ pub(crate) fn run(mut args: Args, environment: &Environment) -> Result<Exit> {
         ui::warning(problem.one_line());
     }
     Ok(exit)
+}
+
+fn if_unnamed(args: &Args) -> IfUnnamed {
+    if args.list {
+        IfUnnamed::List
+    } else if args.write.yes {
+        IfUnnamed::TakeAll
+    } else {
+        IfUnnamed::Ask
+    }
 }
 
 fn absolute_folders(machine: &Machine, typed: &[PathBuf]) -> Result<Vec<PathBuf>> {

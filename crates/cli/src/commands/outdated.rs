@@ -35,6 +35,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let Compared { skills: all, news, errors } = prompt::spinning("asking the sources", || {
         update::compare(&workspace, &args.network.fetcher(), &args.names)
     })?;
+    workspace.emptiness().iter().for_each(ui::warning);
     let outdated: Vec<&Comparison> = all.iter().filter(|it| it.drift != Drift::None).collect();
     if args.json {
         let problems = errors.iter().map(|error| json!({"message": error.one_line()}));

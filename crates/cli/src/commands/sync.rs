@@ -36,6 +36,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
         return check(&args.write, environment);
     }
     let mut workspace = args.write.open(environment)?;
+    workspace.emptiness().iter().for_each(ui::warning);
     args.consent.give(&mut workspace);
     if args.locked {
         sync::require_locked(&workspace)?;
@@ -51,6 +52,8 @@ fn check(args: &WriteArgs, environment: &Environment) -> Result<Exit> {
     let differences = sync::differences(&workspace)?;
     if args.json {
         ui::json(&json!({"differences": differences}));
+    } else if let Some(emptiness) = workspace.emptiness().filter(|_| differences.is_empty()) {
+        ui::warning(emptiness);
     } else if differences.is_empty() {
         ui::message("the disk matches the lockfile");
     } else {

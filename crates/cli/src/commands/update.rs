@@ -46,6 +46,7 @@ pub(crate) fn run(args: Args, environment: &Environment) -> Result<Exit> {
     let Update { plan, held_back, errors } = prompt::spinning("asking the sources", || {
         update::plan(&workspace, &args.network.fetcher(), &args.names, &options)
     })?;
+    workspace.emptiness().iter().for_each(ui::warning);
     if !held_back.is_empty() {
         ui::message(format!("held back, as more than a correction: {}", some_of(&held_back)));
     }

@@ -173,3 +173,23 @@ fn a_journal_of_version_1_is_finished_without_losing_packages() {
     assert!(sandbox.read(PDF).contains("second") && !sandbox.has(staged) && !backups.exists());
     assert_eq!(sandbox.read(&inside("node_modules/a/index.js")), "mine");
 }
+
+#[test]
+fn a_folder_with_no_skill_is_not_called_up_to_date() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "--skill", "pdf", "--global", "-y"]);
+    for arguments in [&["outdated"][..], &["update"], &["sync"], &["sync", "--check"]] {
+        let ran = sandbox.ok(arguments).says("no skill in").says("`--global`");
+        assert!(!ran.stderr.contains("matches"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_link_that_git_checked_out_as_a_file_is_no_edit() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&["add", &sandbox.upstream(), "--skill", "pdf", "-a", "claude-code", "-y"]);
+    sandbox.remove(".claude/skills/pdf");
+    sandbox.write(".claude/skills/pdf", "../../.agents/skills/pdf");
+    sandbox.ok(&["sync"]);
+    assert_eq!(sandbox.read(".claude/skills/pdf/SKILL.md"), sandbox.read(PDF));
+}

@@ -14,7 +14,7 @@ use super::permit::{self, Permitted};
 use super::receipt::{self, Receipt, Receipts};
 use super::server::Server;
 use crate::registration::{self, HookRegistration, OWN_FILE_MARK, PROGRAM, Permission, SERVER};
-use crate::settings_file::{self, SettingsFile};
+use crate::settings_file::{self, SettingsFile, is_blank};
 use crate::switches::ListSwitch;
 use crate::{Agent, Level, Machine, note};
 
@@ -329,11 +329,6 @@ fn restore_list(file: &mut SettingsFile, switch: &ListSwitch, receipt: &Receipt)
         None => file.remove(switch.keys),
     }
     Ok(())
-}
-
-/// Whether a file has neither a setting nor a comment.
-fn is_blank(text: &str) -> bool {
-    text.chars().all(|c| c.is_whitespace() || matches!(c, '{' | '}'))
 }
 
 fn write_whole(path: PathBuf, text: String) -> Result<Option<Edit>> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use savoir_runtime::internal::short_name;
 use savoir_skill::Document;
 use savoir_skill::requires::{Declared, Requirement};
 
@@ -14,7 +15,7 @@ pub(super) struct Present(HashSet<String>);
 impl Present {
     pub(super) fn of(subjects: &[Subject]) -> Self {
         // A sibling is named without its plugin or its scope.
-        let names = subjects.iter().filter_map(|skill| skill.name.rsplit(':').next());
+        let names = subjects.iter().map(|skill| short_name(&skill.name));
         let folders = subjects.iter().filter_map(|skill| skill.real_folder.file_name()?.to_str());
         Self(names.chain(folders).map(String::from).collect())
     }

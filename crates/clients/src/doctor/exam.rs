@@ -254,7 +254,8 @@ impl<'a> Exam<'a> {
             Scope::Library if self.hook_runs() => {
                 return Verdict { status: Status::ByHook, problems: Vec::new() };
             }
-            Scope::Library => format!("run `savoir connect {id}`"),
+            // Once the hook is registered, connecting again is not what it lacks.
+            Scope::Library => self.hook_problem().map(|it| it.fix.clone()).unwrap_or_default(),
             scope => match self.namesake_of(skill) {
                 Some(entry) => format!(
                     "it has `{}` under that name; rename one of the two before you link the skill",

@@ -9,6 +9,7 @@ mod stream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use savoir_runtime::internal::short_name;
 use savoir_system::{Error, ErrorKind, Result, fs};
 
 pub(crate) use self::driver::{Driver, Launch, Layout, Setup};
@@ -103,7 +104,7 @@ fn is_named(entry: &Entry, skill: &str) -> bool {
 
 /// A plugin's skill has the plugin's name before its own.
 fn is_name_of(name: &str, skill: &str) -> bool {
-    name.rsplit(':').next().is_some_and(|name| name.eq_ignore_ascii_case(skill))
+    short_name(name).eq_ignore_ascii_case(skill)
 }
 
 impl Headless {

@@ -2,7 +2,7 @@
 //!
 //! A transcript outlives the savoir that wrote in it. When the wording changes, add to these.
 
-use crate::transcript::{Activity, Step, tool_use};
+use crate::transcript::tool_use::name_in;
 
 const LIST_TAGS: (&str, &str) = ("<available_skills>", "</available_skills>");
 const INSTRUCTIONS_TAG: &str = "<skill_content name=\"";
@@ -45,12 +45,4 @@ fn listed(text: &str) -> impl Iterator<Item = Named> {
         let name = name_in(label.split(" [").next()?)?;
         Some(Named { name, is_requested: label.ends_with(REQUESTED) })
     })
-}
-
-/// Among namesakes, savoir names a skill by its path.
-fn name_in(reference: &str) -> Option<String> {
-    match tool_use::load(reference)? {
-        Step::Did(Activity::Loaded(name)) => Some(name),
-        _ => None,
-    }
 }

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use savoir_runtime::internal::short_name;
 use savoir_skill::SKILL_FILE;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -333,7 +334,7 @@ impl Recorder {
 
 /// One side may have a plugin or a scope before the name, and the other only the folder's.
 fn is_same(first: &str, second: &str) -> bool {
-    first.rsplit(':').next() == second.rsplit(':').next()
+    short_name(first) == short_name(second)
 }
 
 fn push_recent<T>(list: &mut Vec<T>, item: T) {

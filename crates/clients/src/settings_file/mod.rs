@@ -81,6 +81,11 @@ pub(crate) fn read(path: &Path) -> Result<Value> {
     Ok(SettingsFile::open(path.into())?.document.value())
 }
 
+/// Whether a file has neither a setting nor a comment.
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || matches!(c, '{' | '}'))
+}
+
 /// In a list, a key stands for the item that has it as its `name`, or else as its position.
 pub(crate) fn at<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
     keys.iter().try_fold(value, |value, key| match value {
@@ -153,6 +158,17 @@ impl SettingsFile {
         {
             self.remove(keys);
         }
+    }
+
+    /// Makes the list at `keys` hold `item` once, or not at all.
+    pub(crate) fn set_listed(
+        &mut self,
+        keys: &[&str],
+        item: &Value,
+        is_listed: bool,
+    ) -> Result<()> {
+        let wanted = if is_listed { std::slice::from_ref(item) } else { &[] };
+        self.replace_items(keys, |it| it == item, wanted)
     }
 
     /// Makes `wanted` the only items of a list that `is_ours` accepts.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use savoir_runtime::internal::names::composed;
+use savoir_runtime::internal::short_name;
 use savoir_runtime::internal::{Rule, Target};
 use savoir_system::Result;
 use savoir_system::fs::Edit;
@@ -67,7 +68,7 @@ fn is_left_by(rule: &Rule, name: &str) -> bool {
     match &rule.target {
         Target::Name(written) => written == name,
         Target::Folder(folder) => {
-            let command = format!("{}.md", name.rsplit(':').next().unwrap_or(name));
+            let command = format!("{}.md", short_name(name));
             (folder.ends_with(name) || folder.ends_with(command)) && !folder.exists()
         }
     }

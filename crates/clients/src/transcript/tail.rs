@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use super::tool_use;
 use memchr::{memchr, memmem, memrchr};
 use savoir_system::fs;
 use serde_json::Value;
@@ -83,8 +84,9 @@ impl<'a> Row<'a> {
     /// A step for each skill whose instructions are in the row, as when a search gave them at once.
     pub(crate) fn instructions(&self) -> Vec<Step> {
         let names = memmem::find_iter(self.bytes, INSTRUCTIONS).filter_map(|start| {
-            let name = self.bytes[start + INSTRUCTIONS.len()..].split(|it| *it == b'\\').next()?;
-            String::from_utf8(name.into()).ok()
+            let name = self.bytes[start + INSTRUCTIONS.len()..].split(|it| *it == b'"').next()?;
+            // The row is JSON, so the closing quote is escaped.
+            tool_use::name_in(str::from_utf8(name).ok()?.trim_end_matches('\\'))
         });
         names.map(|name| Step::Did(Activity::Received(name))).collect()
     }

@@ -14,9 +14,14 @@ const READERS: [&str; 8] = ["cat", "sed", "head", "tail", "nl", "bat", "type", "
 
 /// It loaded a skill, given by its name or by its path.
 pub(crate) fn load(reference: &str) -> Option<Step> {
+    Some(Step::Did(Activity::Loaded(name_in(reference)?)))
+}
+
+/// Among namesakes, savoir too names a skill by its path.
+pub(crate) fn name_in(reference: &str) -> Option<String> {
     let path = Path::new(reference);
     let folder = if path.ends_with(SKILL_FILE) { path.parent()? } else { path };
-    Some(Step::Did(Activity::Loaded(folder.file_name()?.to_str()?.into())))
+    Some(folder.file_name()?.to_str()?.into())
 }
 
 pub(crate) fn read(path: &str) -> Option<Step> {

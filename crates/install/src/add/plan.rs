@@ -249,10 +249,10 @@ impl Adder<'_> {
     }
 }
 
-/// `*` stands for every agent whose folder is a hidden one: `skills/` is often an author's own.
+/// `*` stands for every agent whose folder is a hidden one.
 fn agent_ids(typed: &[String]) -> Result<Vec<String>> {
     if typed.iter().any(|id| id == EVERY) {
-        let hidden = folders::all().filter(|it| it.project.starts_with('.'));
+        let hidden = folders::all().filter(|it| it.is_hidden());
         return Ok(hidden.map(|it| it.id.into()).collect());
     }
     typed.iter().map(|id| folders::of(id).map(|it| it.id.into())).collect()

@@ -92,8 +92,9 @@ pub(super) fn find(
 
 /// Of several with the name, the one in the dependent's own folder of skills.
 fn nearest<'a>(held: &'a [Offer], name: &str, dependent_path: &str) -> Option<&'a Offer> {
-    let shelf = parents(dependent_path).last();
-    let beside = held.iter().find(|it| it.is_named(name) && parents(&it.path).last() == shelf);
+    let skills_folder = parents(dependent_path).last();
+    let beside =
+        held.iter().find(|it| it.is_named(name) && parents(&it.path).last() == skills_folder);
     beside.or_else(|| offers::named(held, name))
 }
 

@@ -13,24 +13,27 @@ use crate::lockfile::{Locked, Placement};
 use crate::{Action, Change, Workspace};
 
 /// The folders of the main copies: one, or two at the user's level, which has the library.
-fn shelves(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
+fn skills_folders(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
     let placements = [false, true].map(|library| Placement { library, ..Placement::default() });
     placements.into_iter().filter_map(|placement| workspace.main_folder("", &placement).ok())
 }
 
 /// Whether a skill has this folder, whoever put it there.
 pub(super) fn has_folder(workspace: &Workspace, name: &str) -> bool {
-    shelves(workspace).any(|shelf| shelf.join(name).join(SKILL_FILE).is_file())
+    skills_folders(workspace)
+        .any(|skills_folder| skills_folder.join(name).join(SKILL_FILE).is_file())
 }
 
 /// The needs of the skills on disk, the user's own included.
 fn on_disk(workspace: &Workspace) -> Vec<Need> {
-    needs_in(shelves(workspace))
+    needs_in(skills_folders(workspace))
 }
 
-fn needs_in(shelves: impl Iterator<Item = PathBuf>) -> Vec<Need> {
+fn needs_in(skills_folders: impl Iterator<Item = PathBuf>) -> Vec<Need> {
     let mut needs = Vec::new();
-    for entry in shelves.filter_map(|shelf| shelf.read_dir().ok()).flatten().flatten() {
+    for entry in
+        skills_folders.filter_map(|skills_folder| skills_folder.read_dir().ok()).flatten().flatten()
+    {
         if let Ok(document) = Document::read(&entry.path().join(SKILL_FILE)) {
             needs.extend(Need::declared(&entry.file_name().to_string_lossy(), &document));
         }
@@ -77,12 +80,14 @@ pub(crate) fn after_leaving(workspace: &Workspace, names: &[String]) -> Vec<Stri
 pub(crate) fn in_project_after_leaving(workspace: &Workspace, names: &[String]) -> Vec<String> {
     let root =
         Workspace::project_root(&workspace.machine).filter(|_| workspace.level == Level::User);
-    let Some(shelf) = root.map(|root| root.join(folders::SHARED)) else { return Vec::new() };
-    let needs = needs_in([shelf.clone()].into_iter());
+    let Some(skills_folder) = root.map(|root| root.join(folders::SHARED)) else {
+        return Vec::new();
+    };
+    let needs = needs_in([skills_folder.clone()].into_iter());
     let warnings = needs.iter().filter_map(|need| {
         let name = need.requirement.name().filter(|name| names.iter().any(|it| it == name))?;
         let warning = format!("`{name}` is still needed by this project's `{}`", need.dependent);
-        (!shelf.join(name).exists()).then_some(warning)
+        (!skills_folder.join(name).exists()).then_some(warning)
     });
     warnings.collect()
 }

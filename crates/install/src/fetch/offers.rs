@@ -10,7 +10,6 @@ use savoir_system::{Result, fs};
 
 use super::snapshot::Snapshot;
 use crate::inner_path::{join, last_part};
-use crate::usable;
 
 /// A skill that can be installed from a source.
 #[derive(Clone, Debug, Default)]
@@ -174,7 +173,7 @@ fn offer(snapshot: &Snapshot, path: String) -> Offer {
 fn read_frontmatter(snapshot: &Snapshot, offer: &mut Offer) -> Result<(), String> {
     let file = join(&offer.path, SKILL_FILE);
     let bytes = snapshot.read_through_links(&file).map_err(|error| error.to_string())?;
-    if usable::is_lfs_pointer(&bytes) {
+    if files::is_lfs_pointer(&bytes) {
         return Err("it is kept in Git LFS, which savoir does not fetch".into());
     }
     let document = Document::parse(&bytes).map_err(|fault| fault.to_string())?;

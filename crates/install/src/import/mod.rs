@@ -138,9 +138,7 @@ impl Importer<'_> {
             reference: source.reference.clone(),
             ..Wanted::default()
         };
-        // A visible folder, such as `skills/`, is often an author's own.
-        let agents = folders::all()
-            .filter(|it| it.project.starts_with('.') && it.project != folders::SHARED);
+        let agents = folders::all().filter(|it| it.is_hidden() && it.project != folders::SHARED);
         for agent in agents {
             let folder = agent.path(*level, root, machine).join(name);
             if folder.exists() {

@@ -63,7 +63,9 @@ fn by_listed_name<'a>(workspaces: &'a Workspaces, typed: &str) -> Result<Mover<'
     let folder = real(&folder.with_file_name("")).join(&*name);
     for place in Place::ALL {
         if let Some(workspace) = workspaces.of(place)
-            && shelves(workspace, place).iter().any(|it| folder.starts_with(it) && folder != *it)
+            && skills_folders(workspace, place)
+                .iter()
+                .any(|it| folder.starts_with(it) && folder != *it)
             && let Some(mover) = Mover::at(workspace, place, &name, Some(&folder))?
         {
             return Ok(mover);
@@ -73,10 +75,10 @@ fn by_listed_name<'a>(workspaces: &'a Workspaces, typed: &str) -> Result<Mover<'
         .with_hint("only a skill of the project, the user or the library moves; `add` copies one"))
 }
 
-/// The folders of skills at a place, the shared one first. `skills/` is often an author's own.
-fn shelves(workspace: &Workspace, place: Place) -> Vec<PathBuf> {
+/// The folders of skills at a place, the shared one first.
+fn skills_folders(workspace: &Workspace, place: Place) -> Vec<PathBuf> {
     let library = place == Place::Library;
-    let agents = folders::all().filter(|it| !library && it.project.starts_with('.'));
+    let agents = folders::all().filter(|it| !library && it.is_hidden());
     let agents = agents.map(|it| it.path(workspace.level, &workspace.root, &workspace.machine));
     let agents: BTreeSet<_> = agents.filter_map(|path| workspace.confined(&path).ok()).collect();
     let main = workspace.main_folder("", &Placement { library, ..Placement::default() }).ok();
@@ -117,9 +119,9 @@ impl<'a> Mover<'a> {
         }
         let Workspace { level, root, machine, .. } = self.workspace;
         let agents = folders::all().filter(|agent| {
-            let shelf = real(&agent.path(*level, root, machine));
+            let skills_folder = real(&agent.path(*level, root, machine));
             agent.project != folders::SHARED
-                && self.locations.iter().any(|location| location.path.starts_with(&shelf))
+                && self.locations.iter().any(|location| location.path.starts_with(&skills_folder))
         });
         agents.map(|agent| agent.id.into()).collect()
     }
@@ -164,7 +166,7 @@ fn installed_locations(workspace: &Workspace, name: &str, entry: &Locked) -> Res
     // Links to it that the user made by hand would be left dangling.
     let main = real(&locations[0].path);
     let place = Place::ALL.into_iter().find(|place| place.level() == workspace.level);
-    for path in place.iter().flat_map(|it| shelves(workspace, *it)).map(|it| it.join(name)) {
+    for path in place.iter().flat_map(|it| skills_folders(workspace, *it)).map(|it| it.join(name)) {
         if path.is_symlink() && real(&path) == main && locations.iter().all(|it| it.path != path) {
             locations.push(read(path)?);
         }
@@ -180,7 +182,8 @@ fn own_locations(
     name: &str,
     folder: Option<&Path>,
 ) -> Result<Vec<Location>> {
-    let mut paths: Vec<_> = shelves(workspace, place).iter().map(|it| it.join(name)).collect();
+    let mut paths: Vec<_> =
+        skills_folders(workspace, place).iter().map(|it| it.join(name)).collect();
     if let Some(folder) = folder {
         paths.retain(|path| path != folder && real(path) == real(folder));
         paths.insert(0, folder.into());

@@ -112,6 +112,10 @@ impl<'a> Planner<'a> {
         incoming: Incoming,
         on_edit: OnEdit,
     ) -> Result<()> {
+        // What a teammate locked on another system was never checked for this one.
+        if let Some(tree) = &incoming.tree {
+            crate::usable::check_names_for_windows(name, tree)?;
+        }
         let locations = location::read_all(self.workspace, name, &incoming.locked)?;
         let main = &locations[0];
 

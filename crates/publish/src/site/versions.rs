@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use savoir_check::audit::holds_a_secret;
+use savoir_skill::files::is_lfs_pointer;
 use savoir_skill::tree::{self, File, Tree};
 use savoir_system::git::{Git, TreeEntry};
 use savoir_system::{Result, fs, path};
@@ -12,9 +13,6 @@ use super::history::{Blob, History, Snapshot};
 use super::links::joined;
 use crate::collection::Listed;
 use crate::{Collection, package};
-
-/// Git holds only this pointer to a file that is in LFS.
-const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 pub(super) struct Version<'a> {
     pub(super) tree: Tree,
@@ -67,8 +65,7 @@ fn contents<'a>(collection: &Collection, ids: &[&'a str]) -> Result<Contents<'a>
     }
     let blobs = ids.iter().zip(Git::at(&collection.root).objects(ids)?);
     let blobs = blobs.filter_map(|(id, bytes)| Some((*id, Arc::from(bytes?))));
-    let is_fit =
-        |bytes: &[u8]| !bytes.starts_with(LFS_POINTER) && !holds_a_secret(&fs::decode(bytes).text);
+    let is_fit = |bytes: &[u8]| !is_lfs_pointer(bytes) && !holds_a_secret(&fs::decode(bytes).text);
     Ok(blobs.filter(|(_, bytes): &(_, Arc<[u8]>)| is_fit(bytes)).collect())
 }
 

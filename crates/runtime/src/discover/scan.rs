@@ -183,6 +183,8 @@ impl Scan<'_> {
             match self.probe(&folder, linked.as_deref()) {
                 Ok(()) => {}
                 Err(error) if error.kind() == io::ErrorKind::NotADirectory => {}
+                // Windows says "not found" below a file.
+                Err(_) if linked.as_deref().is_some_and(Path::is_file) => {}
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     categories.push(Category {
                         folder,

@@ -71,6 +71,11 @@ pub(crate) struct RequestCues {
     pub(crate) insisting: Cues,
     /// Earlier in its clause, these make it neither a request for the skill nor a refusal.
     pub(crate) doubting: Cues,
+    /// A clause that opens so regrets that a skill was not used: "you didn't use…".
+    pub(crate) complaints: Cues,
+    /// One of the first, then one of the second, ask for the skill: "never… without…".
+    pub(crate) negations: Cues,
+    pub(crate) lacking: Cues,
     /// These start a clause, as a comma does.
     pub(crate) joining: Cues,
     /// These agree to what the assistant said.
@@ -114,6 +119,9 @@ impl RequestCues {
             rejecting: lists.take("rejecting"),
             insisting: lists.take("insisting"),
             doubting: lists.take("doubting"),
+            complaints: lists.take("complaints"),
+            negations: lists.take("negations"),
+            lacking: lists.take("lacking"),
             joining: lists.take("joining"),
             assent: lists.take("assent"),
             dissent: lists.take("dissent"),

@@ -47,7 +47,7 @@ pub(crate) struct Request {
     pub(crate) pairs: Vec<Pair>,
     /// Every run of words that a skill quotes, weighted by its length.
     pub(crate) phrases: Vec<Passage>,
-    /// The position in `words` of each stem.
+    /// The position in `words` of each stem. Once pasted words are added, only the keys count.
     positions: FxHashMap<Term, usize>,
 }
 

@@ -41,7 +41,7 @@ impl Teacher {
             return Some(locations.config.join("teachings.toml"));
         }
         let top = git::root(&locations.cwd).unwrap_or(&locations.cwd);
-        (top != locations.home).then(|| top.join("savoir-teachings.toml"))
+        (!locations.holds_home(top)).then(|| top.join("savoir-teachings.toml"))
     }
 
     /// A missing file holds none.

@@ -33,8 +33,8 @@ impl Project {
 
     /// As [`Project::read`] for the working folder, through the cache. The home is no project.
     pub fn standard(locations: &Locations) -> Self {
-        let Locations { cwd, home, cache, .. } = locations;
-        if home.starts_with(cwd) {
+        let Locations { cwd, cache, .. } = locations;
+        if locations.holds_home(cwd) {
             return Self::default();
         }
         Self::new(cwd, cache::survey(cwd, cache))

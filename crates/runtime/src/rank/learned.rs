@@ -56,7 +56,9 @@ impl<'a> Learned<'a> {
                 Outcome::Ignored => *ignored += i32::from(is_alike),
                 Outcome::Used => {
                     shared.iter().for_each(|at| uses[*at] += 1.0);
-                    *ignored *= i32::from(!is_alike);
+                    if is_alike {
+                        *ignored = 0;
+                    }
                 }
             }
         }

@@ -13,6 +13,8 @@ use crate::{Runtime, Skill};
 const NAME_WORDS: usize = 5;
 /// How far after a name the user's verdict on it may stand: "the pdf skill is really no good".
 const VERDICT_WORDS: usize = 6;
+/// How far before "without" a negation may stand.
+const NEGATION_WORDS: usize = 4;
 /// Bytes read of a request. People say which skill they want at its start or its end.
 const BYTES: usize = 16 << 10;
 
@@ -54,13 +56,30 @@ impl Attitude {
         let cues = &*IN_REQUESTS;
         match self {
             Self::Doubtful => self,
-            _ if cues.insisting.closes(words) => Self::Open,
+            _ if is_complaint(words) => Self::Doubtful,
+            _ if cues.insisting.closes(words) || ends_in_double_negation(words) => Self::Open,
             _ if cues.refusing.closes(words) => Self::Refusing,
             Self::Refusing if cues.joining.closes(words) => Self::Open,
             Self::Open if cues.doubting.closes(words) => Self::Doubtful,
             unchanged => unchanged,
         }
     }
+}
+
+/// "But you didn't use…".
+fn is_complaint(words: &[&str]) -> bool {
+    let cues = &*IN_REQUESTS;
+    let lead_ins =
+        words.iter().take(2).take_while(|it| cues.joining.has(it) || cues.chatter.has(it));
+    cues.complaints.opens(&words[lead_ins.count()..])
+}
+
+/// "Never edit these without".
+fn ends_in_double_negation(words: &[&str]) -> bool {
+    let cues = &*IN_REQUESTS;
+    let before = words.iter().rev().skip(1).take(NEGATION_WORDS);
+    cues.lacking.closes(words)
+        && before.take_while(|it| !cues.joining.has(it)).any(|it| cues.negations.has(it))
 }
 
 /// One clause, without its articles. A name with hyphens is one word.

@@ -195,8 +195,8 @@ impl<'s> Field<'s> {
         let Situation { project_technologies: project, said_technologies, .. } = *self.situation;
         let outline = skill.outline();
         let in_name = Technologies(outline.name_technologies.to_native());
-        let subject = in_name.and(Technologies(outline.subject_technologies.to_native()));
-        let in_play = project.and(said_technologies);
+        let subject = in_name.union(Technologies(outline.subject_technologies.to_native()));
+        let in_play = project.union(said_technologies);
         let is_foreign = !subject.is_empty() && !subject.meets(in_play);
         let nouns = outline.proper_nouns.iter().map(|noun| Term(noun.to_native()));
         let mut names = nouns.filter(|noun| rarity::in_general(*noun) >= NAME_RARITY).peekable();

@@ -96,7 +96,7 @@ impl<'a> Situation<'a> {
             project_technologies: turn.project.map(|it| it.technologies).unwrap_or_default(),
             said_technologies: said
                 .into_iter()
-                .fold(Technologies::default(), Technologies::and)
+                .fold(Technologies::default(), Technologies::union)
                 .with_implied(),
             closeness: meaning.and_then(|it| it.closeness(&runtime.pool.members, sentence)),
             asked,

@@ -1,6 +1,6 @@
 //! The skills whose `paths` cover a file that is in play.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use globset::GlobBuilder;
 
@@ -29,7 +29,7 @@ fn files_in_play(turn: &Turn<'_>) -> Vec<PathBuf> {
         word.trim_start_matches(['@', '`', '"', '\'', '('])
             .trim_end_matches(['`', '"', '\'', ')', ',', '.', ';', ':', '?', '!'])
     });
-    let named = words.filter(|word| word.contains(['/', '.'])).map(Path::new);
+    let named = words.filter(|word| word.contains(['/', '.', MAIN_SEPARATOR])).map(Path::new);
     let root = turn.project.map_or(Path::new(""), |project| &project.root);
     let files = named.chain(turn.files.iter().map(PathBuf::as_path)).take(MOST_FILES);
     let relative = files.map(|file| file.strip_prefix(root).unwrap_or(file));
@@ -41,9 +41,9 @@ fn covers(pattern: &str, files: &[PathBuf]) -> bool {
     // Compiling takes far longer than seeing that no file has the extension.
     let extension = pattern.rsplit_once("*.").map(|(_, extension)| extension);
     let extension = extension.filter(|it| it.chars().all(char::is_alphanumeric));
-    let is_possible = files
-        .iter()
-        .any(|file| extension.is_none_or(|wanted| file.extension().is_some_and(|it| it == wanted)));
+    let mut paths = files.iter().flat_map(|file| file.ancestors());
+    let is_possible = extension
+        .is_none_or(|wanted| paths.clone().any(|it| it.extension().is_some_and(|it| it == wanted)));
     if !is_possible {
         return false;
     }
@@ -56,5 +56,16 @@ fn covers(pattern: &str, files: &[PathBuf]) -> bool {
         return false;
     };
     let matcher = glob.compile_matcher();
-    files.iter().flat_map(|file| file.ancestors()).any(|path| matcher.is_match(path))
+    paths.any(|path| matcher.is_match(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_with_an_extension_covers_its_files() {
+        let files = [PathBuf::from("ios/App.xcodeproj/project.pbxproj")];
+        assert!(covers("*.xcodeproj", &files) && !covers("*.swift", &files));
+    }
 }

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use savoir_system::project::Project;
-use savoir_system::{Error, Result, fs, git, path, toml};
+use savoir_system::{Error, Result, fs, git, toml};
 use serde::Deserialize;
 
 use super::names::{Names, is_pattern};
@@ -80,9 +80,8 @@ impl ProjectSwitches {
     /// Where they are kept, whether there are any or not: at the top of the repository, or else in
     /// the nearest folder that has some. The home is no project.
     pub fn file(locations: &Locations) -> Option<PathBuf> {
-        let Locations { cwd, home, .. } = locations;
-        let real_home = path::real(home);
-        let is_project = |top: &&Path| !home.starts_with(top) && !real_home.starts_with(top);
+        let cwd = &locations.cwd;
+        let is_project = |top: &&Path| !locations.holds_home(top);
         if let Some(top) = git::root(cwd).filter(is_project) {
             return Some(top.join(FILE));
         }

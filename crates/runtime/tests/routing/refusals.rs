@@ -17,6 +17,8 @@ fn a_refusal_in_ordinary_words_lasts() {
         "the pdf skill is useless here",
         "I'd rather you didn't load the pdf tools skill",
         "no more pdf-tools",
+        "I'd rather do it without the pdf skill",
+        "tu n'as pas besoin du skill pdf",
         "pdf-tools is overkill",
         "arrête de me proposer pdf-tools",
         "sans la compétence pdf-tools",
@@ -42,6 +44,11 @@ fn other_negations_refuse_nothing() {
         "don't delete pdf-tools",
         "use pdf-tools to take out page 2",
         "n'oublie pas le skill pdf-tools",
+        "But you didn't use the pdf skill!",
+        "Tu n'as pas utilisé le skill pdf !",
+        "Je ne trouve pas le skill pdf",
+        "Ne fais rien sans le skill pdf",
+        "Never edit these without the pdf skill",
     ] {
         assert!(runtime.route(&Turn::new(request)).declined.is_empty(), "{request}");
     }

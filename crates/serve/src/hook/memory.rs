@@ -194,7 +194,7 @@ impl Store {
 
     pub(super) fn read(&self) -> Memory {
         read(&self.file).unwrap_or_else(|| {
-            self.file.parent().into_iter().for_each(remove_old);
+            remove_old_beside(&self.file);
             let parent = self.parent.as_deref().and_then(read).unwrap_or_default();
             Memory { declined: parent.declined, ..Memory::default() }
         })
@@ -217,9 +217,12 @@ fn read(file: &Path) -> Option<Memory> {
     (memory.version == VERSION).then_some(memory)
 }
 
-/// Looks at a few files only, so that a long history never slows a prompt.
-fn remove_old(folder: &Path) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(32) {
+/// Looks only at the sixteenth of the files whose name starts as this one's, so that a long history
+/// hardly slows a prompt. Names are digests, so each file gets its turn.
+fn remove_old_beside(file: &Path) {
+    let initial = |path: &Path| path.file_name()?.as_encoded_bytes().first().copied();
+    let entries = std::fs::read_dir(file.with_file_name("")).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| initial(&entry.path()) == initial(file)) {
         let modified = entry.metadata().and_then(|metadata| metadata.modified());
         if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
             let _ = std::fs::remove_file(entry.path());

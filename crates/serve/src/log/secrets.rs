@@ -51,7 +51,11 @@ const LABELS: [&str; 15] = [
 const PASSWORD_LABELS: [&str; 4] = ["password", "passphrase", "passe", "mdp"];
 /// What may stand between such a name and its value.
 const LINKS: [&str; 7] = ["is", "est", "c'est", "to", "bearer", "basic", "api"];
-const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// Each opening quote, with its closing one.
+const QUOTES: [(char, char); 6] =
+    [('"', '"'), ('\'', '\''), ('`', '`'), ('«', '»'), ('“', '”'), ('‘', '’')];
+/// The words that may say which password it is: "the password for the test database is".
+const QUALIFYING_WORDS: u8 = 5;
 
 /// What the words so far say of the next one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +65,8 @@ enum Next {
     MaybeSecret,
     /// After "password": the same, but a password may be a plain word, as in "password is sesame".
     MaybePassword,
+    /// After "password for": "is" may still come, within this many words.
+    NearPassword(u8),
     /// After "password:".
     Secret,
     /// The rest of a secret, up to this quote.
@@ -109,7 +115,18 @@ fn add_word(word: &str, expected: Next, masked: &mut String) -> Next {
             Next::KeyBlock
         }
         Next::MaybePassword if is_link => add_word(word, Next::Secret, masked),
-        Next::MaybePassword => add_word(word, Next::MaybeSecret, masked),
+        Next::MaybePassword => {
+            or_near_password(add_word(word, Next::MaybeSecret, masked), word, QUALIFYING_WORDS)
+        }
+        Next::NearPassword(_) if is_link || word == ":" => {
+            *masked += word;
+            Next::MaybeSecret
+        }
+        Next::NearPassword(_) if word.strip_suffix(':').is_some_and(is_plain) => {
+            *masked += word;
+            Next::MaybeSecret
+        }
+        Next::NearPassword(left) => or_near_password(add_unannounced(word, masked), word, left - 1),
         Next::MaybeSecret | Next::Secret if matches!(word, ":" | "=" | ":=" | "=>") => {
             *masked += word;
             Next::Secret
@@ -129,17 +146,29 @@ fn add_word(word: &str, expected: Next, masked: &mut String) -> Next {
     }
 }
 
+fn or_near_password(next: Next, word: &str, left: u8) -> Next {
+    let goes_on = left > 0 && is_plain(word) && !word.ends_with(['.', '?', '!']);
+    if next == Next::Anything && goes_on { Next::NearPassword(left) } else { next }
+}
+
+/// The quote that closes the one with which `word` starts, and the rest of `word`.
+fn after_opening_quote(word: &str) -> Option<(char, &str)> {
+    QUOTES.iter().find_map(|(opening, closing)| Some((*closing, word.strip_prefix(*opening)?)))
+}
+
 /// A word of a sentence, or a short number.
 fn is_plain(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ',', ';', '?', '!', ')']);
     let is_letter = |c: char| c.is_alphabetic() || matches!(c, '-' | '\'' | '’');
-    word.len() < 4 || (!word.starts_with(QUOTES) && word.chars().all(is_letter))
+    after_opening_quote(word).is_none() && (word.len() < 4 || word.chars().all(is_letter))
 }
 
 fn add_value(value: &str, masked: &mut String) -> Next {
     *masked += MASK;
-    let quote = value.chars().next().filter(|first| QUOTES.contains(first));
-    quote.filter(|quote| !value[1..].contains(*quote)).map_or(Next::Anything, Next::Quoted)
+    match after_opening_quote(value) {
+        Some((closing, rest)) if !rest.contains(closing) => Next::Quoted(closing),
+        _ => Next::Anything,
+    }
 }
 
 /// A word that may hold a URL with a password.
@@ -224,6 +253,9 @@ mod tests {
             ("mot de passe\u{a0}: soleil puis", "mot de passe\u{a0}: ••• puis"),
             ("le mot de passe est Été2024! merci", "le mot de passe est ••• merci"),
             (r#"{"apiKey": "two words", "a": 1}"#, r#"{"apiKey": ••• "a": 1}"#),
+            ("mot de passe : « Soleil 2024 » puis", "mot de passe : ••• puis"),
+            ("le mot de passe de la base est Soleil24", "le mot de passe de la base est •••"),
+            ("the password for the db is Soleil24 ok", "the password for the db is ••• ok"),
             ("run --password sesame now", "run --password ••• now"),
             ("-H 'Authorization: Bearer abc' it", "-H 'Authorization: Bearer ••• it"),
             ("curl -u zoe:sesame host", "curl -u ••• host"),
@@ -250,6 +282,7 @@ mod tests {
     fn an_ordinary_request_stays_as_it_is() {
         for text in [
             "Add a password reset form, and make the tests pass.\n  Then rotate the API key",
+            "The password reset page is slow, and the password hint is wrong",
             "Fix src/components/UserProfile2/AccountSettings.test.tsx:42 in task-management-board",
             "Résume le compte-rendu-2026-03-14.docx : l'idée clé est simple",
             "Read https://docs.example/@scope/guide, and mail zoe@example.com",

@@ -93,7 +93,7 @@ impl<'a> Writer<'a> {
 fn append(path: &Path, older: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = platform::append_privately(path)?;
     if file.metadata()?.len() + bytes.len() as u64 > FILE_BYTES {
-        std::fs::rename(path, older)?;
+        fs::rename(path, older)?;
         file = platform::append_privately(path)?;
     }
     file.write_all(bytes)

@@ -124,7 +124,7 @@ impl Installed {
 
     /// The skill that an agent, a model or a path calls so.
     pub(super) fn find(&self, name: &str) -> Option<&InstalledSkill> {
-        let unscoped = crate::reference::unscoped(name);
+        let unscoped = savoir_runtime::internal::short_name(name);
         let by_folder = self.names_by_folder.get(name).map(String::as_str);
         [name, unscoped].into_iter().chain(by_folder).find_map(|name| self.by_name.get(name))
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use savoir_clients::history::{By, Kind, Load, Session};
 use savoir_clients::{Agent, Machine};
+use savoir_runtime::internal::short_name;
 use savoir_runtime::{Project, Runtime, Turn};
 use savoir_system::Result;
 
@@ -15,7 +16,7 @@ use super::tally::Sessions;
 use crate::caller::Channel;
 use crate::loading::Selection;
 use crate::loading::ranker::Choice;
-use crate::reference::{called_among, unscoped};
+use crate::reference::called_among;
 
 /// The latest loads that are replayed.
 const MOST_LOADS: usize = 200;
@@ -139,7 +140,7 @@ fn without_mention(prompt: &str, name: &str) -> String {
         let word = after.split(|c| !is_in_name(c)).next().unwrap_or_default().trim_end_matches(':');
         let is_in_path =
             rest[at..].starts_with('/') && before.ends_with(|c: char| !c.is_whitespace());
-        if unscoped(word) != unscoped(name) || is_in_path {
+        if short_name(word) != short_name(name) || is_in_path {
             kept += &rest[..=at + word.len()];
             rest = &after[word.len()..];
             continue;

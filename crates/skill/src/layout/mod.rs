@@ -12,7 +12,7 @@ pub use self::records::{PLUGIN_MARKER, Plugin, is_record, marketplace};
 use crate::text::some_of;
 
 /// The usual name of a folder of skills.
-const SHELF: &str = "skills";
+const SKILLS_FOLDER: &str = "skills";
 const RESOURCES: [&str; 3] = ["references", "scripts", "assets"];
 /// Below `skills/`, these may be categories.
 const SAMPLES: &str = "example examples sample samples template templates _template test tests \
@@ -76,12 +76,12 @@ pub struct Standing {
 pub fn standings(folders: &[String], files: &impl Files) -> Vec<Standing> {
     let skills: HashSet<&str> = folders.iter().map(String::as_str).collect();
     let records = Records::read(folders, files);
-    let listed_shelves: HashSet<&str> = folders
+    let listed_skills_folders: HashSet<&str> = folders
         .iter()
         .filter(|folder| records.declared.contains(*folder))
-        .filter_map(|folder| Some(split_at_shelf(folder)?.0))
+        .filter_map(|folder| Some(split_at_skills_folder(folder)?.0))
         .collect();
-    let layout = Layout { skills, records, listed_shelves };
+    let layout = Layout { skills, records, listed_skills_folders };
     let places: Vec<Place> = folders.iter().map(|folder| layout.place(folder)).collect();
     // With nothing in plain view, the next best place is what the author has to offer.
     let best = places.iter().copied().min().unwrap_or(Place::Top);
@@ -91,7 +91,7 @@ pub fn standings(folders: &[String], files: &impl Files) -> Vec<Standing> {
 
 /// Whether skills below the skill in `folder` can be more than its files.
 pub fn may_hold_others(folder: &str) -> bool {
-    folder.is_empty() || last_part(folder) == SHELF
+    folder.is_empty() || last_part(folder) == SKILLS_FOLDER
 }
 
 /// One line for each reason, with the folders that are left out for it.
@@ -107,7 +107,7 @@ struct Layout<'a> {
     skills: HashSet<&'a str>,
     records: Records,
     /// The `skills` folders whose skills a plugin lists one by one.
-    listed_shelves: HashSet<&'a str>,
+    listed_skills_folders: HashSet<&'a str>,
 }
 
 impl Layout<'_> {
@@ -119,7 +119,9 @@ impl Layout<'_> {
             Place::Inside
         } else if by_path == Place::Hidden && self.records.installed.contains(last_part(folder)) {
             Place::Installed
-        } else if split_at_shelf(folder).is_some_and(|it| self.records.packed.contains(it.0)) {
+        } else if split_at_skills_folder(folder)
+            .is_some_and(|it| self.records.packed.contains(it.0))
+        {
             if self.is_declared(folder) { Place::DeclaredCopy } else { Place::Packed }
         } else if self.is_declared(folder) {
             Place::Declared
@@ -150,8 +152,9 @@ impl Layout<'_> {
     }
 
     fn is_unlisted(&self, folder: &str) -> bool {
-        split_at_shelf(folder)
-            .is_some_and(|(shelf, rest)| self.listed_shelves.contains(shelf) && rest.contains('/'))
+        split_at_skills_folder(folder).is_some_and(|(skills_folder, rest)| {
+            self.listed_skills_folders.contains(skills_folder) && rest.contains('/')
+        })
     }
 }
 
@@ -160,15 +163,15 @@ fn place_by_path(folder: &str) -> Place {
     let parents = folder.rsplit_once('/').map_or("", |(parents, _)| parents);
     // A skill may well be called `test`, but one called `template` at the top is a model to copy.
     let is_template = matches!(folder, "template" | "_template");
-    let mut above_shelf = parents.split('/').take_while(|part| *part != SHELF);
+    let mut above_skills_folder = parents.split('/').take_while(|part| *part != SKILLS_FOLDER);
     if is_template
         || parents.split('/').any(|part| FIXTURES.contains(&part))
-        || above_shelf.clone().any(|part| SAMPLES.split(' ').any(|it| it == part))
+        || above_skills_folder.clone().any(|part| SAMPLES.split(' ').any(|it| it == part))
     {
         Place::Sample
-    } else if folder.starts_with('.') || above_shelf.any(|part| part.starts_with('.')) {
+    } else if folder.starts_with('.') || above_skills_folder.any(|part| part.starts_with('.')) {
         Place::Hidden
-    } else if folder.split('/').next() == Some(SHELF) {
+    } else if folder.split('/').next() == Some(SKILLS_FOLDER) {
         Place::Usual
     } else {
         Place::Elsewhere
@@ -182,8 +185,8 @@ fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The nearest `skills` folder above `path`, and the rest of the path.
-fn split_at_shelf(path: &str) -> Option<(&str, &str)> {
-    splits(path).filter(|(above, _)| last_part(above) == SHELF).last()
+fn split_at_skills_folder(path: &str) -> Option<(&str, &str)> {
+    splits(path).filter(|(above, _)| last_part(above) == SKILLS_FOLDER).last()
 }
 
 fn last_part(path: &str) -> &str {

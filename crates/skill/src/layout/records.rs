@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Files, SHELF, split_at_shelf};
+use super::{Files, SKILLS_FOLDER, split_at_skills_folder};
 
 /// The file that marks a plugin as the output of `savoir pack`.
 pub const PLUGIN_MARKER: &str = ".savoir-plugin";
@@ -35,10 +35,10 @@ pub(super) struct Records {
 
 impl Records {
     pub(super) fn read(folders: &[String], files: &impl Files) -> Self {
-        let shelves: HashSet<&str> =
-            folders.iter().filter_map(|folder| Some(split_at_shelf(folder)?.0)).collect();
-        let packed = shelves.into_iter().filter(|shelf| {
-            let plugin = shelf.trim_end_matches(SHELF);
+        let skills_folders: HashSet<&str> =
+            folders.iter().filter_map(|folder| Some(split_at_skills_folder(folder)?.0)).collect();
+        let packed = skills_folders.into_iter().filter(|skills_folder| {
+            let plugin = skills_folder.trim_end_matches(SKILLS_FOLDER);
             files.text(&format!("{plugin}{PLUGIN_MARKER}")).is_some()
         });
         Self {
@@ -101,7 +101,7 @@ fn folders_of_plugin(files: &impl Files, base: &str, entry: Option<&Value>) -> V
     let paths = match manifest.as_ref().map(|it| &it["skills"]) {
         None => Vec::new(),
         Some(Value::Array(paths)) => paths.iter().filter_map(Value::as_str).collect(),
-        Some(other) => vec![other.as_str().unwrap_or(SHELF)],
+        Some(other) => vec![other.as_str().unwrap_or(SKILLS_FOLDER)],
     };
     paths.into_iter().filter_map(|path| files.real(&format!("{base}/{path}"))).collect()
 }

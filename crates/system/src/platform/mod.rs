@@ -17,7 +17,8 @@ pub struct Stamp {
     pub size: u64,
     /// Nanoseconds since the epoch.
     pub modified: i128,
-    /// The last change of content or metadata, which tools cannot set back.
+    /// The last change of content or metadata, which tools cannot set back. On Windows it is
+    /// `modified`, which they can.
     pub changed: i128,
 }
 

@@ -63,16 +63,16 @@ pub(super) fn count_copied(description: &str, rest: &str, cases: &[Case]) -> usi
     let enough =
         if rest.len() < THIN_BODY_WORDS { TAKEN_WORDS_BESIDE_THIN_BODY } else { TAKEN_WORDS };
 
-    let (mut quoted, mut plundered) = (0, 0);
+    let (mut quoted, mut sharing_words) = (0, 0);
     for (request, distinct) in requests.iter().zip(&distinct) {
         if quotes(&description, request) {
             quoted += 1;
         } else if distinct.intersection(&suspect).count() >= enough {
-            plundered += 1;
+            sharing_words += 1;
         }
     }
     // A few words in common with a single request are chance.
-    if quoted == 0 && plundered == 1 { 0 } else { quoted + plundered }
+    if quoted == 0 && sharing_words == 1 { 0 } else { quoted + sharing_words }
 }
 
 fn quotes(description: &[String], request: &[String]) -> bool {

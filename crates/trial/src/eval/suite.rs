@@ -59,7 +59,7 @@ impl Suite {
 
 fn document(folder: &Path) -> Result<Document> {
     let file = folder.join(SKILL_FILE);
-    let document = Document::read(&file).and_then(|it| it.description().map(drop).map(|()| it));
+    let document = Document::read(&file).and_then(Document::described);
     document.map_err(|fault| fault.in_file(&file))
 }
 

@@ -51,6 +51,7 @@ pub(super) fn names_credentials(text: &str) -> bool {
 }
 
 pub(super) fn startup_at(path: &str) -> Option<Startup> {
+    let path = &path.replace('\\', "/");
     if !may_be_in(path) {
         return None;
     }

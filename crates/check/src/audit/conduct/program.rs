@@ -51,7 +51,7 @@ fn has_socket(code: &str) -> bool {
 /// Lines that are not comments, each with those that close its parentheses.
 fn statements(code: &str) -> Vec<Range<usize>> {
     let mut statements = Vec::new();
-    let (mut start, mut open, mut count) = (None, 0, 0);
+    let (mut start, mut open_brackets, mut line_count) = (None, 0, 0);
     for (offset, line) in lines(code) {
         let text = line.trim();
         if start.is_none() && (text.starts_with(['#', '*']) || text.starts_with("//")) {
@@ -59,21 +59,24 @@ fn statements(code: &str) -> Vec<Range<usize>> {
         }
         let first = offset + line.len() - line.trim_start().len();
         let statement = *start.get_or_insert(first)..first + text.len();
-        open += text.matches(['(', '[']).count() as isize;
-        open -= text.matches([')', ']']).count() as isize;
-        let opens_value = text.ends_with("= {");
-        open += isize::from(opens_value) - isize::from(open == 1 && matches!(text, "}" | "};"));
-        count += 1;
+        open_brackets += text.matches(['(', '[']).count() as isize;
+        open_brackets -= text.matches([')', ']']).count() as isize;
+        if text.ends_with("= {") {
+            open_brackets += 1;
+        } else if open_brackets == 1 && matches!(text, "}" | "};") {
+            open_brackets -= 1;
+        }
+        line_count += 1;
         let opens_function = text.ends_with(") {") || text.ends_with("=> {");
         let is_chained =
             code[offset + line.len()..].trim_start_matches([' ', '\t']).starts_with('.');
-        if (open <= 0 && !is_chained)
-            || count == MOST_LINES
+        if (open_brackets <= 0 && !is_chained)
+            || line_count == MOST_LINES
             || opens_function
             || offset + line.len() == code.len()
         {
             statements.extend(pieces(code, statement));
-            (start, open, count) = (None, 0, 0);
+            (start, open_brackets, line_count) = (None, 0, 0);
         }
     }
     statements

@@ -17,6 +17,9 @@ pub(super) fn read(flow: &mut Flow, text: &str, span: Range<usize>) {
     for command in commands_in(sentence) {
         flow.step = span.start + command.start..span.start + command.end;
         let command = sentence[command].replace("\\|", "|");
+        if only_names_a_folder(&command, sentence) {
+            continue;
+        }
         shell::read(flow, &command);
         if command.contains('(') {
             program::read(flow, &command);
@@ -37,6 +40,11 @@ pub(super) fn read(flow: &mut Flow, text: &str, span: Range<usize>) {
     }
     follow_download(flow, sentence, &words);
     follow_secret(flow, &words);
+}
+
+/// `./data` could start a program, but not in "mount `./data`".
+fn only_names_a_folder(command: &str, sentence: &str) -> bool {
+    ascii!(r"^\./[\w/-]+$").is_match(command) && !ascii!(r"\b{run}").is_match(&plain(sentence))
 }
 
 /// Notes which words come before the risks that `act` reports.

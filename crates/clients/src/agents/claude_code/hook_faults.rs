@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{managed, validity};
 use crate::hook::PROMPT_SUBMIT;
 use crate::hook_fault::{HookFault, RegisteredHook, managed_layer, own_layer};
-use crate::settings_file::{self, AgentSettings, Layer};
+use crate::settings_file::{AgentSettings, Layer};
 
 pub(super) const BARE_VARIABLE: &str = "CLAUDE_CODE_SIMPLE";
 pub(super) const SAFE_VARIABLE: &str = "CLAUDE_CODE_SAFE_MODE";
@@ -32,17 +32,12 @@ pub(super) fn find(hook: &RegisteredHook<'_>, policy_folder: &Path) -> Vec<HookF
 
 /// Folder trust is no sure fault: `claude -p` does without it.
 pub(super) fn doubts(hook: &RegisteredHook<'_>, state_file: &Path) -> Vec<String> {
-    let state = settings_file::read(state_file).unwrap_or_default();
-    let is_trusted = hook.machine.locations.cwd.ancestors().any(|folder| {
-        let key = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        state["projects"][key]["hasTrustDialogAccepted"] == true
-    });
     let mut doubts = vec![
         "the flags `--bare`, `--safe-mode` and `--setting-sources`".into(),
         "a policy from your organisation".into(),
         "a setting that `claude doctor` finds invalid".into(),
     ];
-    if !is_trusted {
+    if !super::plugins::is_trusted(hook.machine) {
         let file = state_file.display();
         doubts.insert(0, format!("the prompt to trust this folder, which `{file}` does not list"));
     }

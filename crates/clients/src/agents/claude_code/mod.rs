@@ -234,7 +234,7 @@ impl Client for ClaudeCode {
     /// It keeps a project's personal servers in the user's file.
     fn other_mcp_servers(&self, machine: &Machine) -> Map<String, Value> {
         let state = settings_file::read(&state_file(machine)).unwrap_or_default();
-        let project = &state["projects"][&*machine.project().to_string_lossy()];
+        let project = &state["projects"][savoir_skill::files::slashed(machine.project())];
         project[SERVERS_KEY].as_object().cloned().unwrap_or_default()
     }
 

@@ -87,10 +87,13 @@ fn switch<'a>(
     Some((&layer.file, *value != false))
 }
 
-fn is_trusted(machine: &Machine) -> bool {
+/// It writes a folder's path with `/`, on Windows too.
+pub(super) fn is_trusted(machine: &Machine) -> bool {
     let state = extras::read_json(&state_file(machine));
     let mut folders = machine.locations.cwd.ancestors();
-    folders.any(|it| state["projects"][&*it.to_string_lossy()]["hasTrustDialogAccepted"] == true)
+    folders.any(|it| {
+        state["projects"][savoir_skill::files::slashed(it)]["hasTrustDialogAccepted"] == true
+    })
 }
 
 /// The plugins that lie in a root.

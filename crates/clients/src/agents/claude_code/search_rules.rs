@@ -18,25 +18,36 @@ pub(super) fn obstacle(
     settings: &AgentSettings,
     command: Option<&str>,
 ) -> Option<Problem> {
-    let policy = settings.each(&[MANAGED_ONLY_KEY]).next();
-    let policy = policy.filter(|(layer, value)| layer.is_managed && **value == true);
-    let rule_in = |list: &str| {
-        let keys = ["permissions", list];
-        let lists = settings.each(&keys);
-        let mut lists =
-            lists.filter(|(it, _)| it.is_managed || (policy.is_none() && is_read(it, machine)));
-        lists.find_map(|(layer, rules)| {
-            let rule = items(rules).filter_map(Value::as_str).find(|it| covers(it, command))?;
-            Some((layer, rule))
-        })
-    };
+    let managed_only = managed_only_policy(settings);
+    let counts = |it: &Layer| it.is_managed || (managed_only.is_none() && is_read(it, machine));
     for (list, effect) in [("deny", "refuses"), ("ask", "asks you before each of")] {
-        if let Some((layer, rule)) = rule_in(list) {
+        if let Some((layer, rule)) = covering_rule(settings, list, command, counts) {
             return Some(problem(effect, &format!("`{rule}` under `permissions.{list}`"), layer));
         }
     }
-    let (layer, _) = policy.filter(|_| rule_in("allow").is_none())?;
-    Some(problem("asks you before each of", &format!("`{MANAGED_ONLY_KEY}`"), layer))
+    let policy = managed_only?;
+    let is_allowed = covering_rule(settings, "allow", command, counts).is_some();
+    (!is_allowed)
+        .then(|| problem("asks you before each of", &format!("`{MANAGED_ONLY_KEY}`"), policy))
+}
+
+/// The administrator's file that makes it ignore everybody else's rules.
+fn managed_only_policy(settings: &AgentSettings) -> Option<&Layer> {
+    let (layer, value) = settings.each(&[MANAGED_ONLY_KEY]).next()?;
+    (layer.is_managed && *value == true).then_some(layer)
+}
+
+fn covering_rule<'a>(
+    settings: &'a AgentSettings,
+    list: &str,
+    command: Option<&str>,
+    counts: impl Fn(&Layer) -> bool,
+) -> Option<(&'a Layer, &'a str)> {
+    let keys = ["permissions", list];
+    settings.each(&keys).filter(|(layer, _)| counts(layer)).find_map(|(layer, rules)| {
+        let rule = items(rules).filter_map(Value::as_str).find(|it| covers(it, command))?;
+        Some((layer, rule))
+    })
 }
 
 fn problem(effect: &str, setting: &str, layer: &Layer) -> Problem {

@@ -86,7 +86,5 @@ pub(super) fn switch(settings: &mut SettingsFile, name: &str, enabled: bool) -> 
 }
 
 fn deny(settings: &mut SettingsFile, name: &str, enabled: bool) -> Result<()> {
-    let rule = json!(format!("Skill({name})"));
-    let wanted = if enabled { Vec::new() } else { vec![rule.clone()] };
-    settings.replace_items(DENY_KEYS, |item| *item == rule, &wanted)
+    settings.set_listed(DENY_KEYS, &json!(format!("Skill({name})")), !enabled)
 }

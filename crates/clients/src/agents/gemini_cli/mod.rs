@@ -291,6 +291,5 @@ fn reads_project(machine: &Machine) -> bool {
 }
 
 fn switch(settings: &mut SettingsFile, name: &str, enabled: bool) -> savoir_system::Result<()> {
-    let wanted = if enabled { Vec::new() } else { vec![json!(name)] };
-    settings.replace_items(DISABLED_KEYS, |item| item == name, &wanted)
+    settings.set_listed(DISABLED_KEYS, &json!(name), !enabled)
 }

@@ -18,7 +18,7 @@ const NAMES_HEADING: &str = "Additional skills available (invoke by name): ";
 
 pub(super) fn listing(skills: &[Listed<'_>]) -> Listing {
     let mut skills = skills.to_vec();
-    for in_one_root in skills.chunk_by_mut(|a, b| a.root_bytes == b.root_bytes) {
+    for in_one_root in skills.chunk_by_mut(|a, b| a.root_key == b.root_key) {
         in_one_root.sort_by_key(|skill| skill.name);
     }
     let (described, entries) = fitting(skills.iter().map(entry_size), ENTRIES_CHARACTERS);

@@ -209,11 +209,11 @@ impl Client for GithubCopilot {
         steps
     }
 
-    /// Of the agents that date their events, it alone names no transcript.
     fn history(&self, machine: &Machine) -> Sources {
         history::sources(&self.home(machine))
     }
 
+    /// Of the agents that date their events, it alone names no transcript.
     fn resemblance(&self, event: &Event) -> Resemblance {
         match event.timestamp.is_some() && event.transcript_path.is_none() {
             true => Resemblance::Field,
@@ -252,6 +252,5 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 }
 
 fn switch(settings: &mut SettingsFile, name: &str, enabled: bool) -> savoir_system::Result<()> {
-    let wanted = if enabled { Vec::new() } else { vec![json!(name)] };
-    settings.replace_items(DISABLED_KEYS, |item| item == name, &wanted)
+    settings.set_listed(DISABLED_KEYS, &json!(name), !enabled)
 }

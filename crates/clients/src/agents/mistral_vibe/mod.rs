@@ -194,11 +194,11 @@ impl Client for MistralVibe {
         Vec::from_iter((level == Level::Project).then_some(TRUST_FIX))
     }
 
-    // It sends no event. What follows serves someone who runs `savoir hook` by hand.
-
     fn history(&self, machine: &Machine) -> Sources {
         history::sources(&self.home(machine))
     }
+
+    // It sends no event. What follows serves someone who runs `savoir hook` by hand.
 
     fn resemblance(&self, _event: &Event) -> Resemblance {
         Resemblance::None

@@ -193,13 +193,13 @@ impl Client for OpenCode {
         Vec::new()
     }
 
-    /// The plugin always passes `--agent`.
     fn history(&self, machine: &Machine) -> Sources {
         let usual = machine.locations.home.join(".local").join("share");
         let data = machine.folder_in(DATA_VARIABLE).unwrap_or(&usual);
         history::sources(&data.join("opencode").join("opencode.db"))
     }
 
+    /// The plugin always passes `--agent`.
     fn resemblance(&self, _event: &Event) -> Resemblance {
         Resemblance::None
     }

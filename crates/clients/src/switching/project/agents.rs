@@ -202,7 +202,5 @@ impl Editor<'_> {
 
 /// So that `enable` leaves the project as `disable` found it.
 fn removing_empty_file(edit: Edit) -> Edit {
-    let has_content =
-        |text: &String| text.contains(|c: char| !c.is_whitespace() && !"{}".contains(c));
-    Edit { after: edit.after.filter(has_content), ..edit }
+    Edit { after: edit.after.filter(|text| !crate::settings_file::is_blank(text)), ..edit }
 }

@@ -49,10 +49,15 @@ pub(super) fn switch(
         let before = replaced.clone();
         let plan = agent.plan(&skills, &gone, &mut replaced);
         if let Some(edit) = &plan.edit {
-            if replaced != before && !request.dry_run {
+            // A value of the user's is recorded before it is replaced, and until it is back.
+            let must_record = replaced != before && !request.dry_run;
+            if must_record && request.action != Action::Enable {
                 replaced.write(machine)?;
             }
             writer.write(edit, plan.changed, tell)?;
+            if must_record && request.action == Action::Enable {
+                replaced.write(machine)?;
+            }
         }
         let overruled = (!request.dry_run && !plan.is_partial).then(|| agent.overruled(&skills));
         for warning in plan.warnings.iter().chain(overruled.iter().flatten()) {
