@@ -55,22 +55,23 @@ impl Exit {
 }
 
 fn main() -> ExitCode {
-    let exit = match help::command().try_get_matches() {
-        Ok(matches) => run(&matches),
-        Err(error) => report_usage(&error),
+    let exit = match Arguments::of_hook() {
+        Some(arguments) => run(arguments, false),
+        None => parse_and_run().unwrap_or_else(|error| report_usage(&error)),
     };
     ExitCode::from(exit.0)
 }
 
-fn run(matches: &ArgMatches) -> Exit {
-    let arguments = match Arguments::from_arg_matches(matches) {
-        Ok(arguments) => arguments,
-        Err(error) => return report_usage(&error),
-    };
+fn parse_and_run() -> Result<Exit, clap::Error> {
+    let matches = help::command().try_get_matches()?;
+    Ok(run(Arguments::from_arg_matches(&matches)?, wants_json(&matches)))
+}
+
+fn run(arguments: Arguments, wants_json: bool) -> Exit {
     trace::start(arguments.verbose);
     arguments.command.run(&Environment::read()).unwrap_or_else(|error| {
         ui::error(&error);
-        if wants_json(matches) && !ui::has_data() {
+        if wants_json && !ui::has_data() {
             ui::json(&json!({"error": error.one_line()}));
         }
         Exit::of(&error)

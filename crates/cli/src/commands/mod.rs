@@ -41,6 +41,7 @@ mod to_prompt;
 mod update;
 mod validate;
 
+use clap::{Args as _, FromArgMatches};
 use savoir_system::Result;
 
 use crate::Exit;
@@ -68,6 +69,18 @@ pub(crate) struct Arguments {
     pub(crate) verbose: u8,
     #[command(subcommand)]
     pub(crate) command: Command,
+}
+
+impl Arguments {
+    /// Those of a plain `savoir hook`, which runs on every prompt and so does not wait for the
+    /// flags of every other command to be defined. `None` for any other line, and for an error.
+    pub(crate) fn of_hook() -> Option<Self> {
+        let mut words = std::env::args_os().skip(1).peekable();
+        words.peek().filter(|word| *word == "hook")?;
+        let parser = hook::Args::augment_args(clap::Command::new("hook"));
+        let args = hook::Args::from_arg_matches(&parser.try_get_matches_from(words).ok()?).ok()?;
+        Some(Self { verbose: 0, command: Command::Hook(args) })
+    }
 }
 
 #[derive(clap::Subcommand)]
