@@ -69,6 +69,9 @@ pub(crate) struct Manifest {
     pub(crate) skills: BTreeMap<String, Wanted>,
     #[serde(default)]
     pub(crate) whole: Vec<Whole>,
+    /// By source, the skills that wait for [`Self::note_removals`].
+    #[serde(skip)]
+    removed: BTreeMap<String, Vec<String>>,
     /// The file as it is written. Every change goes both here and to the fields above.
     #[serde(skip)]
     document: DocumentMut,
@@ -150,21 +153,32 @@ impl Manifest {
         skills.as_table_like_mut()?.entry(name).or_insert(empty).as_table_like_mut()
     }
 
-    pub(crate) fn remove(&mut self, name: &str) -> Result<()> {
-        let Some(wanted) = self.skills.remove(name) else { return Ok(()) };
+    pub(crate) fn remove(&mut self, name: &str) {
+        let Some(wanted) = self.skills.remove(name) else { return };
         if let Some(skills) = self.document.get_mut("skills").and_then(Item::as_table_like_mut) {
             skills.remove(name);
         }
-        // A skill that the user removed must not come back as news.
         let in_source = wanted.path.as_deref().map(last_part).filter(|it| !it.is_empty());
+        let name = in_source.unwrap_or(name).into();
+        self.removed.entry(wanted.source).or_default().push(name);
+    }
+
+    /// A skill that the user removed must not come back as news. All are noted at once, since that
+    /// writes a source's whole list again.
+    pub(crate) fn note_removals(&mut self) -> Result<()> {
+        if self.removed.is_empty() {
+            return Ok(());
+        }
+        let removed = std::mem::take(&mut self.removed);
         let mut all = self.whole.clone();
-        for whole in all.iter_mut().filter(|it| it.source == wanted.source) {
-            whole.except.push(in_source.unwrap_or(name).into());
+        for whole in &mut all {
+            whole.except.extend(removed.get(&whole.source).into_iter().flatten().cloned());
         }
         self.write_whole(all)
     }
 
     pub(crate) fn set_whole(&mut self, whole: Whole) -> Result<()> {
+        self.note_removals()?;
         let mut all = self.whole.clone();
         match all.iter_mut().find(|it| it.is_of_same_place(&whole)) {
             Some(same) => *same = whole,

@@ -145,7 +145,7 @@ impl<'a> Mover<'a> {
             }
         }
         if self.entry().is_some() && self.place.level() != to.level() {
-            planner.forget(&self.name)?;
+            planner.forget(&self.name);
         }
         Ok(())
     }

@@ -197,20 +197,21 @@ impl<'a> Planner<'a> {
                 needed_by: None,
             });
         }
-        self.forget(name)
+        self.forget(name);
+        Ok(())
     }
 
     /// Takes a skill out of the three records.
-    pub(crate) fn forget(&mut self, name: &str) -> Result<()> {
-        self.manifest.remove(name)?;
+    pub(crate) fn forget(&mut self, name: &str) {
+        self.manifest.remove(name);
         self.lockfile.remove(name);
         self.installed.remove(name);
-        Ok(())
     }
 
     /// Completes the plan with the records that changed, so that one transaction holds it all.
     pub(crate) fn finish(mut self) -> Result<Plan> {
         let workspace = self.workspace;
+        self.manifest.note_removals()?;
         let manifest = self.manifest.text();
         if manifest != workspace.manifest.text() {
             self.add_text(workspace.confined(&workspace.root.join(manifest::FILE))?, &manifest)?;
