@@ -33,10 +33,11 @@ pub fn sarif<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Value {
             "partialFingerprints": {"savoir/v1": format!("{hash}:{repeat}")},
         }));
     }
+    let rules = gravest.into_iter().map(|(name, gravest)| rule(name, gravest, is_audit));
     let driver = json!({
         "name": "savoir",
         "version": env!("CARGO_PKG_VERSION"),
-        "rules": gravest.into_iter().map(|(name, gravest)| rule(name, gravest, is_audit)).collect::<Value>(),
+        "rules": rules.collect::<Value>(),
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
