@@ -305,7 +305,9 @@ fn a_hook_in_the_users_own_group_is_not_doubled_and_goes_where_nothing_moves() {
         sandbox.write(file, prompt_hooks(json!([{"hooks": hooks}])));
         sandbox.ok(&["connect", agent]);
         let groups = parsed(&sandbox, file)["hooks"]["UserPromptSubmit"].to_string();
-        assert!(groups.matches("timeout").count() == 1 && !groups.contains("/old"), "{groups}");
+        // On Windows, one hook has the word twice, or as an argument.
+        let mark = if cfg!(windows) { "timeout" } else { " hook" };
+        assert!(groups.matches(mark).count() == 1 && !groups.contains("/old"), "{groups}");
         sandbox.ok(&["disconnect", agent]).says("is disconnected");
         assert_eq!(parsed(&sandbox, file).to_string(), prompt_hooks(json!([{"hooks": [own]}])));
     }

@@ -50,6 +50,8 @@ fn edits_survive_sync_update_and_remove() {
     sandbox.ok(&["update"]).says("merged");
     assert_eq!(sandbox.read(PDF), skill_text("pdf", "2.2", "better", "mine"));
     assert_eq!(sandbox.read(".agents/skills/pdf/notes.md"), "notes");
+    #[cfg(unix)]
+    assert_eq!(sandbox.read(".claude/skills/pdf/notes.md"), "notes");
     sandbox.run(&["remove", "pdf"]).exits(1).says("edits of yours");
 
     sandbox.replace(PDF, "better", "my way");

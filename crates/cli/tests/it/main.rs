@@ -1,7 +1,5 @@
 //! The `savoir` binary, run as a user runs it, with a scratch home and an empty environment.
 
-#![cfg_attr(windows, allow(dead_code, reason = "some helpers serve only the Unix modules"))]
-
 mod accepting;
 mod authoring;
 mod batch;

@@ -90,6 +90,8 @@ fn an_identical_copy_keeps_the_packages_of_the_one_that_moves() {
     sandbox.ok(&["move", "pdf", "--to", "user"]);
     assert!(!sandbox.has(PDF) && sandbox.has("~/.agents/skills/pdf/node_modules/a.js"));
     assert!(sandbox.has("~/.claude/skills/pdf/SKILL.md"));
+    #[cfg(unix)]
+    assert!(sandbox.has("~/.claude/skills/pdf/node_modules/a.js"));
     sandbox.ok(&["sync", "--check", "--global"]);
     sandbox.ok(&["move", "pdf", "--to", "user"]).says("already there");
 }

@@ -48,6 +48,7 @@ impl Sandbox {
     }
 
     /// Its home has a path of this length, and holds the project.
+    #[cfg(unix)]
     pub(crate) fn with_home_as_long_as(path: &str) -> Self {
         let outer = savoir_system::fs::canonicalize("/tmp").unwrap();
         let length = path.len() - outer.as_os_str().len() - 1;

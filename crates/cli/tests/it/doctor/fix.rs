@@ -52,7 +52,8 @@ fn a_program_that_is_gone_is_registered_again() {
         .replace("/bin/savoir hook", "/gone/savoir hook")
         .replace("savoir.exe\"", "gone/savoir.exe\"");
     setup.sandbox.write(CLAUDE, text.replace("\"mine\"", "\"mine\","));
-    setup.doctor(&["--fix"]).exits(0).says("gone/").says("made 2 changes");
+    let gone = if cfg!(windows) { "gone/" } else { "/gone/savoir" };
+    setup.doctor(&["--fix"]).exits(0).says(gone).says("made 2 changes");
     assert!(setup.sandbox.read(CLAUDE).contains("mine"));
 }
 

@@ -17,6 +17,7 @@ pub(crate) type Scenario = fn(&mut Session);
 /// Gives each scenario a test, and lists them all in `SCENARIOS`.
 macro_rules! scenarios {
     ($($module:ident::$name:ident),* $(,)?) => {
+        #[cfg(unix)]
         pub(crate) const SCENARIOS: &[Scenario] = &[$($module::$name),*];
         $(
             #[test]
