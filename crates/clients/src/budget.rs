@@ -58,9 +58,9 @@ pub(crate) struct Listed<'a> {
     pub(crate) scope: Scope,
     /// The lengths of the paths of its root and of its `SKILL.md`.
     pub(crate) root_bytes: usize,
-    /// The same for the skills of one root.
-    pub(crate) root_key: u64,
     pub(crate) file_bytes: usize,
+    /// Equal for the skills of one root.
+    pub(crate) root_key: u64,
 }
 
 pub(crate) fn root_key(root: &std::path::Path) -> u64 {

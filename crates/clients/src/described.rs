@@ -139,13 +139,15 @@ impl<'a> Described<'a> {
 /// The skills that an agent finds in one root.
 struct RootList<'a> {
     root: Root,
+    root_key: u64,
     names_at_top: OnceCell<HashSet<OsString>>,
     skills: Vec<Listed<'a>>,
 }
 
 impl<'a> RootList<'a> {
     fn new(root: Root) -> Self {
-        Self { root, names_at_top: OnceCell::new(), skills: Vec::new() }
+        let root_key = crate::budget::root_key(&root.path);
+        Self { root, root_key, names_at_top: OnceCell::new(), skills: Vec::new() }
     }
 
     /// Where below the root the agent finds the skill that savoir found in `folder`: in that very
@@ -171,7 +173,7 @@ impl<'a> RootList<'a> {
             name: skill.name(),
             description: skill.description(),
             scope: self.root.scope,
-            root_key: crate::budget::root_key(&self.root.path),
+            root_key: self.root_key,
             root_bytes,
             file_bytes: root_bytes + below.as_os_str().len() + "//".len() + SKILL_FILE.len(),
         });

@@ -46,7 +46,7 @@ pub(crate) fn words(line: &str) -> Option<Vec<String>> {
 }
 
 /// There a `\` is part of a path, and escapes nothing.
-pub(crate) fn words_on_windows(line: &str) -> Option<Vec<String>> {
+fn words_on_windows(line: &str) -> Option<Vec<String>> {
     let split = |text: &str| shlex::split(&text.replace('\\', "/"));
     match line.strip_prefix("& '") {
         Some(quoted) => {

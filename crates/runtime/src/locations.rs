@@ -47,9 +47,11 @@ impl Locations {
         self.config.join("config.toml")
     }
 
-    /// Whether `folder` is the home or above it, and so no project.
-    pub(crate) fn holds_home(&self, folder: &Path) -> bool {
-        self.home.starts_with(folder) || path::real(&self.home).starts_with(folder)
+    /// Tells whether a folder can be a project, which the home and those above it cannot. It
+    /// follows the home's links once, however many folders it is asked about.
+    pub(crate) fn project_test(&self) -> impl Fn(&Path) -> bool {
+        let real_home = path::real(&self.home);
+        move |folder| !self.home.starts_with(folder) && !real_home.starts_with(folder)
     }
 
     pub(crate) fn codex_settings_file(&self) -> PathBuf {

@@ -5,13 +5,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::tool_use;
 use memchr::{memchr, memmem, memrchr};
 use savoir_system::fs;
 use serde_json::Value;
 use tracing::debug;
 
-use super::{Activity, Collector, Step};
+use super::{Activity, Collector, Step, tool_use};
 
 /// How far back from the end the search goes.
 const SEARCHED_BYTES: u64 = 4 << 20;

@@ -41,7 +41,8 @@ impl Teacher {
             return Some(locations.config.join("teachings.toml"));
         }
         let top = git::root(&locations.cwd).unwrap_or(&locations.cwd);
-        (!locations.holds_home(top)).then(|| top.join("savoir-teachings.toml"))
+        let can_be_project = locations.project_test();
+        can_be_project(top).then(|| top.join("savoir-teachings.toml"))
     }
 
     /// A missing file holds none.

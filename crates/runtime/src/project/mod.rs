@@ -34,7 +34,8 @@ impl Project {
     /// As [`Project::read`] for the working folder, through the cache. The home is no project.
     pub fn standard(locations: &Locations) -> Self {
         let Locations { cwd, cache, .. } = locations;
-        if locations.holds_home(cwd) {
+        let can_be_project = locations.project_test();
+        if !can_be_project(cwd) {
             return Self::default();
         }
         Self::new(cwd, cache::survey(cwd, cache))

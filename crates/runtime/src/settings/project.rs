@@ -81,7 +81,8 @@ impl ProjectSwitches {
     /// the nearest folder that has some. The home is no project.
     pub fn file(locations: &Locations) -> Option<PathBuf> {
         let cwd = &locations.cwd;
-        let is_project = |top: &&Path| !locations.holds_home(top);
+        let can_be_project = locations.project_test();
+        let is_project = |top: &&Path| can_be_project(top);
         if let Some(top) = git::root(cwd).filter(is_project) {
             return Some(top.join(FILE));
         }

@@ -118,11 +118,7 @@ fn add_word(word: &str, expected: Next, masked: &mut String) -> Next {
         Next::MaybePassword => {
             or_near_password(add_word(word, Next::MaybeSecret, masked), word, QUALIFYING_WORDS)
         }
-        Next::NearPassword(_) if is_link || word == ":" => {
-            *masked += word;
-            Next::MaybeSecret
-        }
-        Next::NearPassword(_) if word.strip_suffix(':').is_some_and(is_plain) => {
+        Next::NearPassword(_) if is_link || word.strip_suffix(':').is_some_and(is_plain) => {
             *masked += word;
             Next::MaybeSecret
         }
